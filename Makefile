@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/kg-explain demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[lightrag,llama-index,neo4j-graphrag,ray]' --group dev
+	touch $@ .venv/installed

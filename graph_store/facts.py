@@ -1,0 +1,99 @@
+"""Facts, entities and sources. Identity is by id, never by label."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from graph_store.phrasing import phrase
+
+FactKind = Literal["relation", "literal", "description", "passage"]
+"""The object is an entity, a value, or text about the subject; a passage is text alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a fact came from: a document, a place in it, and the words there."""
+
+    document: str
+    locator: str | None = None
+    passage: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A node of the graph. `kind` is its type, such as "Person", where the graph gives one."""
+
+    id: str
+    label: str
+    aliases: tuple[str, ...] = ()
+    kind: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One piece of evidence. `text` is exactly what the generator sees."""
+
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    subject_id: str
+    predicate_id: str
+    object_id: str
+    text: str
+    kind: FactKind = "relation"
+    sources: tuple[Source, ...] = ()
+    relevance: float | None = None
+    mentions: tuple[Entity, ...] = ()
+    """For a passage, the graph's entities that it names."""
+
+    @property
+    def nodes(self) -> dict[str, str]:
+        """Labels by id of the nodes that this fact cannot stand without."""
+        if self.kind == "passage":
+            return {entity.id: entity.label for entity in self.mentions}
+        if self.kind == "description":
+            return {self.subject_id: self.subject}
+        return {self.subject_id: self.subject, self.object_id: self.object}
+
+
+def make_fact(
+    subject: str,
+    predicate: str,
+    object: str,
+    *,
+    subject_id: str | None = None,
+    predicate_id: str | None = None,
+    object_id: str | None = None,
+    text: str | None = None,
+    kind: FactKind = "relation",
+    sources: Iterable[Source] = (),
+    relevance: float | None = None,
+) -> Fact:
+    """Build a fact. Labels stand in for missing ids, and the triple's sentence for missing text."""
+    ids = (subject_id or subject, predicate_id or predicate, object_id or object)
+    identity = json.dumps([*ids, text]).encode()
+    return Fact(
+        hashlib.blake2b(identity, digest_size=8).hexdigest(),
+        subject,
+        predicate,
+        object,
+        *ids,
+        text=phrase(subject, predicate, object) if text is None else text,
+        kind=kind,
+        sources=tuple(sources),
+        relevance=relevance,
+    )
+
+
+def make_passage(
+    text: str, *, sources: Iterable[Source] = (), relevance: float | None = None
+) -> Fact:
+    """Build the fact `document -passage-> text`."""
+    sources = tuple(sources)
+    document = sources[0].document if sources else ""
+    return make_fact(
+        document, "passage", text, text=text, kind="passage", sources=sources, relevance=relevance
+    )

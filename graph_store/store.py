@@ -1,0 +1,74 @@
+"""The one read-only protocol that every graph is opened behind.
+
+Every method takes a batch, so that a remote store answers in one round trip, and returns its
+results in an order fixed by labels, so that the same graph gives the same explanation anywhere.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from graph_store.facts import Entity, Fact
+
+
+class Step(NamedTuple):
+    """One way to leave an entity: along a relation type, with or against its arrow."""
+
+    entity_id: str
+    predicate_id: str
+    outgoing: bool
+
+
+class Branch(NamedTuple):
+    """A step that exists, with its relation's label and the number of facts behind it."""
+
+    step: Step
+    predicate: str
+    size: int
+
+
+@dataclass(frozen=True)
+class GraphStats:
+    """How large a graph is. `relations` counts facts by the label of their relation type."""
+
+    facts: int
+    entities: int
+    relations: dict[str, int]
+    documents: int | None = None
+
+
+@runtime_checkable
+class Store(Protocol):
+    """A graph that can be searched and walked, and is never written."""
+
+    @property
+    def name(self) -> str:
+        """The path or address, without credentials."""
+
+    @property
+    def notices(self) -> Sequence[str]:
+        """What the user should know of how it was read, such as rows that were skipped."""
+
+    def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
+        """Entities whose label or alias folds to one of these folded names, by that name."""
+
+    def search(self, text: str, limit: int) -> list[Entity]:
+        """Entities whose names share words with `text`, best first."""
+
+    def entities(self, ids: Sequence[str]) -> dict[str, Entity]:
+        """The entities that have these ids. Unknown ids are left out."""
+
+    def branches(self, ids: Sequence[str]) -> dict[str, list[Branch]]:
+        """Each entity's steps, ordered by relation label, then outgoing first."""
+
+    def follow(self, steps: Sequence[Step], limit: int) -> dict[Step, list[Fact]]:
+        """Each step's first `limit` facts, with sources, ordered by the far end's label."""
+
+    def facts(self) -> Iterator[Fact]:
+        """Every fact, for export. Explaining never calls this."""
+
+    def stats(self) -> GraphStats:
+        """Counts over the whole graph."""
+
+    def close(self) -> None:
+        """Release any connection."""

@@ -1,0 +1,1 @@
+"""Explains why a knowledge-graph RAG system gave an answer."""

@@ -1,0 +1,1 @@
+"""The explanation document: the one record that every view, audit and check reads."""

@@ -1,0 +1,68 @@
+"""How an explanation was made: its settings, every evaluation, and the cost."""
+
+from typing import Literal
+
+from kg_explain.document.evidence import Evidence
+from kg_explain.document.part import Indices, Part
+
+Depth = Literal["quick", "standard", "deep"]
+
+
+class LoggedMessage(Part):
+    """One turn of the prompt that the user's system sent."""
+
+    role: str
+    content: str
+
+
+class GeneratorSetup(Part):
+    """The generator, in enough detail to load it again. Never holds an address or a key."""
+
+    kind: Literal["local", "hosted", "callable"]
+    name: str
+    dtype: str | None = None
+    max_new_tokens: int | None = None
+    template: str | None = None
+    messages: list[LoggedMessage] | None = None
+    """The logged prompt, when edits were made to it rather than to a template."""
+
+
+class Setup(Part):
+    """The settings that shaped the result."""
+
+    depth: Depth
+    budget: int
+    seed: int
+    sameness: str
+    generator: GeneratorSetup
+    graph: str | None = None
+    encoder: str | None = None
+    top_k: int | None = None
+
+
+class LedgerEntry(Part):
+    """One list of facts that was put to the generator."""
+
+    facts: Indices
+    """In prompt order. Indices past the end of `evidence` continue into `Ledger.added`."""
+    answers: list[str] = []
+    log_prob: float | None = None
+    token_log_probs: list[float] | None = None
+    greedy: bool | None = None
+
+
+class Ledger(Part):
+    """Every evaluation, so that claims can be replayed and spans attributed at no cost."""
+
+    answer_tokens: list[str] | None = None
+    answer_ended: bool = True
+    added: list[Evidence] = []
+    entries: list[LedgerEntry]
+
+
+class Cost(Part):
+    """What the explanation took. Calls answered from the cache count as calls, with no tokens."""
+
+    calls: int
+    tokens: int
+    seconds: float

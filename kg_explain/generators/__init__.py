@@ -1,0 +1,1 @@
+"""What turns a question and facts into an answer."""

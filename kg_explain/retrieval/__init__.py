@@ -1,0 +1,1 @@
+"""Finding the facts for a question, and saying why they were found."""

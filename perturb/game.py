@@ -1,0 +1,151 @@
+"""The one object that every method asks what happens with a given list of facts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from graph_store.facts import Fact
+from perturb.oracle import BudgetExhaustedError, Oracle, Reply, Score
+from perturb.sameness import same_text, token_f1
+
+Context = tuple[int, ...]
+"""Indices into `Game.facts`, in prompt order."""
+
+
+@dataclass
+class Evaluation:
+    """All that is known of one context: each answer generated, and the original answer's score."""
+
+    answers: list[str] = field(default_factory=list)
+    score: Score | None = None
+
+
+class Game:
+    """Owns batching, the budget and the ledger. Creating it generates the original answer.
+
+    A context costs one call however often it is scored, generated or read back. A request that
+    does not fit raises `BudgetExhaustedError` before anything is spent.
+    """
+
+    def __init__(
+        self,
+        facts: Sequence[Fact],
+        oracle: Oracle,
+        budget: int,
+        *,
+        same: Callable[[str, str], bool] = same_text,
+        similarity: Callable[[str, str], float] = token_f1,
+    ) -> None:
+        self.facts = list(facts)
+        """The evidence, then whatever edits have added."""
+        self.size = len(facts)
+        self.full: Context = tuple(range(self.size))
+        self.oracle = oracle
+        self.same = same
+        self.budget = budget
+        self.ledger: dict[Context, Evaluation] = {}
+        self.calls = 0
+        self.tokens = 0
+        self._similarity = similarity
+        self.original: Reply = self._generate([self.full])[0]
+
+    @property
+    def answer(self) -> str:
+        """The answer being explained."""
+        return self.original.text
+
+    @property
+    def remaining(self) -> int:
+        """Calls left to spend."""
+        return self.budget - self.calls
+
+    def add(self, fact: Fact) -> int:
+        """Make a new or edited fact available to contexts, and return its index."""
+        if fact not in self.facts:
+            self.facts.append(fact)
+        return self.facts.index(fact)
+
+    def without(self, removed: Iterable[int]) -> Context:
+        """The evidence, in its order, less these facts."""
+        gone = set(removed)
+        return tuple(index for index in self.full if index not in gone)
+
+    def cost(self, contexts: Iterable[Context]) -> int:
+        """The calls that evaluating these contexts would spend."""
+        return len(set(contexts) - self.ledger.keys())
+
+    @contextmanager
+    def allow(self, calls: int) -> Iterator[None]:
+        """Let the block spend at most `calls` of what is left."""
+        whole = self.budget
+        self.budget = min(whole, self.calls + max(calls, 0))
+        try:
+            yield
+        finally:
+            self.budget = whole
+
+    def answers(self, contexts: Sequence[Context]) -> list[str]:
+        """The generated answer for each context."""
+        self._generate([c for c in dict.fromkeys(contexts) if not self._known(c).answers])
+        return [self.ledger[context].answers[0] for context in contexts]
+
+    def holds(self, contexts: Sequence[Context]) -> list[bool]:
+        """Whether each context gives the original answer. A "no" is always seen by generating."""
+        unsure = [context for context in contexts if not self._shown_greedy(context)]
+        generated = dict(zip(unsure, self.answers(unsure), strict=True))
+        return [c not in generated or self.same(self.answer, generated[c]) for c in contexts]
+
+    def values(self, contexts: Sequence[Context]) -> list[float]:
+        """The original answer's log-probability, or without scoring its likeness to the new one."""
+        if self.oracle.can_score:
+            return [score.log_prob for score in self.scores(contexts)]
+        return [self._likeness(answer) for answer in self.answers(contexts)]
+
+    def scores(self, contexts: Sequence[Context]) -> list[Score]:
+        """The original answer's score for each context. Needs a generator that can score."""
+        missing = [c for c in dict.fromkeys(contexts) if self._known(c).score is None]
+        if missing:
+            self._check_budget(self.cost(missing))
+            scores = self.oracle.score(self._facts_of(missing), self.original)
+            for context, score in zip(missing, scores, strict=True):
+                self._record(context, score.tokens).score = score
+        return [score for c in contexts if (score := self.ledger[c].score) is not None]
+
+    def repeat(self, context: Context) -> str:
+        """Generate again, past every cache, at the cost of one more call."""
+        self._check_budget(1)
+        (reply,) = self.oracle.generate(self._facts_of([context]), fresh=True)
+        self.calls += context in self.ledger
+        self._record(context, reply.tokens).answers.append(reply.text)
+        return reply.text
+
+    def _generate(self, contexts: Sequence[Context]) -> list[Reply]:
+        if not contexts:
+            return []
+        self._check_budget(self.cost(contexts))
+        replies = self.oracle.generate(self._facts_of(contexts))
+        for context, reply in zip(contexts, replies, strict=True):
+            self._record(context, reply.tokens).answers.append(reply.text)
+        return replies
+
+    def _record(self, context: Context, tokens: int) -> Evaluation:
+        self.calls += context not in self.ledger
+        self.tokens += tokens
+        return self.ledger.setdefault(context, Evaluation())
+
+    def _check_budget(self, calls: int) -> None:
+        if calls > self.remaining:
+            raise BudgetExhaustedError
+
+    def _known(self, context: Context) -> Evaluation:
+        return self.ledger.get(context) or Evaluation()
+
+    def _shown_greedy(self, context: Context) -> bool:
+        known = self._known(context)
+        return not known.answers and known.score is not None and bool(known.score.greedy)
+
+    def _likeness(self, answer: str) -> float:
+        return 1.0 if self.same(self.answer, answer) else self._similarity(self.answer, answer)
+
+    def _facts_of(self, contexts: Sequence[Context]) -> list[list[Fact]]:
+        return [[self.facts[index] for index in context] for context in contexts]

@@ -1,0 +1,55 @@
+"""What the game needs from a generator, once the question is fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from graph_store.facts import Fact
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A generated answer. `ended` is false when the length limit stopped it."""
+
+    text: str
+    tokens: int = 0
+    ended: bool = True
+    cached: bool = False
+
+
+@dataclass(frozen=True)
+class Score:
+    """The log-probability of a given answer.
+
+    `pieces` are the answer's tokens, which join to its text (the end token is ""). `greedy` is true
+    when every one was the arg-max, so that greedy decoding would return this very answer.
+    """
+
+    log_prob: float
+    pieces: tuple[str, ...] | None = None
+    piece_log_probs: tuple[float, ...] | None = None
+    greedy: bool | None = None
+    tokens: int = 0
+    cached: bool = False
+
+
+class Oracle(Protocol):
+    """Answers one question from any list of facts. A failed call raises `ServiceError`."""
+
+    @property
+    def can_score(self) -> bool:
+        """Whether `score` may be called."""
+
+    @property
+    def deterministic(self) -> bool:
+        """Whether the same facts are known to give the same answer, so repeats prove nothing."""
+
+    def generate(self, contexts: Sequence[Sequence[Fact]], *, fresh: bool = False) -> list[Reply]:
+        """One answer per list of facts. `fresh` bypasses every cache."""
+
+    def score(self, contexts: Sequence[Sequence[Fact]], answer: Reply) -> list[Score]:
+        """The log-probability of `answer` given each list of facts."""
+
+
+class BudgetExhaustedError(Exception):
+    """A request does not fit in what is left to spend. Methods catch it and report "cut short"."""

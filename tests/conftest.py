@@ -1,0 +1,33 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(os.environ.get("KG_EXPLAIN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which the repository does not hold."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("public data sets are absent: set KG_EXPLAIN_DATA to their folder")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program on the PATH. Without it a test skips, or in CI fails."""
+
+    def find(name):
+        found = shutil.which(name)
+        if found is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return found
+
+    return find
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("KG_EXPLAIN_CACHE", str(tmp_path_factory.mktemp("cache")))

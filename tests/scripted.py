@@ -1,0 +1,34 @@
+"""Scripted generators, for games whose answers are known."""
+
+from graph_store.facts import make_fact
+from perturb.game import Game
+from perturb.oracle import Reply, Score
+
+
+class ScriptedOracle:
+    """Answers from functions of the facts' indices, in prompt order; an added fact is itself."""
+
+    def __init__(self, facts, answer, value=None, deterministic=True):
+        self.index = {fact.id: position for position, fact in enumerate(facts)}
+        self.answer, self.value = answer, value
+        self.can_score = value is not None
+        self.deterministic = deterministic
+
+    def generate(self, contexts, *, fresh=False):
+        return [Reply(self.answer(self._indices(facts))) for facts in contexts]
+
+    def score(self, contexts, answer):
+        return [Score(self.value(self._indices(facts))) for facts in contexts]
+
+    def _indices(self, facts):
+        return tuple(self.index.get(fact.id, fact) for fact in facts)
+
+
+def unrelated_facts(count):
+    return [make_fact(f"s{i}", f"p{i}", f"o{i}") for i in range(count)]
+
+
+def scripted_game(facts, answer, value=None, budget=10**6, deterministic=True):
+    """A game over `facts`, or over that many unrelated ones."""
+    facts = unrelated_facts(facts) if isinstance(facts, int) else facts
+    return Game(facts, ScriptedOracle(facts, answer, value, deterministic), budget)
