@@ -1,0 +1,1 @@
+"""Readers of graph files, and of the tables and JSON that other inputs come in."""
