@@ -8,7 +8,6 @@ from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore, in_branch_order
 from graph_store.store import Branch, GraphStats, Step, Store
 
-
 _COUNTED = 1000
 
 
