@@ -1,0 +1,112 @@
+"""The SPARQL 1.1 protocol: send a query, get rows of terms."""
+
+import base64
+import json
+import re
+from http.client import HTTPException
+from itertools import count
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from graph_store.addresses import Address
+from graph_store.errors import InputError, ServiceError
+from graph_store.rdf.terms import Term, literal
+
+TIME_LIMIT_SECONDS = 60.0
+_IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:([^\x00-\x20<>"{}|^`\\%]|%[0-9A-Fa-f]{2})*')
+
+Row = dict[str, Term]
+
+
+class QueryFailedError(ServiceError):
+    """The endpoint is there, but refused this query or ran out of time on it."""
+
+
+class Endpoint:
+    """Sends queries only, never updates."""
+
+    def __init__(self, url: str) -> None:
+        self._address = Address.parse(url)
+        self.name = self._address.name
+        self._opener = build_opener(_NoRedirects)
+        self._replies = count()
+
+    def select(self, query: str) -> list[Row]:
+        """A blank node's label holds within one reply, so each reply's are made distinct."""
+        reply = next(self._replies)
+        try:
+            rows = json.loads(self._post(query))["results"]["bindings"]
+            return [{name: _term(cell, reply) for name, cell in row.items()} for row in rows]
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise QueryFailedError(
+                f"{self.name} did not answer with whole SPARQL results. "
+                "Give the query endpoint, which often ends in /sparql or /query."
+            ) from error
+
+    def _post(self, query: str) -> bytes:
+        address = self._address
+        headers = {"Accept": "application/sparql-results+json", "User-Agent": "kg-explain"}
+        if address.username is not None:
+            secret = f"{address.username}:{address.password or ''}".encode()
+            headers["Authorization"] = f"Basic {base64.b64encode(secret).decode()}"
+        request = Request(address.url, urlencode({"query": query}).encode(), headers)
+        # The causes are dropped because they can quote the address, with any key in its query.
+        try:
+            with self._opener.open(request, timeout=TIME_LIMIT_SECONDS) as response:
+                return bytes(response.read())
+        except HTTPError as error:
+            error.close()
+            raise self._refusal(error.code) from None
+        except TimeoutError:
+            raise QueryFailedError(
+                f"{self.name} took over {TIME_LIMIT_SECONDS:.0f} s on one query. Try again later."
+            ) from None
+        except (OSError, HTTPException, ValueError):
+            raise ServiceError(
+                f"Cannot reach the SPARQL endpoint {self.name}. Check that it is running."
+            ) from None
+
+    def _refusal(self, status: int) -> Exception:
+        if status in (401, 403):
+            return InputError(
+                f"{self.name} refused the credentials (HTTP {status}). "
+                "Give them in the address, as https://USER:PASSWORD@host/path."
+            )
+        if status in (404, 405, 415) or 300 <= status < 400:
+            return InputError(
+                f"{self.name} is not a SPARQL endpoint, or has moved (HTTP {status}). Give the "
+                "address that answers queries; an RDF file must be downloaded first."
+            )
+        return QueryFailedError(f"{self.name} failed on a query (HTTP {status}). See its log.")
+
+
+def is_iri(text: str) -> bool:
+    """Whether `text` can stand between angle brackets in a query."""
+    return _IRI.fullmatch(text) is not None
+
+
+def write(term: Term) -> str:
+    """An IRI or literal as it stands in a query. What cannot be written matches nothing."""
+    if term.kind != "literal":
+        return f"<{term.value}>" if is_iri(term.value) else "<urn:kg-explain:nothing>"
+    text = json.dumps(term.value, ensure_ascii=False)
+    if re.fullmatch(r"[a-z]+(-[a-z0-9]+)*", term.language):
+        return f"{text}@{term.language}"
+    return f"{text}^^{write(Term('iri', term.datatype))}" if term.datatype else text
+
+
+def _term(cell: dict[str, Any], reply: int) -> Term:
+    if cell["type"] == "uri":
+        return Term("iri", cell["value"])
+    if cell["type"] in ("literal", "typed-literal"):
+        return literal(cell["value"], cell.get("xml:lang"), cell.get("datatype"))
+    return Term("blank", f"_:{reply}-{cell['value']}")
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """Following one would drop the query, and could hand the credentials to another host."""
+
+    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
+        return None

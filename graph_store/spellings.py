@@ -1,0 +1,86 @@
+"""Regular expressions for the spellings that fold to given words.
+
+A database that holds no folded names can still narrow them down with these. They match a little
+too much, so the caller folds what comes back. The syntax is common to Java, Rust and XPath, and
+the match must ignore case.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+
+from graph_store.names import fold
+
+_GAP = r"[^\p{L}\p{N}]"
+_ACCENTS = "[\u0300-\u036f]*"
+_ESCAPED_GAP = "%[2-7].|%E2%80%.."
+_ESCAPED_LETTER = "%C[3-8]%..|%E1%B[89AB]%.."
+_LIGATURES = {"ss": "ß", "ae": "æ", "oe": "œ", "ij": "ĳ", "fi": "ﬁ", "fl": "ﬂ"}
+
+
+def made_of(names: Iterable[str], *, in_iri: bool = False) -> str:
+    """Match a name, or the end of an IRI, that has only words of these folded names."""
+    words = sorted({word for name in names for word in name.split()})
+    choice = "|".join(_spellings(word, in_iri) for word in words)
+    if in_iri:
+        # Camel case leaves no gap between words.
+        return f"[/#:]({_GAP}|{_ESCAPED_GAP})*(({choice})({_GAP}|{_ESCAPED_GAP})*)+$"
+    return f"^{_GAP}*(({choice})({_GAP}+|$))+$"
+
+
+def holding(word: str, *, in_iri: bool = False) -> str:
+    """Match a name, or the end of an IRI, that has this folded word."""
+    if in_iri:
+        return f"({_spellings(word, in_iri)})[^/#]*[/#]*$"
+    return f"(^|{_GAP})({_spellings(word, in_iri)})({_GAP}|$)"
+
+
+def usual_spellings(names: Iterable[str]) -> list[str]:
+    """The likeliest ways to write these folded names, for look-up in an index."""
+    small = {"a", "an", "and", "at", "de", "for", "in", "of", "on", "the", "to", "van", "von"}
+    found = set()
+    for name in names:
+        title = " ".join(word if word in small else word.title() for word in name.split())
+        found |= {name, name.upper(), name.title(), name.capitalize()}
+        found |= {title[:1].upper() + title[1:]}
+    return sorted(found | {name.replace(" ", "_") for name in found})
+
+
+def _spellings(word: str, in_iri: bool) -> str:
+    # Folding splits Hangul syllables and voiced kana, which are stored composed.
+    forms = dict.fromkeys([word, unicodedata.normalize("NFC", word)])
+    return "|".join(_letters(form, in_iri) for form in forms)
+
+
+def _letters(word: str, in_iri: bool) -> str:
+    def letter(char: str) -> str:
+        pattern = f"[{char}{_variants().get(char, '')}]{_ACCENTS}"
+        if not in_iri or char.isdigit():
+            return pattern
+        if char.isascii():
+            return f"({pattern}|{_ESCAPED_LETTER})"
+        cases = dict.fromkeys([char, char.upper()])
+        escaped = ("".join(f"%{byte:02X}" for byte in case.encode()) for case in cases)
+        return f"({pattern}|{'|'.join(escaped)})"
+
+    parts, rest = [], "".join(char for char in word if unicodedata.category(char)[0] in "LNM")
+    while rest:
+        if ligature := _LIGATURES.get(rest[:2]):
+            parts.append(f"({letter(rest[0])}{letter(rest[1])}|{ligature})")
+        else:
+            parts.append(letter(rest[0]))
+        rest = rest[2 if ligature else 1 :]
+    return "".join(parts)
+
+
+@cache
+def _variants() -> dict[str, str]:
+    """The Latin, Greek and Cyrillic letters that fold to each plain one."""
+    found: dict[str, str] = defaultdict(str)
+    for char in map(chr, chain(range(0xA0, 0x530), range(0x1E00, 0x2000))):
+        folded = fold(char)
+        if len(folded) == 1 and folded != char and (not char.isupper() or char == "İ"):
+            found[folded] += char
+    return dict(found)
