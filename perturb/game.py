@@ -11,10 +11,16 @@ from perturb.sameness import same_text, token_f1
 Context = tuple[int, ...]
 """Indices into `Game.facts`, in prompt order."""
 
+_VOTES_PER_LEAD = 4
+"""A vote that has taken this many answers for each of the lead it wants goes to the plurality."""
+
 
 @dataclass
 class Evaluation:
-    """All that is known of one context: each answer generated, and the original answer's score."""
+    """All that is known of one context: each answer generated, and the original answer's score.
+
+    The first answer is the one that counts; a vote moves its winner there.
+    """
 
     answers: list[str] = field(default_factory=list)
     score: Score | None = None
@@ -24,7 +30,8 @@ class Game:
     """Owns batching, the budget and the ledger. Creating it generates the original answer.
 
     A context costs one call however often it is scored, generated or read back. A request that
-    does not fit raises `BudgetExhaustedError` before anything is spent.
+    does not fit raises `BudgetExhaustedError` before anything is spent. Once `margin` is above 1
+    answers are voted on, every further vote is a call, and the budget can end during a vote.
     """
 
     def __init__(
@@ -46,7 +53,10 @@ class Game:
         self.ledger: dict[Context, Evaluation] = {}
         self.calls = 0
         self.tokens = 0
+        self.margin = 1
+        """By how many votes an answer must lead. Raised when the generator proves noisy."""
         self._similarity = similarity
+        self._full_replies: dict[str, Reply] = {}
         self.original: Reply = self._generate([self.full])[0]
 
     @property
@@ -71,8 +81,11 @@ class Game:
         return tuple(index for index in self.full if index not in gone)
 
     def cost(self, contexts: Iterable[Context]) -> int:
-        """The calls that evaluating these contexts would spend."""
-        return len(set(contexts) - self.ledger.keys())
+        """The calls that evaluating these contexts would spend; under voting, about that."""
+        if self.margin == 1:
+            return self._unseen(contexts)
+        short = sum(self._votes_short(context, self.margin) for context in set(contexts))
+        return short + short // 2
 
     @contextmanager
     def allow(self, calls: int) -> Iterator[None]:
@@ -87,6 +100,8 @@ class Game:
     def answers(self, contexts: Sequence[Context]) -> list[str]:
         """The generated answer for each context."""
         self._generate([c for c in dict.fromkeys(contexts) if not self._known(c).answers])
+        if self.margin > 1:
+            self.vote(contexts, self.margin)
         return [self.ledger[context].answers[0] for context in contexts]
 
     def holds(self, contexts: Sequence[Context]) -> list[bool]:
@@ -105,7 +120,7 @@ class Game:
         """The original answer's score for each context. Needs a generator that can score."""
         missing = [c for c in dict.fromkeys(contexts) if self._known(c).score is None]
         if missing:
-            self._check_budget(self.cost(missing))
+            self._check_budget(self._unseen(missing))
             scores = self.oracle.score(self._facts_of(missing), self.original)
             for context, score in zip(missing, scores, strict=True):
                 self._record(context, score.tokens).score = score
@@ -113,20 +128,66 @@ class Game:
 
     def repeat(self, context: Context) -> str:
         """Generate again, past every cache, at the cost of one more call."""
-        self._check_budget(1)
-        (reply,) = self.oracle.generate(self._facts_of([context]), fresh=True)
-        self.calls += context in self.ledger
-        self._record(context, reply.tokens).answers.append(reply.text)
-        return reply.text
+        return self.repeat_all([context])[0]
 
-    def _generate(self, contexts: Sequence[Context]) -> list[Reply]:
+    def repeat_all(self, contexts: Sequence[Context]) -> list[str]:
+        """`repeat` for several contexts, in one batch."""
+        return [reply.text for reply in self._generate(contexts, fresh=True)]
+
+    def tally(self, context: Context) -> list[list[str]]:
+        """The answers seen for a context, grouped by sameness, the commonest first."""
+        groups: list[list[str]] = []
+        for answer in self._known(context).answers:
+            group = next((g for g in groups if answer in g or self.same(g[0], answer)), None)
+            if group is None:
+                groups.append([answer])
+            else:
+                group.append(answer)
+        return sorted(groups, key=len, reverse=True)
+
+    def lead(self, context: Context) -> int:
+        """By how many votes the commonest answer is ahead of the next."""
+        first, second, *_ = [*map(len, self.tally(context)), 0, 0]
+        return first - second
+
+    def vote(self, contexts: Sequence[Context], margin: int) -> None:
+        """Repeat each context until one answer leads by `margin`, and make that its answer."""
+        distinct = list(dict.fromkeys(contexts))
+        try:
+            while undecided := [c for c in distinct if self._votes_short(c, margin)]:
+                self.repeat_all(undecided)
+        finally:
+            for context in distinct:
+                self._elect(context)
+
+    def _votes_short(self, context: Context, margin: int) -> int:
+        if len(self._known(context).answers) >= _VOTES_PER_LEAD * margin:
+            return 0
+        return max(margin - self.lead(context), 0)
+
+    def _elect(self, context: Context) -> None:
+        known = self._known(context)
+        known.answers = [answer for group in self.tally(context) for answer in group]
+        if context == self.full and known.answers[0] != self.answer:
+            self.original = self._full_replies[known.answers[0]]
+            # Those scores were of the answer that has just lost.
+            for evaluation in self.ledger.values():
+                evaluation.score = None
+
+    def _generate(self, contexts: Sequence[Context], *, fresh: bool = False) -> list[Reply]:
         if not contexts:
             return []
-        self._check_budget(self.cost(contexts))
-        replies = self.oracle.generate(self._facts_of(contexts))
+        self._check_budget(len(contexts) if fresh else self._unseen(contexts))
+        replies = self.oracle.generate(self._facts_of(contexts), fresh=fresh)
         for context, reply in zip(contexts, replies, strict=True):
+            self.calls += fresh and context in self.ledger
             self._record(context, reply.tokens).answers.append(reply.text)
+            if context == self.full:
+                self._full_replies.setdefault(reply.text, reply)
         return replies
+
+    def _unseen(self, contexts: Iterable[Context]) -> int:
+        return sum(context not in self.ledger for context in set(contexts))
 
     def _record(self, context: Context, tokens: int) -> Evaluation:
         self.calls += context not in self.ledger
@@ -142,7 +203,8 @@ class Game:
 
     def _shown_greedy(self, context: Context) -> bool:
         known = self._known(context)
-        return not known.answers and known.score is not None and bool(known.score.greedy)
+        greedy = known.score is not None and bool(known.score.greedy)
+        return greedy and not known.answers and self.margin == 1
 
     def _likeness(self, answer: str) -> float:
         return 1.0 if self.same(self.answer, answer) else self._similarity(self.answer, answer)

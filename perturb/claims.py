@@ -1,0 +1,152 @@
+"""The search for a proof's three sets: sufficient, linking and necessary."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from perturb.clues import Clues
+from perturb.game import Context, Game
+from perturb.minimal import Found, shrink, smallest
+from perturb.oracle import BudgetExhaustedError
+from perturb.paths import reached
+
+_CALLS_FOR_A_SMALLER_SET = 40
+_ALL_SINGLES_UP_TO = 12
+_LINKS_TRIED_SINGLY = 4
+
+
+@dataclass
+class Claims:
+    """What one search found. A set is None when the budget ended before it, or there is none."""
+
+    sufficient: Found[int] | None = None
+    linking: tuple[int, ...] | None = None
+    necessary: Found[int] | None = None
+    link_tests: list[Context] = field(default_factory=list)
+
+    def resting_on(self, game: Game) -> list[Context]:
+        """The contexts whose answers the claims stand or fall with, the weightiest first."""
+        kept = sorted(self.sufficient.items) if self.sufficient else []
+        removed = self.necessary.items if self.necessary else ()
+        contexts = [tuple(kept), game.without(removed), (), *self.link_tests]
+        contexts += [tuple(i for i in kept if i != spared) for spared in kept]
+        contexts += [game.without(set(removed) - {back}) for back in removed]
+        return [c for c in dict.fromkeys(contexts) if c in game.ledger and game.ledger[c].answers]
+
+
+class ClaimSearch:
+    """Tries the graph's own candidates first, then bisects. `holds` must generate to decide."""
+
+    def __init__(self, game: Game, clues: Clues, holds: Callable[[Context], bool]) -> None:
+        self.game = game
+        self.clues = clues
+        self.holds = holds
+        self.claims = Claims()
+
+    def run(self) -> Claims:
+        """Find as much as the budget allows."""
+        with suppress(BudgetExhaustedError):
+            self._prefetch([(), *(tuple(sorted(guess)) for guess in self.clues.guesses()[:1])])
+            if self.holds(()):
+                return Claims(Found((), "minimum"), linking=())
+            found = self._sufficient()
+            if found.minimality == "cut_short":
+                self.claims.sufficient = found if len(found.items) < self.game.size else None
+                return self.claims
+            self._complete(found)
+            smaller = self._smaller(found)
+            if len(smaller.items) < len(found.items):
+                self._complete(smaller)
+            self.claims.sufficient = smaller
+        return self.claims
+
+    def _complete(self, sufficient: Found[int]) -> None:
+        """Find the linking facts and the necessary set that go with a sufficient set."""
+        self.claims = Claims(sufficient, necessary=self.claims.necessary)
+        links = self.clues.links_to(sufficient.items)
+        removals = [sufficient.items[0], *(links[0] if links else ())]
+        self._prefetch([self.game.without([index]) for index in removals])
+        self.claims.linking = self._linking(sufficient.items, links)
+        self.claims.necessary = self.claims.necessary or self._necessary(sufficient.items)
+
+    def _sufficient(self) -> Found[int]:
+        return shrink(self.clues.ranked, self._enough, self._guesses())
+
+    def _guesses(self) -> Iterable[Sequence[int]]:
+        guesses, paths = self.clues.guesses(), self.clues.answer_paths
+        yield from guesses
+        untried = [path for path in paths if path not in guesses]
+        if len(untried) > 1 and self._enough(_joined(paths)):
+            # Bisecting whole paths finds all the hops of a chain for the price of one.
+            yield _joined(shrink(paths, lambda kept: self._enough(_joined(kept))).items)
+        else:
+            yield from untried[:1]
+
+    def _smaller(self, found: Found[int]) -> Found[int]:
+        """Spend a little on looking for a smaller sufficient set, now that the proof is safe."""
+        game = self.game
+        if not 1 < len(found.items) <= _ALL_SINGLES_UP_TO // 2 or game.margin > 1:
+            return found
+        with game.allow(min(_CALLS_FOR_A_SMALLER_SET, game.remaining // 2)):
+            found = smallest(found, self.clues.ranked, self._enough)
+            if len(found.items) == 1 or game.size > _ALL_SINGLES_UP_TO:
+                return found
+            # A fact may be enough alone and yet be drowned out in every larger context. Where the
+            # set is one whole path to the answer, only the facts that name it are worth a call.
+            is_path = set(found.items) in map(set, self.clues.answer_paths)
+            singles = self.clues.naming if is_path or not self.clues.naming else self.clues.ranked
+            with suppress(BudgetExhaustedError):
+                self._prefetch([(index,) for index in singles])
+                for index in singles:
+                    if self._enough([index]):
+                        return Found((index,), "minimum")
+                if len(found.items) == 2 and len(singles) == game.size:
+                    return Found(found.items, "minimum")
+        return found
+
+    def _linking(
+        self, sufficient: Sequence[int], links: Sequence[tuple[int, ...]]
+    ) -> tuple[int, ...]:
+        candidates = _joined(links)
+        first = _joined(links[:1]) if len(candidates) > _LINKS_TRIED_SINGLY else candidates
+        found = [index for index in first if self._link_matters([index])]
+        proof = [self.game.facts[index] for index in (*sufficient, *found)]
+        nodes = {node for fact in proof for node in fact.nodes}
+        if not nodes <= reached(proof, self.clues.topic):
+            found += self._links_among(candidates[len(first) :])
+        return tuple(sorted(found))
+
+    def _links_among(self, group: Sequence[int]) -> list[int]:
+        """Remove a group at once, and split it only if that changes the answer."""
+        if not group or not self._link_matters(group):
+            return []
+        if len(group) == 1:
+            return list(group)
+        half = len(group) // 2
+        return self._links_among(group[:half]) + self._links_among(group[half:])
+
+    def _link_matters(self, removed: Sequence[int]) -> bool:
+        self.claims.link_tests.append(self.game.without(removed))
+        return self._changes(removed)
+
+    def _necessary(self, sufficient: Sequence[int]) -> Found[int]:
+        proof = [*sufficient, *(self.claims.linking or ())]
+        # When the proof's facts can all go, something stands in for them: most likely a duplicate.
+        stand_ins = _joined([proof, self.clues.naming])
+        guesses = [*([index] for index in proof), stand_ins[: len(proof) + 1], stand_ins]
+        return shrink(_joined([stand_ins, self.clues.ranked]), self._changes, guesses)
+
+    def _enough(self, kept: Sequence[int]) -> bool:
+        return self.holds(tuple(sorted(kept)))
+
+    def _changes(self, removed: Sequence[int]) -> bool:
+        return not self.holds(self.game.without(removed))
+
+    def _prefetch(self, contexts: Sequence[Context]) -> None:
+        """Generate in one batch what is about to be asked for singly."""
+        if self.game.cost(contexts) <= self.game.remaining:
+            self.game.answers(contexts)
+
+
+def _joined(groups: Iterable[Iterable[int]]) -> list[int]:
+    return list(dict.fromkeys(index for group in groups for index in group))

@@ -1,0 +1,115 @@
+"""The noise floor: whether an unchanged prompt changes its answer, and what to do if it does."""
+
+from collections.abc import Sequence
+
+from perturb.game import Context, Game
+
+SEARCH_MARGIN = 2
+"""The lead that settles an ordinary question. At one flip in ten it errs about once in 80."""
+CLAIM_MARGIN = 4
+"""The lead that a reported claim needs. At one flip in ten it errs about once in 6,500."""
+
+_FEWEST_REPEATS = 6
+_MOST_REPEATS = 12
+_LONG_RUN = 7
+_SMALLEST_BUDGET_TO_VOTE = 33
+_STEADY_LEAD, _DISSENT_WEIGHT, _MOST_DISSENT = 5, 3, 6
+_HIGHEST_FLIP_RATE = 0.3
+
+
+class NoiseFoundError(Exception):
+    """A repeat disagreed, so nothing found from single answers can be trusted."""
+
+
+class NoiseWatch:
+    """Spends a few repeats on a generator that is not known to be deterministic."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._last_held = game.full
+        self._failures = 0
+        self._left = _repeats_allowed(game)
+
+    def holds(self, context: Context) -> bool:
+        """Whether generating gives the original answer.
+
+        A search that one false "yes" has led astray meets nothing but "no" from then on, so a long
+        run of those is the moment to ask the last "yes" again.
+        """
+        game, calls = self.game, self.game.calls
+        held = game.same(game.answer, game.answers([context])[0])
+        if held:
+            self._last_held, self._failures = context, 0
+        elif game.calls > calls:
+            self._failures += 1
+            if self._failures == _LONG_RUN and game.margin == 1:
+                self._repeat([self._last_held])
+        return held
+
+    def check_answer(self) -> None:
+        """Ask the unchanged prompt again, unless the proof needs every call."""
+        if self.game.remaining > _FEWEST_REPEATS:
+            self._repeat([self.game.full])
+
+    def check_claims(self, contexts: Sequence[Context]) -> None:
+        """Ask again what the claims rest on. The answer and the first context weigh the most."""
+        weightiest = [self.game.full, *contexts[:1]]
+        wanted = list(dict.fromkeys([*weightiest, *contexts]))
+        again = weightiest[::-1] * _FEWEST_REPEATS
+        self._repeat(wanted + again[: max(1, _FEWEST_REPEATS - len(wanted))])
+
+    def _repeat(self, contexts: Sequence[Context]) -> None:
+        contexts = contexts[: min(self._left, self.game.remaining)]
+        self._left -= len(contexts)
+        self.game.repeat_all(contexts)
+        if any(len(self.game.tally(context)) > 1 for context in contexts):
+            raise NoiseFoundError
+
+
+def settle_answer(game: Game) -> bool:
+    """Repeat the unchanged prompt until one answer clearly prevails, and make it the game's.
+
+    This is a sequential test of "rare flips" against "no usual answer". False means the latter.
+    """
+    while True:
+        agreeing, *others = map(len, game.tally(game.full))
+        dissent = sum(others)
+        if dissent >= _MOST_DISSENT:
+            return False
+        if agreeing - _DISSENT_WEIGHT * dissent >= _STEADY_LEAD:
+            game.vote([game.full], 1)
+            return True
+        game.repeat(game.full)
+
+
+def noise_counts(game: Game) -> tuple[int, int]:
+    """How many repeats were made, and how many answers differed from their context's usual one."""
+    repeats = changed = 0
+    for context, evaluation in game.ledger.items():
+        if len(evaluation.answers) > 1:
+            repeats += len(evaluation.answers) - 1
+            changed += len(evaluation.answers) - len(game.tally(context)[0])
+    return repeats, changed
+
+
+def too_varied(game: Game, contexts: Sequence[Context]) -> bool:
+    """Whether votes on these contexts were too close to rest a claim on."""
+    if any(game.lead(context) < CLAIM_MARGIN for context in contexts):
+        return True
+    votes = sum(len(game.ledger[context].answers) for context in contexts)
+    agreeing = sum(len(game.tally(context)[0]) for context in contexts)
+    return votes - agreeing > _HIGHEST_FLIP_RATE * votes
+
+
+def _repeats_allowed(game: Game) -> int:
+    if game.oracle.deterministic:
+        return 0
+    # One that can score is nearly always a local model that decodes greedily.
+    wanted = 2 if game.oracle.can_score else _MOST_REPEATS
+    beyond_all_subsets = game.budget - (1 << game.size)
+    if beyond_all_subsets >= 0 and (
+        game.oracle.can_score or game.budget < _SMALLEST_BUDGET_TO_VOTE
+    ):
+        # A budget that just covers every subset was chosen for exact values.
+        return min(wanted, beyond_all_subsets)
+    return wanted
