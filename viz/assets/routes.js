@@ -1,0 +1,79 @@
+// Leads each edge along its lane. vis-network bends an edge once, from centre to centre, so
+// this replaces three methods of its curve; pyvis fixes the version that they belong to.
+(() => {
+  "use strict";
+  const STEPS = 14;
+
+  function curve(a, b, c, d) {
+    return Array.from({ length: STEPS + 1 }, (_, step) => {
+      const t = step / STEPS;
+      const s = 1 - t;
+      const mix = (k) => s ** 3 * a[k] + 3 * s * s * t * b[k] + 3 * s * t * t * c[k] + t ** 3 * d[k];
+      return { x: mix("x"), y: mix("y") };
+    });
+  }
+
+  // From a node's centre, out of the side that faces the lane, to one end of the lane.
+  function leg(node, middle, end) {
+    const side = Math.sign(middle.x - node.x) || 1;
+    const port = { x: node.x + side * ((node.shape.width ?? 0) / 2 + 8), y: node.y };
+    const turnsBack = Math.sign(end.x - middle.x) === side;
+    const reach = turnsBack ? 40 : Math.abs(end.x - port.x) / 2;
+    const leaving = { x: port.x + side * reach, y: port.y };
+    const arriving = { x: end.x + (turnsBack ? side : -side) * reach, y: end.y };
+    return [{ x: node.x, y: node.y }, ...curve(port, leaving, arriving, end)];
+  }
+
+  // The lane's middle is the middle point, which is where vis-network puts the label.
+  function route(edge, [x, y, width, nearId]) {
+    const forward = edge.from.id === nearId;
+    const [near, far] = forward ? [edge.from, edge.to] : [edge.to, edge.from];
+    const half = ((Math.sign(x - near.x) || 1) * width) / 2;
+    const middle = { x, y };
+    const points = [
+      ...leg(near, middle, { x: x - half, y }),
+      middle,
+      ...leg(far, middle, { x: x + half, y }).reverse(),
+    ];
+    return forward ? points : points.reverse();
+  }
+
+  function trace(context, points) {
+    context.beginPath();
+    for (const point of points) context.lineTo(point.x, point.y);
+    context.stroke();
+  }
+
+  function followLane(edge, lane) {
+    const shape = edge.edgeType;
+    let known = {};
+    const points = () => {
+      const key = [edge.from, edge.to].flatMap((node) => [node.x, node.y, node.shape.width]).join();
+      if (key !== known.key) known = { key, points: route(edge, lane) };
+      return known.points;
+    };
+    shape.getPoint = (share) => {
+      const all = points();
+      const at = Math.min(Math.max(share, 0), 1) * (all.length - 1);
+      const index = Math.min(Math.floor(at), all.length - 2);
+      const mix = (k) => all[index][k] + (at - index) * (all[index + 1][k] - all[index][k]);
+      return { x: mix("x"), y: mix("y") };
+    };
+    shape._line = (context) => trace(context, points());
+    shape._getDistanceToEdge = (_x1, _y1, _x2, _y2, x, y) => {
+      const all = points();
+      const gaps = all.slice(1).map((to, i) => shape._getDistanceToLine(all[i].x, all[i].y, to.x, to.y, x, y));
+      return Math.min(...gaps.filter(Number.isFinite));
+    };
+    // Arrowheads lie level, just outside the box, however steep the curve that leads to them.
+    shape.getArrowData = (_context, _position, _via, _selected, _hover, values) => {
+      const [port, centre] = points().slice(-2);
+      const side = Math.sign(port.x - centre.x);
+      const point = { x: port.x - side * 8, y: port.y };
+      return { point, core: port, angle: side > 0 ? Math.PI : 0, length: 8 + values.width, type: "triangle" };
+    };
+    return (context) => trace(context, points());
+  }
+
+  window.KGExplain = { ...window.KGExplain, followLane };
+})();

@@ -1,0 +1,88 @@
+// Ties together everything that stands for facts. An element takes part by having
+// data-facts="1,4", and may say what it is with data-kind, data-id and data-label.
+(() => {
+  "use strict";
+
+  const factsOf = (element) => element.dataset.facts.split(",").filter(Boolean).map(Number);
+
+  function itemOf(element) {
+    if (!element) return null;
+    const facts = factsOf(element);
+    const { kind = facts.length === 1 ? "edge" : "facts", id = null, label = null } = element.dataset;
+    return { kind, id, label, facts };
+  }
+
+  // A single fact is marked wherever it appears; a group only where it is the same group.
+  function mark(root, name, item) {
+    for (const element of root.querySelectorAll("[data-facts]")) {
+      const { kind, id, facts } = itemOf(element);
+      const same = () => kind === item.kind && id === item.id && `${facts}` === `${item.facts}`;
+      const part = () => kind === "edge" && item.facts.includes(facts[0]);
+      const node = () => kind === "node" && item.kind === "node" && id === item.id;
+      element.classList.toggle(name, Boolean(item) && (same() || part() || node()));
+    }
+  }
+
+  function inspect(panel, item) {
+    const cards = [...panel.querySelectorAll("[data-card]")];
+    for (const card of cards) card.hidden = !item?.facts.includes(Number(card.dataset.card));
+    panel.hidden = cards.every((card) => card.hidden);
+    panel.querySelector("[data-title]").textContent = (item?.kind !== "edge" && item?.label) || "Sources";
+    panel.scrollTop = 0;
+  }
+
+  /** Returns {pick(item), hover(item)}. `show(facts, picked)` is told what to light elsewhere. */
+  function watchSelection(root, { signal, show, onSelect, inspector }) {
+    const panel = inspector ? root.querySelector("[data-inspector]") : null;
+    const listen = (target, type, handler) => target.addEventListener(type, handler, { signal });
+    const under = (event) => event.target.closest("[data-facts]");
+    let picked = null;
+    let hovered = "null";
+    let opener = null;
+
+    function hover(item) {
+      if (JSON.stringify(item) === hovered) return;
+      hovered = JSON.stringify(item);
+      mark(root, "lit", item);
+      show((item ?? picked)?.facts ?? [], false);
+    }
+
+    function pick(item) {
+      picked = item;
+      mark(root, "picked", item);
+      show(item?.facts ?? [], true);
+      if (panel) inspect(panel, item);
+      onSelect(item);
+    }
+
+    function close() {
+      if (panel?.contains(document.activeElement)) opener?.focus({ preventScroll: true });
+      pick(null);
+    }
+
+    for (const element of root.querySelectorAll("[data-facts]:not(button, a, [tabindex], :has(button, a))")) {
+      element.tabIndex = 0;
+      if (!element.matches("tr, li")) element.setAttribute("role", "button");
+    }
+    listen(root, "click", (event) => {
+      if (event.target.closest("[data-close]")) close();
+      if (event.target.closest("[data-locate]")) root.querySelector("[data-graph]")?.scrollIntoView();
+      if (!under(event)) return;
+      opener = document.activeElement;
+      pick(itemOf(under(event)));
+      // A click with no pointer came from the keyboard, whose user needs to reach the panel.
+      if (event.detail === 0) panel?.focus({ preventScroll: true });
+    });
+    listen(root, "keydown", (event) => {
+      if (!["Enter", " "].includes(event.key) || !event.target.matches("[data-facts]:not(button, a)")) return;
+      event.preventDefault();
+      event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    });
+    listen(document, "keydown", (event) => event.key === "Escape" && picked && close());
+    for (const type of ["mouseover", "focusin"]) listen(root, type, (event) => hover(itemOf(under(event))));
+    for (const type of ["mouseleave", "focusout"]) listen(root, type, () => hover(null));
+    return { pick, hover };
+  }
+
+  window.KGExplain = { ...window.KGExplain, watchSelection };
+})();

@@ -1,0 +1,94 @@
+"""The numbers behind the page's figures: answer parts, the rank chart and word saliency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from viz import wording
+from viz.wording import Document
+
+_SHADES = 4
+
+
+@dataclass(frozen=True)
+class RankPair:
+    """A fact's row in the retriever's order and in the generator's, from 0."""
+
+    fact: int
+    retriever: int
+    generator: int
+    role: str
+
+
+@dataclass(frozen=True)
+class ShadedWord:
+    """A word and its attribution, also as a step from -4 to 4."""
+
+    text: str
+    value: float
+    shade: int
+
+
+@dataclass(frozen=True)
+class Saliency:
+    """The question's words, and those of each fact with the proof's first."""
+
+    question: list[ShadedWord]
+    facts: dict[int, list[ShadedWord]]
+
+
+def answer_parts(document: Document) -> list[tuple[str, Document | None]]:
+    """The whole answer in pieces, each with its span if it is one."""
+    answer, done = document["answer"], 0
+    parts: list[tuple[str, Document | None]] = []
+    for span in sorted(document["spans"], key=lambda span: span["start"]):
+        if span["start"] >= done:
+            parts += [
+                (answer[done : span["start"]], None),
+                (answer[span["start"] : span["end"]], span),
+            ]
+            done = span["end"]
+    return [part for part in (*parts, (answer[done:], None)) if part[0]]
+
+
+def rank_pairs(document: Document) -> list[RankPair]:
+    """The facts that have both a rank and an influence, in the retriever's order."""
+    evidence, scores = document["evidence"], document["levels"]["edge"]
+    if scores is None:
+        return []
+    units = scores["units"]
+    retrieved = sorted(
+        (index for index, fact in enumerate(evidence) if fact["rank"] is not None),
+        key=lambda index: evidence[index]["rank"],
+    )
+    # Influences that print alike keep the retriever's order, so that noise crosses no lines.
+    used = sorted(retrieved, key=lambda index: -round(units[index]["influence"], 2))
+    return [
+        RankPair(index, row, used.index(index), units[index]["role"] or "unused")
+        for row, index in enumerate(retrieved)
+    ]
+
+
+def saliency(document: Document) -> Saliency | None:
+    """Words shaded by attribution. The facts share one scale, and the question has its own."""
+    attribution = document["attribution"]
+    if attribution is None:
+        return None
+    facts = attribution["facts"]
+    every_word = [word for fact in facts for word in fact["words"]]
+    largest = _largest(every_word)
+    order = dict.fromkeys([*wording.proof_facts(document), *range(len(facts))])
+    return Saliency(
+        _shaded(attribution["question"], _largest(attribution["question"])),
+        {index: _shaded(facts[index]["words"], largest) for index in order if index < len(facts)},
+    )
+
+
+def _largest(words: Sequence[Document]) -> float:
+    return max((abs(word["value"]) for word in words), default=0) or 1.0
+
+
+def _shaded(words: Sequence[Document], largest: float) -> list[ShadedWord]:
+    return [
+        ShadedWord(word["text"], word["value"], round(_SHADES * word["value"] / largest))
+        for word in words
+    ]

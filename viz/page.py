@@ -1,0 +1,43 @@
+"""An explanation as a web page: one offline file, a notebook frame, or a fragment to mount."""
+
+from html import escape
+from typing import Any
+
+from viz import figures
+from viz.evidence_graph import ROLE_MARKS, evidence_graph
+from viz.shell import render_page, templates
+from viz.wording import Document
+
+
+def explanation_page(document: Document, *, assets_at: str | None = None) -> str:
+    """A page that makes no request. With `assets_at`, see `shell.render_page`, it is far smaller."""
+    context, data = _context(document), explanation_data(document)
+    return render_page("page.html", assets_at=assets_at, data=data, **context)
+
+
+def explanation_fragment(document: Document) -> str:
+    """The view's markup alone. Put it in an element, then call `KGExplain.mount` on that."""
+    return templates.get_template("explanation.html").render(_context(document))
+
+
+def explanation_data(document: Document) -> dict[str, Any]:
+    """The plain JSON that `KGExplain.mount` takes."""
+    return {"graph": evidence_graph(document)}
+
+
+def notebook_frame(html: str) -> str:
+    """A page in a frame that cannot reach the notebook around it."""
+    return (
+        f'<iframe title="kg-explain" sandbox="allow-scripts" srcdoc="{escape(html)}" '
+        'style="width: 100%; height: 760px; border: 0"></iframe>'
+    )
+
+
+def _context(document: Document) -> dict[str, Any]:
+    return {
+        "doc": document,
+        "role_marks": ROLE_MARKS,
+        "answer_parts": figures.answer_parts(document),
+        "ranks": figures.rank_pairs(document),
+        "saliency": figures.saliency(document),
+    }
