@@ -1,0 +1,1 @@
+"""Counterfactuals, proofs, rules, orders, edits and repair. All need only generated answers."""

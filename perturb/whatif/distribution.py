@@ -1,0 +1,90 @@
+"""Which answers come out over subsets and over orders, and what their contexts share."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from perturb.game import Context, Game
+from perturb.units import Units
+from perturb.whatif.predicates import SAME, answers_to
+from perturb.whatif.space import Space, all_subsets, room
+
+_MOST_SAMPLES = 2_000
+_FEWEST_SAMPLES = 2
+
+
+@dataclass(frozen=True)
+class AnswerGroup:
+    """One answer, with the kept units or orders that gave it, and their contexts."""
+
+    answer: str
+    cases: list[tuple[int, ...]]
+    contexts: list[Context]
+
+    @property
+    def common_units(self) -> list[int]:
+        """The units in every subset that gave the answer."""
+        return sorted(set(self.cases[0]).intersection(*self.cases))
+
+    @property
+    def common_positions(self) -> list[tuple[int, int]]:
+        """The pairs of position and fact in every order that gave the answer."""
+        return sorted(set(enumerate(self.cases[0])).intersection(*map(enumerate, self.cases)))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Answers, commonest first. Unless `exact`, the cases were drawn uniformly at random."""
+
+    groups: list[AnswerGroup]
+    exact: bool
+
+    @property
+    def cases(self) -> int:
+        """How many subsets or orders were run."""
+        return sum(len(group.cases) for group in self.groups)
+
+
+def over_subsets(game: Game, units: Units, seed: int = 0) -> Distribution:
+    """The answers over every subset of the units, or over as many as the budget covers."""
+    everyone = range(len(units))
+    subsets = Space.keeping(game, units, SAME).affordable(all_subsets(everyone))
+    exact = subsets is not None
+    if subsets is None:
+        draw = random.Random(f"subsets {seed}")
+        subsets = [frozenset(u for u in everyone if draw.random() < 0.5) for _ in _samples(game)]
+    cases = [tuple(sorted(subset)) for subset in subsets]
+    return Distribution(_grouped(game, cases, [units.keeping(case) for case in cases]), exact)
+
+
+def over_orders(game: Game, seed: int = 0) -> Distribution:
+    """The answers over every order of the facts, or over as many as the budget covers."""
+    if math.factorial(game.size) <= game.remaining + len(game.ledger):
+        orders = list(permutations(game.full))
+        if game.cost(orders) <= game.remaining:
+            return Distribution(_grouped(game, orders, orders), exact=True)
+    draw = random.Random(f"orders {seed}")
+    orders = [tuple(draw.sample(game.full, game.size)) for _ in _samples(game)]
+    return Distribution(_grouped(game, orders, orders), exact=False)
+
+
+def _samples(game: Game) -> range:
+    return range(min(room(game), _MOST_SAMPLES) if room(game) >= _FEWEST_SAMPLES else 0)
+
+
+def _grouped(
+    game: Game, cases: Sequence[tuple[int, ...]], contexts: Sequence[Context]
+) -> list[AnswerGroup]:
+    groups = [AnswerGroup(game.answer, [], [])]
+    by_text: dict[str, AnswerGroup] = {}
+    for case, context, answer in zip(cases, contexts, answers_to(game, contexts), strict=True):
+        if answer not in by_text:
+            group = next((g for g in groups if game.same(g.answer, answer)), None)
+            if group is None:
+                groups.append(group := AnswerGroup(answer, [], []))
+            by_text[answer] = group
+        by_text[answer].cases.append(case)
+        by_text[answer].contexts.append(context)
+    return sorted((group for group in groups if group.cases), key=lambda g: -len(g.cases))

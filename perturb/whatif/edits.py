@@ -1,0 +1,135 @@
+"""Edits that rewrite facts rather than remove them. Each gives a context that the game can run."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from graph_store.facts import Entity, Fact, make_fact
+from graph_store.phrasing import phrase
+from perturb.game import Context, Game
+
+EditKind = Literal["mask_node", "mask_relation", "reverse", "swap", "rename", "add", "merge"]
+MASKED_NODE = "[hidden entity]"
+MASKED_RELATION = "[hidden relation]"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New facts in the place of old ones, by index; None drops one. `added` go at the end."""
+
+    kind: EditKind
+    description: str
+    replaced: Mapping[int, Fact | None]
+    added: tuple[Fact, ...] = ()
+    stand_in: str | None = None
+    """The name that a swap or a renaming put in."""
+
+    def context(self, game: Game) -> Context:
+        """The edited evidence, as indices into the game's facts."""
+        kept: list[int] = []
+        for index in game.full:
+            if index not in self.replaced:
+                kept.append(index)
+            elif (fact := self.replaced[index]) is not None:
+                kept.append(game.add(fact))
+        return (*kept, *map(game.add, self.added))
+
+
+def mask_node(facts: Sequence[Fact], node: Entity) -> Edit:
+    """Hide a name wherever it stands, and keep its edges."""
+    renamed = renamed_in(facts, node, Entity(node.id, MASKED_NODE))
+    return Edit("mask_node", f"Hide the name {node.label}", renamed)
+
+
+def rename(facts: Sequence[Fact], node: Entity, alias: str) -> Edit:
+    """Call an entity by another of its names."""
+    renamed = renamed_in(facts, node, Entity(node.id, alias))
+    return Edit("rename", f"Call {node.label} by the name {alias}", renamed, stand_in=alias)
+
+
+def swap(facts: Sequence[Fact], node: Entity, other: Entity) -> Edit:
+    """Put another entity in this one's place, everywhere, so that no duplicate gives it away."""
+    swapped = renamed_in(facts, node, other)
+    return Edit("swap", f"Swap {node.label} for {other.label}", swapped, stand_in=other.label)
+
+
+def mask_relation(facts: Sequence[Fact], chosen: Collection[int], label: str) -> Edit:
+    """Say only that the ends of these facts are related."""
+    masked = {
+        i: _restated(replace(facts[i], predicate=MASKED_RELATION))
+        for i in chosen
+        if facts[i].kind in ("relation", "literal")
+    }
+    return Edit("mask_relation", f"Hide the relation in {label}", masked)
+
+
+def reverse(facts: Sequence[Fact], chosen: Collection[int], label: str) -> Edit:
+    """Turn these edges round."""
+    turned = {
+        i: _restated(
+            replace(
+                fact,
+                subject=fact.object,
+                subject_id=fact.object_id,
+                object=fact.subject,
+                object_id=fact.subject_id,
+            )
+        )
+        for i in chosen
+        if (fact := facts[i]).kind == "relation" and fact.subject_id != fact.object_id
+    }
+    return Edit("reverse", f"Reverse {label}", turned)
+
+
+def add(fact: Fact) -> Edit:
+    """Put one more fact at the end of the evidence."""
+    return Edit("add", f"Add “{fact.text}”", {}, (fact,))
+
+
+def renamed_in(facts: Sequence[Fact], old: Entity, new: Entity) -> dict[int, Fact]:
+    """The facts that change when `new` takes the place of `old`, by index."""
+    rewritten = ((index, _renamed(fact, old, new)) for index, fact in enumerate(facts))
+    return {index: fact for index, fact in rewritten if fact is not None}
+
+
+def _renamed(fact: Fact, old: Entity, new: Entity) -> Fact | None:
+    edited = fact
+    if fact.kind != "passage" and fact.subject_id == old.id:
+        edited = replace(edited, subject=new.label, subject_id=new.id)
+    if fact.kind in ("passage", "description"):
+        # Free text has no ids, so there the name itself is looked for.
+        mentions = tuple(new if entity.id == old.id else entity for entity in fact.mentions)
+        edited = replace(edited, object=_respelt(fact.object, old, new), mentions=mentions)
+        text = _respelt(fact.text, old, new)
+        return None if text == fact.text else _restated(edited, text)
+    if fact.object_id == old.id:
+        edited = replace(edited, object=new.label, object_id=new.id)
+    if edited == fact:
+        return None
+    text = _respelt(fact.text, old, new)
+    own_words = fact.text != phrase(fact.subject, fact.predicate, fact.object)
+    return _restated(edited, text if own_words and text != fact.text else None)
+
+
+def _respelt(text: str, old: Entity, new: Entity) -> str:
+    words = old.label.replace("_", " ").split()
+    if not words:
+        return text
+    name = r"(?<!\w)" + r"[\s_]+".join(map(re.escape, words)) + r"(?!\w)"
+    return re.sub(name, lambda _: new.label.replace("_", " "), text, flags=re.IGNORECASE)
+
+
+def _restated(fact: Fact, text: str | None = None) -> Fact:
+    """An edited fact has an id of its own, and no source or score, since no source says it."""
+    made = make_fact(
+        fact.subject,
+        fact.predicate,
+        fact.object,
+        subject_id=fact.subject_id,
+        predicate_id=fact.predicate_id,
+        object_id=fact.object_id,
+        text=phrase(fact.subject, fact.predicate, fact.object) if text is None else text,
+        kind=fact.kind,
+    )
+    return replace(made, mentions=fact.mentions)
