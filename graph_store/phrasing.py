@@ -1,6 +1,21 @@
 """How a triple reads in a prompt when its source gave no text."""
 
+import re
+
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+
 
 def phrase(subject: str, predicate: str, object: str) -> str:
     """Write a triple as a sentence."""
     return f"{subject} {predicate} {object}.".replace("_", " ")
+
+
+def plain_words(predicate: str) -> str:
+    """A relation's label as it would stand in a sentence.
+
+    >>> [plain_words(label) for label in ("birthPlace", "ACTED_IN", "IMDb rating")]
+    ['birth place', 'acted in', 'IMDb rating']
+    """
+    if " " not in predicate:
+        predicate = _CAMEL_HUMP.sub(" ", predicate).lower()
+    return " ".join(predicate.replace("_", " ").split())

@@ -1,6 +1,7 @@
 """What a retriever hands over."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from graph_store.facts import Entity, Fact
@@ -18,6 +19,19 @@ class ScoredPath:
 
 
 @dataclass(frozen=True)
+class Term:
+    """One part of a score: `weight` times the cosine of some question words and a fact's text."""
+
+    weight: float
+    words: tuple[int, ...] | None
+    """Positions among the question's words, or None for the question as written."""
+    fact_id: str
+    text: str
+    is_predicate: bool = False
+    """Whether `text` is the label of the fact's relation, and not its whole text."""
+
+
+@dataclass(frozen=True)
 class Retrieval:
     """The facts for one question, in prompt order, and the question's own entities."""
 
@@ -26,3 +40,5 @@ class Retrieval:
     paths: tuple[ScoredPath, ...] = ()
     order: Order = "score"
     notes: tuple[str, ...] = ()
+    terms: Mapping[str, tuple[Term, ...]] = field(default_factory=dict, compare=False, repr=False)
+    """By fact id, the cosines that its relevance adds up, apart from the costs of its hops."""

@@ -1,0 +1,168 @@
+"""A beam search over chains of relations, with two calls to the store for each hop.
+
+The beam holds relation types, not nodes, so a hub's 100,000 edges of one type take one place in
+it, and only a bounded sample of them is ever fetched.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from graph_store.facts import Entity, Fact
+from graph_store.store import Branch, Step, Store
+from kg_explain.retrieval.scoring import Reading, RelationScorer
+from kg_explain.retrieval.words import content_stems
+
+MAX_HOPS = 3
+_BEAM = 14
+_TRAILS_PER_ROUTE = 24
+_FIRST_HOP_LIMIT = 200
+_LATER_HOP_LIMIT = 12
+_MOST_NEW_RELATIONS = 96
+_BACKWARD_COST = 0.03
+_HUB_COST = 0.04
+
+
+class Trail(NamedTuple):
+    """A path of facts. `end` is None where it ends in a value or a text, and cannot go on."""
+
+    facts: tuple[Fact, ...]
+    end: str | None
+
+
+class Hop(NamedTuple):
+    """A relation type, with or against its arrow."""
+
+    predicate: str
+    predicate_id: str
+    outgoing: bool
+
+
+@dataclass(frozen=True)
+class Route:
+    """A chain of relation types from a question entity, and some of the trails that follow it."""
+
+    seed: Entity
+    mention: int
+    """Which of the question's names the seed stands for."""
+    cost: float
+    hops: tuple[Hop, ...] = ()
+    readings: tuple[Reading, ...] = (Reading(),)
+    trails: tuple[Trail, ...] = ()
+
+    @property
+    def score(self) -> float:
+        """How well the chain fits the question."""
+        return self.readings[0].score - self.cost
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Best first. Labels break ties, since ids differ from store to store."""
+        labels = [(hop.predicate, not hop.outgoing) for hop in self.hops]
+        return -round(self.score, 4), len(self.hops), self.seed.label, labels
+
+
+def walk(
+    store: Store, scorer: RelationScorer, starts: Sequence[Route], question: str, top_k: int
+) -> list[Route]:
+    """The most promising routes of each length, with their trails."""
+    stems = content_stems(question)
+    width = max(_BEAM, _BEAM * top_k // 20)
+    kept = max(_TRAILS_PER_ROUTE, top_k)
+    beam = [replace(start, trails=(Trail((), start.seed.id),)) for start in starts]
+    found: list[Route] = []
+    for depth in range(MAX_HOPS):
+        ends = sorted({trail.end for route in beam for trail in route.trails if trail.end})
+        if not ends:
+            break
+        options = _options(scorer, beam, store.branches(ends), stems)
+        # The first hop is cheap and is what most questions are about, so its beam is wider.
+        chosen = _best_for_each_name(options, width if depth else 2 * width)
+        steps = sorted({step for _, steps in chosen for step in steps})
+        limit = _LATER_HOP_LIMIT if depth else max(_FIRST_HOP_LIMIT, top_k)
+        facts = store.follow(steps, limit) if steps else {}
+        followed = [_followed(route, facts, stems) for route, _ in chosen]
+        found += [route for route in followed if route.trails]
+        beam = [replace(route, trails=route.trails[:kept]) for route in followed]
+    return sorted(found, key=lambda route: route.order)
+
+
+def _options(
+    scorer: RelationScorer,
+    beam: Sequence[Route],
+    branches: Mapping[str, Sequence[Branch]],
+    stems: set[str],
+) -> list[tuple[Route, list[Step]]]:
+    """Every way to add a hop to a route of the beam, scored without fetching any fact."""
+    exits = [(route, _exits(route, branches)) for route in beam]
+    labels = dict.fromkeys(hop.predicate for _, hops in exits for hop in hops)
+    # Extracted graphs give nearly every edge a label of its own: too many to embed them all.
+    likely = sorted(labels, key=lambda label: -len(stems & content_stems(label)))
+    considered = set(likely[:_MOST_NEW_RELATIONS])
+    scorer.learn(considered)
+    options = []
+    for route, hops in exits:
+        for hop, ways in hops.items():
+            if hop.predicate not in considered:
+                continue
+            cost = route.cost + (0 if hop.outgoing else _BACKWARD_COST)
+            returns = bool(route.hops) and route.hops[-1] == hop._replace(outgoing=not hop.outgoing)
+            if route.hops:
+                cost += _HUB_COST * sum(math.log(way.size) for way in ways) / len(ways)
+            readings = scorer.extend(route.readings, hop.predicate, returns)
+            longer = replace(route, cost=cost, hops=(*route.hops, hop), readings=readings)
+            options.append((longer, [way.step for way in ways]))
+    return options
+
+
+def _exits(route: Route, branches: Mapping[str, Sequence[Branch]]) -> dict[Hop, list[Branch]]:
+    exits: dict[Hop, dict[Step, Branch]] = defaultdict(dict)
+    for trail in route.trails:
+        for branch in branches.get(trail.end, ()) if trail.end else ():
+            # A branch whose only fact is the one we came by leads nowhere.
+            if branch.size > sum(_leaves_by(fact, branch.step) for fact in trail.facts):
+                hop = Hop(branch.predicate, branch.step.predicate_id, branch.step.outgoing)
+                exits[hop][branch.step] = branch
+    return {hop: list(ways.values()) for hop, ways in exits.items()}
+
+
+def _leaves_by(fact: Fact, step: Step) -> bool:
+    near = fact.subject_id if step.outgoing else fact.object_id
+    return (near, fact.predicate_id) == (step.entity_id, step.predicate_id)
+
+
+def _best_for_each_name(
+    options: Sequence[tuple[Route, list[Step]]], width: int
+) -> list[tuple[Route, list[Step]]]:
+    """Share the beam among the question's names, so that one cannot crowd out another."""
+    groups: dict[int, list[tuple[Route, list[Step]]]] = defaultdict(list)
+    for option in sorted(options, key=lambda option: option[0].order):
+        groups[option[0].mention].append(option)
+    share = max(width // max(len(groups), 1), 4)
+    return [option for group in groups.values() for option in group[:share]]
+
+
+def _followed(route: Route, facts: Mapping[Step, Sequence[Fact]], stems: set[str]) -> Route:
+    """Take the route's last hop. Trails that share words with the question come first."""
+    trails = sorted(
+        _longer_trails(route, facts),
+        key=lambda found: (-len(stems & content_stems(found[1].facts[-1].text)), found[0]),
+    )
+    return replace(route, trails=tuple(trail for _, trail in trails))
+
+
+def _longer_trails(
+    route: Route, facts: Mapping[Step, Sequence[Fact]]
+) -> Iterator[tuple[int, Trail]]:
+    """Each with its place among its siblings, by which every parent gets a turn."""
+    hop = route.hops[-1]
+    for trail in route.trails:
+        if trail.end is None:
+            continue
+        walked = {fact.id for fact in trail.facts}
+        onward = facts.get(Step(trail.end, hop.predicate_id, hop.outgoing), ())
+        for place, fact in enumerate(fact for fact in onward if fact.id not in walked):
+            far = fact.object_id if hop.outgoing else fact.subject_id
+            yield place, Trail((*trail.facts, fact), far if fact.kind == "relation" else None)

@@ -1,0 +1,58 @@
+"""The words of a text, each with its place."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graph_store.names import fold
+
+_DETERMINERS = """
+    a all an any both each every many other same some that the these this those what which whose
+"""
+_OTHER_FUNCTION_WORDS = """
+    about after also am and are as at be been before being between but by can could did do does
+    for from give had has have he her hers him his how i if in into is it its know list me much
+    my name no not of on or our over please s she should show so t tell than their them then
+    there they to under up us was we were when where who whom why will with would you your
+"""
+DETERMINERS = frozenset(_DETERMINERS.split())
+FUNCTION_WORDS = DETERMINERS.union(_OTHER_FUNCTION_WORDS.split())
+
+# Thai, kana and Han are written without spaces, so a name may start at any of their letters.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"[{_UNSPACED}][\u3099\u309a]?|(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+")
+
+
+class Token(NamedTuple):
+    """A word as written, as folded, and where it stands."""
+
+    text: str
+    folded: str
+    start: int
+    end: int
+
+    @property
+    def is_content(self) -> bool:
+        """Whether the word says something on its own, as "the" and "who" do not."""
+        return self.folded not in FUNCTION_WORDS
+
+
+def tokenize(text: str) -> list[Token]:
+    """Split at spaces, underscores and punctuation, as `fold` does."""
+    found = (Token(m[0], fold(m[0]), m.start(), m.end()) for m in _WORD.finditer(text))
+    return [token for token in found if token.folded]
+
+
+def joined(tokens: Sequence[Token]) -> str:
+    """The folded name that these consecutive words spell."""
+    name, end = "", tokens[0].start if tokens else 0
+    for token in tokens:
+        name += token.folded if token.start == end else f" {token.folded}"
+        end = token.end
+    return name
+
+
+def content_stems(text: str) -> set[str]:
+    """The first letters of each content word: a cheap test of overlap, blind to endings."""
+    return {word[:5] for word in fold(text).split() if word not in FUNCTION_WORDS}
