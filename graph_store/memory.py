@@ -49,7 +49,9 @@ class MemoryStore:
 
         # An edge's attributes are the facts between its ends: half the size of a MultiDiGraph.
         self._graph = networkx.DiGraph()
-        self._values: dict[str, dict[_Key, Fact]] = {}
+        # Values, descriptions and passages lead nowhere, so they are kept beside the graph.
+        self._leaves: dict[_Key, Fact] = {}
+        self._leaves_at: dict[str, list[_Key]] = defaultdict(list)
         self._repeats: dict[tuple[str, _Key, str], list[_Record]] = defaultdict(list)
         self._labels: dict[str, str] = {}
         self._relations: dict[str, str] = {}
@@ -104,9 +106,8 @@ class MemoryStore:
             for far, records in neighbours.items():
                 for key in records:
                     yield self._fact(subject, key, far)
-        for subject, values in self._values.items():
-            for key, value in values.items():
-                yield self._fact(subject, key, value.object_id)
+        for key, leaf in self._leaves.items():
+            yield self._fact(leaf.subject_id, key, leaf.object_id)
 
     def stats(self) -> GraphStats:
         relations: Counter[str] = Counter()
@@ -132,17 +133,20 @@ class MemoryStore:
 
     def _add_fact(self, fact: Fact) -> None:
         key = (fact.predicate_id, fact.id)
-        self._labels.setdefault(fact.subject_id, fact.subject)
         self._relations.setdefault(fact.predicate_id, fact.predicate)
         self._documents.update(source.document for source in fact.sources)
+        named = {fact.subject_id: fact.subject} if fact.kind == "literal" else fact.nodes
+        for entity_id, label in named.items():
+            self._labels.setdefault(entity_id, label)
         if fact.kind == "relation":
-            self._labels.setdefault(fact.object_id, fact.object)
             self._link(fact.subject_id, fact.predicate_id, fact.object_id, key, fact)
-        elif key in (values := self._values.setdefault(fact.subject_id, {})):
+        elif key in self._leaves:
             self._repeats[fact.subject_id, key, fact.object_id].append(fact)
         else:
-            values[key] = fact
+            self._leaves[key] = fact
             self._counts[fact.predicate_id] += 1
+            for entity_id in named:
+                self._leaves_at[entity_id].append(key)
 
     def _link(self, subject: str, relation: str, far: str, key: _Key, record: _Record) -> None:
         self._graph.add_edge(subject, far)
@@ -162,15 +166,17 @@ class MemoryStore:
                     for key in records:
                         relation = key if isinstance(key, str) else key[0]
                         exits[relation, outgoing].append((self._labels[far], far, key))
-            for key, value in self._values.get(entity_id, {}).items():
-                exits[value.predicate_id, True].append((value.object, value.object_id, key))
+            for key in self._leaves_at.get(entity_id, ()):
+                leaf = self._leaves[key]
+                exits[leaf.predicate_id, True].append((leaf.object, leaf.object_id, key))
             for same_step in exits.values():
                 same_step.sort()
         return exits
 
     def _fact(self, subject: str, key: _Key, far: str) -> Fact:
-        first = self._values.get(subject, {}).get(key) or self._graph.edges[subject, far][key]
-        repeats = self._repeats.get((subject, key, far), ())
+        leaf = self._leaves.get(key)
+        first = leaf or self._graph.get_edge_data(subject, far)[key]
+        repeats = self._repeats.get((leaf.subject_id if leaf else subject, key, far), ())
         if isinstance(first, Fact) and not repeats:
             return first
         sources = tuple(dict.fromkeys(chain.from_iterable(map(_sources, (first, *repeats)))))
@@ -191,9 +197,13 @@ def in_branch_order(branches: Iterable[Branch]) -> list[Branch]:
 
 
 def _sources(record: _Record) -> tuple[Source, ...]:
-    if isinstance(record, Fact):
-        return record.sources
-    document, locator, passage = record
+    return record.sources if isinstance(record, Fact) else sources_at(*record)
+
+
+def sources_at(
+    document: str | None, locator: int | str | None, passage: str | None = None
+) -> tuple[Source, ...]:
+    """The source of a `Triple`, if it has one."""
     if document is None:
         return ()
     return (Source(document, f"line {locator}" if isinstance(locator, int) else locator, passage),)

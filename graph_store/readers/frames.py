@@ -1,0 +1,30 @@
+"""Tables of triples with typed columns: a pandas DataFrame, or a parquet file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from graph_store.readers.delimited import tidy
+from graph_store.readers.parquet import read_parquet
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.triple_table import facts_of_rows, is_triple_header
+from graph_store.readers.values import as_label
+
+
+def read_frame(frame: Any, reading: Reading) -> Facts:
+    """Read a DataFrame. Rows are numbered from 1, whatever its index."""
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    return _facts(list(map(str, frame.columns)), rows, "DataFrame", reading)
+
+
+def read_parquet_table(path: Path, reading: Reading) -> Facts:
+    """Read a parquet file of triples."""
+    table = read_parquet(path)
+    rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    return _facts(table.column_names, rows, path.name, reading)
+
+
+def _facts(names: list[str], rows: Iterable[Iterable[Any]], name: str, reading: Reading) -> Facts:
+    cells = enumerate((tidy([as_label(value) or "" for value in row]) for row in rows), 1)
+    header = names if is_triple_header(names, reading.columns) else None
+    return facts_of_rows(header, (row for row in cells if row[1]), name, reading, "row")

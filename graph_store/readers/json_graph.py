@@ -1,0 +1,128 @@
+"""Graphs in JSON or JSON Lines, told apart by their shape."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from graph_store.errors import InputError
+from graph_store.readers import llama_index
+from graph_store.readers.columns import names_parts
+from graph_store.readers.json_text import read_json_records
+from graph_store.readers.networks import facts_of_network
+from graph_store.readers.property_graph import Edge, Node
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.records import facts_of_records
+from graph_store.readers.values import as_label, as_mapping, first_label
+
+_Records = Iterable[tuple[int | str, Any]]
+_EDGE_LISTS = ("rels", "relationships", "edges", "links")
+_TRIPLE_LISTS = ("docs", "triples", "triplets", "facts", "evidence", *_EDGE_LISTS, "relations")
+
+
+def read_json_graph(path: Path, reading: Reading) -> Facts:
+    """Triples, HippoRAG's OpenIE, a LlamaIndex store, an APOC export or node-link data."""
+    records = read_json_records(path, reading.encoding, reading.notices)
+    top = list(islice(records, 4))
+    values = [value for _, value in top]
+    first = as_mapping(values[0]) if values else {}
+    if "@context" in first or "@graph" in first or "@id" in first:
+        raise InputError(f"{path} is JSON-LD. End its name with .jsonld, and open it again.")
+    rest: _Records = chain(top, records)
+    if len({line for line, _ in top}) < len(top):
+        rest = _numbered(value for _, value in rest)  # All on one line, which locates nothing.
+    if first.get("type") in ("node", "relationship") and "id" in first:
+        return _apoc(rest, path, reading)
+    if len(top) == 1 and first:
+        return _lone_object(first, path, reading)
+    if len(top) == 3 and all(map(as_label, values)):
+        rest = [(1, values)]
+    return facts_of_records(rest, path.name, reading)
+
+
+def _lone_object(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts:
+    if llama_index.is_property_graph_store(data):
+        return llama_index.facts_of_store(data, path.name, reading)
+    if isinstance(data.get("graph_dict"), dict):
+        triples = (
+            [subject, *pair] if isinstance(pair, list) else pair
+            for subject, pairs in data["graph_dict"].items()
+            for pair in _items(pairs)
+        )
+        return facts_of_records(_numbered(triples), path.name, reading)
+    edges = next((data[key] for key in _EDGE_LISTS if key in data), None)
+    if "nodes" in data and edges is not None:
+        nodes = _nodes(_numbered(_items(data["nodes"]), "node"), path.name, reading)
+        links = _edges(_numbered(_items(edges), "edge"), nodes, path.name, reading)
+        return facts_of_network(list(nodes.values()), links, path.parent, reading)
+    if names_parts(list(data), reading.columns) or data.keys() & {"passage", "text"}:
+        return facts_of_records([(1, data)], path.name, reading)
+    lists = [key for key, value in data.items() if isinstance(value, list)]
+    lists = [key for key in _TRIPLE_LISTS if key in lists][:1] or lists
+    if len(lists) != 1:
+        raise InputError(
+            f"{path} has the keys {', '.join(list(data)[:8])}, and no one list of triples. "
+            'Put them under "triples", each with a subject, a predicate and an object.'
+        )
+    return facts_of_records(_numbered(data[lists[0]]), path.name, reading)
+
+
+def _apoc(records: _Records, path: Path, reading: Reading) -> Facts:
+    listed = list(records)
+    is_node = [as_mapping(record).get("type") == "node" for _, record in listed]
+    nodes = _nodes((r for r, n in zip(listed, is_node, strict=True) if n), path.name, reading)
+    others = (r for r, n in zip(listed, is_node, strict=True) if not n)
+    edges = _edges(others, nodes, path.name, reading)
+    return facts_of_network(list(nodes.values()), edges, path.parent, reading)
+
+
+def _nodes(records: _Records, file: str, reading: Reading) -> dict[str, Node]:
+    nodes = {}
+    for place, record in records:
+        if node := _node(record, file, place):
+            nodes[node.id] = node
+        else:
+            reading.skip(file, "without an id", place)
+    return nodes
+
+
+def _node(record: Any, file: str, place: int | str) -> Node | None:
+    data = record if isinstance(record, dict) else {"id": record}
+    if (node_id := first_label(data, ("id", "name"))) is None:
+        return None
+    labels = [str(label) for label in _items(data.get("labels"))]
+    if "properties" in data or data.get("type") == "node":
+        return Node(node_id, labels, as_mapping(data.get("properties")), file, place)
+    return Node(node_id, labels, {k: v for k, v in data.items() if k != "id"}, file, place)
+
+
+def _edges(records: _Records, nodes: dict[str, Node], file: str, reading: Reading) -> list[Edge]:
+    """Ends that are written out in an edge, and nowhere else, are added to `nodes`."""
+    edges = []
+    for place, record in records:
+        data = dict(as_mapping(record))
+        start, end = (
+            _node(next((data.pop(key) for key in keys if key in data), None), file, place)
+            for keys in (("start", "source", "from"), ("end", "target", "to"))
+        )
+        if start is None or end is None:
+            reading.skip(file, "without a start and an end", place)
+            continue
+        nodes.setdefault(start.id, start)
+        nodes.setdefault(end.id, end)
+        if "properties" in data or data.get("type") == "relationship":
+            label, properties = first_label(data, ("label", "type")), data.get("properties")
+            edges.append(Edge(start.id, label, end.id, as_mapping(properties), file, place))
+        else:
+            edges.append(Edge(start.id, None, end.id, data, file, place))
+    return edges
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else []
+
+
+def _numbered(values: Iterable[Any], unit: str = "item") -> Iterator[tuple[str, Any]]:
+    return ((f"{unit} {number}", value) for number, value in enumerate(values, 1))

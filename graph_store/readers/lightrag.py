@@ -1,0 +1,83 @@
+"""LightRAG's graph, with the chunks of its working folder as sources."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from graph_store.facts import Entity, Source
+from graph_store.readers.columns import RELATED
+from graph_store.readers.json_text import read_json
+from graph_store.readers.property_graph import Edge, Node
+from graph_store.readers.prose import describe, describe_edge
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.values import as_label, first_label
+
+GRAPH_FILE = "graph_chunk_entity_relation.graphml"
+_CHUNKS_FILE = "kv_store_text_chunks.json"
+_NO_FILE = (None, "unknown_source")
+_KEYWORDS_KEPT = 3
+
+
+def is_lightrag(edges: Sequence[Edge]) -> bool:
+    """Whether edges are descriptions that cite chunks."""
+    return any(edge.properties.keys() >= {"description", "source_id"} for edge in edges[:100])
+
+
+def facts_of_lightrag(
+    nodes: Sequence[Node], edges: Sequence[Edge], folder: Path | None, reading: Reading
+) -> Facts:
+    """An edge has no predicate, so its keywords stand for one and its description is its text."""
+    chunks = _read_chunks(folder, reading)
+    entities = {}
+    for node in nodes:
+        kind = _values(node.properties, "entity_type")
+        name = _unquoted(as_label(node.properties.get("entity_id")) or node.id)
+        entity = entities[node.id] = Entity(node.id, name, kind=kind[0] if kind else None)
+        sources = _sources(node, chunks)
+        for description in _values(node.properties, "description"):
+            yield from describe(entity, description, sources)
+    reading.entities.extend(entities.values())
+    for edge in edges:
+        start, end = (entities.get(i) or Entity(i, _unquoted(i)) for i in (edge.start, edge.end))
+        listed = ",".join(_values(edge.properties, "keywords")).split(",")
+        keywords = list(dict.fromkeys(filter(None, map(str.strip, listed))))
+        predicate = ", ".join(keywords[:_KEYWORDS_KEPT]) or RELATED
+        sources = _sources(edge, chunks)
+        for description in _values(edge.properties, "description") or [""]:
+            yield from describe_edge(start, predicate, end, description, sources)
+
+
+def _read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:
+    if folder is None or not (folder / _CHUNKS_FILE).is_file():
+        reading.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
+        return {}
+    stored = read_json(folder / _CHUNKS_FILE)
+    chunks = {}
+    for chunk_id, chunk in stored.items() if isinstance(stored, dict) else ():
+        if isinstance(chunk, dict):
+            file = as_label(chunk.get("file_path"))
+            document = first_label(chunk, ["full_doc_id" if file in _NO_FILE else "file_path"])
+            passage = (as_label(chunk.get("content")) or "").lstrip("\ufeff")
+            chunks[chunk_id] = Source(document or _CHUNKS_FILE, chunk_id, passage or None)
+    if not chunks:
+        reading.notices.append(f"{_CHUNKS_FILE} holds no chunks, so there are no passages.")
+    return chunks
+
+
+def _sources(item: Node | Edge, chunks: Mapping[str, Source]) -> list[Source]:
+    files = [file for file in _values(item.properties, "file_path") if file not in _NO_FILE]
+    document = files[0] if len(files) == 1 else item.file or "LightRAG"
+    return [chunks.get(i) or Source(document, i) for i in _values(item.properties, "source_id")]
+
+
+def _values(properties: Mapping[str, Any], key: str) -> list[str]:
+    joined = as_label(properties.get(key)) or ""
+    return list(dict.fromkeys(_unquoted(v.strip()) for v in joined.split("<SEP>") if v.strip()))
+
+
+def _unquoted(text: str) -> str:
+    """Early versions kept the quotes that the extracting model wrote around each value."""
+    if len(text) < 3 or text[0] != '"' or text[-1] != '"':
+        return text
+    inner = text[1:-1]
+    return (inner.removesuffix('"') if inner.count('"') % 2 else inner).strip() or text

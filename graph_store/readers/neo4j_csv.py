@@ -1,0 +1,118 @@
+"""The CSV files that `neo4j-admin database import` takes, and the one that APOC exports."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from graph_store.errors import InputError
+from graph_store.readers.delimited import Row
+from graph_store.readers.property_graph import Edge, Node, facts_of_graph
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.table import Table, read_table
+from graph_store.readers.text import format_suffix
+
+_FIELD = re.compile(r"(.*?)(?::\s*([A-Za-z_]+)(\[\])?(?:\((.*?)\))?(?:\{.*\})?)?", re.DOTALL)
+_APOC_FIELDS = {
+    "_id": ":ID",
+    "_labels": ":LABEL",
+    "_start": ":START_ID",
+    "_end": ":END_ID",
+    "_type": ":TYPE",
+}
+_KEY_FIELD = re.compile(r"\S*:(ID|START_ID)(\(.*\))?(\{.*\})?", re.IGNORECASE)
+
+
+def is_header(cells: list[str]) -> bool:
+    """Whether a row heads nodes or relationships."""
+    is_apoc = set(cells) >= _APOC_FIELDS.keys()
+    return is_apoc or any(_KEY_FIELD.fullmatch(cell) for cell in cells)
+
+
+def import_files(folder: Path) -> list[Path]:
+    """The tables in a folder."""
+    return sorted(
+        p for p in folder.iterdir() if format_suffix(p) in (".csv", ".tsv") and p.is_file()
+    )
+
+
+def read_import(path: Path, reading: Reading) -> Facts:
+    """A folder, or one file. Relationships alone take their nodes from the files beside them."""
+    nodes, edges = _read_all(import_files(path) if path.is_dir() else [path], reading)
+    if path.is_file() and not nodes:
+        ends = {end for edge in edges for end in (edge.start, edge.end)}
+        beside = _read_all(_headed(import_files(path.parent), reading), Reading())[0]
+        nodes = [node for node in beside if node.id in ends]
+        if files := sorted({node.file or "" for node in nodes}):
+            reading.notices.append(f"Took the nodes of {path.name} from {', '.join(files)}.")
+    elif path.is_file() and not edges:
+        reading.notices.append(f"{path.name} holds only nodes. For their edges, open its folder.")
+    return facts_of_graph(nodes, edges, reading)
+
+
+def has_import(folder: Path, reading: Reading) -> bool:
+    """Whether any table in a folder has an import header."""
+    return any(_headed(import_files(folder), reading))
+
+
+def _headed(paths: Iterable[Path], reading: Reading) -> Iterator[Path]:
+    for path in paths:
+        try:
+            if _table(path, reading).header:
+                yield path
+        except InputError:
+            continue  # Some other file, that happens to lie in the same folder.
+
+
+def _read_all(paths: Iterable[Path], reading: Reading) -> tuple[list[Node], list[Edge]]:
+    tables = {path.name: _table(path, reading) for path in paths}
+    # A header may stand alone in "people_header.csv", for "people.csv" or "people-part1.csv".
+    headers = {
+        re.sub(r"[-_.]?headers?.*", "", name.lower()): table.header
+        for name, table in tables.items()
+        if table.header and "header" in name.lower()
+    }
+    items: list[Node | Edge] = []
+    for name, table in tables.items():
+        stem = max((s for s in headers if name.lower().startswith(s)), key=len, default=None)
+        header = table.header or (None if stem is None else headers[stem])
+        if header:
+            items.extend(_items(header, table.rows, name, reading))
+        else:
+            reading.notices.append(f"Left out {name}, which has no :ID or :START_ID header.")
+        reading.notices.extend(table.notices)
+    return [i for i in items if isinstance(i, Node)], [i for i in items if isinstance(i, Edge)]
+
+
+def _table(path: Path, reading: Reading) -> Table:
+    return read_table(
+        path, is_header, separator=reading.separator, encoding=reading.encoding, has_options=True
+    )
+
+
+def _items(
+    header: list[str], rows: Iterable[Row], file: str, reading: Reading
+) -> Iterator[Node | Edge]:
+    matches = (_FIELD.fullmatch(_APOC_FIELDS.get(cell, cell)) for cell in header)
+    fields = [match.groups("") for match in matches if match]
+    for line, cells in rows:
+        special: dict[str, str] = {}
+        properties: dict[str, Any] = {}
+        for (name, kind, is_list, space), cell in zip(fields, cells, strict=False):
+            role = kind.upper()
+            if cell and role in ("ID", "START_ID", "END_ID", "TYPE", "LABEL"):
+                special[role] = f"{space}:{cell}" if space else cell
+                if role == "ID" and (name or space):
+                    properties["id" if name.lower() != "name" else "name"] = cell
+            elif name and role != "IGNORE":
+                properties[name] = cell.split(";") if is_list else cell
+        if len(cells) > len(header):
+            reading.skip(file, "with more cells than the header", line)
+        elif "ID" in special:
+            labels = list(filter(None, re.split("[;:]", special.get("LABEL", ""))))
+            yield Node(special["ID"], labels, properties, file, line)
+        elif "START_ID" in special and "END_ID" in special:
+            predicate = special.get("TYPE") or Path(file).name.partition(".")[0]
+            yield Edge(special["START_ID"], predicate, special["END_ID"], properties, file, line)
+        else:
+            reading.skip(file, "without an id, or a start and an end", line)

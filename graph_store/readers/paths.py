@@ -1,0 +1,70 @@
+"""Telling from a path which reader it needs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from graph_store.errors import InputError
+from graph_store.limits import open_bounded
+from graph_store.readers import graphrag, lightrag, llama_index, neo4j_csv
+from graph_store.readers.frames import read_parquet_table
+from graph_store.readers.json_graph import read_json_graph
+from graph_store.readers.networks import read_graphml
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.text import format_suffix
+from graph_store.readers.triple_table import read_triple_table
+
+_Reader = Callable[[Path, Reading], Facts]
+_READERS: dict[str, _Reader] = {
+    **dict.fromkeys((".tsv", ".csv", ".psv", ".tab", ".xlsx", ".xlsm"), read_triple_table),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json_graph),
+    **dict.fromkeys((".graphml", ".xml"), read_graphml),
+    ".parquet": read_parquet_table,
+}
+_REFUSED = {
+    **dict.fromkeys((".xls", ".ods", ".numbers"), "Save it as .xlsx or CSV."),
+    **dict.fromkeys((".cypher", ".cql"), "Run it in Neo4j, and open that by its bolt:// address."),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".zst"), "Unpack it first."),
+    **dict.fromkeys((".pkl", ".pickle", ".gpickle", ".gexf", ".gml"), "Save it as GraphML."),
+}
+
+
+def read_path(path: Path, reading: Reading) -> Facts:
+    """The facts of a file or a folder."""
+    if path.is_dir():
+        return _read_folder(path, reading)
+    suffix = format_suffix(path)
+    if suffix in _REFUSED:
+        raise InputError(f"{path} is in a format that is not read. {_REFUSED[suffix]}")
+    if graphrag.is_graphrag(path.parent) and any(
+        path == graphrag.table_path(path.parent, table) for table in ("entities", "relationships")
+    ):
+        return graphrag.read_graphrag(path.parent, reading)
+    return (_READERS.get(suffix) or _reader_by_content(path))(path, reading)
+
+
+def _reader_by_content(path: Path) -> _Reader:
+    if not path.is_file():
+        return read_triple_table  # A pipe can be read only once.
+    with open_bounded(path) as stream:
+        start = stream.read(200).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith((b"<?xml", b"<graphml")):
+        return read_graphml
+    is_json = start[:1] in (b"{", b"[") and start[1:].lstrip()[:1] in (b'"', b"{", b"[")
+    return read_json_graph if is_json else read_triple_table
+
+
+def _read_folder(folder: Path, reading: Reading) -> Facts:
+    for name in (lightrag.GRAPH_FILE, *llama_index.STORE_FILES):
+        if (folder / name).is_file():
+            return read_path(folder / name, reading)
+    for place in (folder, folder / "output", folder / "artifacts"):
+        if graphrag.is_graphrag(place):
+            return graphrag.read_graphrag(place, reading)
+    if len(extractions := list(folder.glob("openie*.json"))) == 1:
+        return read_json_graph(extractions[0], reading)
+    if neo4j_csv.has_import(folder, reading):
+        return neo4j_csv.read_import(folder, reading)
+    raise InputError(
+        f"{folder} is a folder, but not one of LightRAG, GraphRAG, HippoRAG, LlamaIndex or Neo4j "
+        "import files. Give the path of the graph's file."
+    )

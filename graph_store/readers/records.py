@@ -1,0 +1,114 @@
+"""Facts given as JSON objects or lists, or as their Python likes."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from graph_store.facts import Fact, Source
+from graph_store.memory import Triple, sources_at
+from graph_store.readers.columns import (
+    INCOMPLETE,
+    PARTS,
+    fact_of,
+    find_roles,
+    is_rich,
+    names_parts,
+    origin_of,
+)
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.values import as_label, first_label
+
+_NESTED_TRIPLES = ("extracted_triples", "triples", "triplets")
+
+
+def facts_of_records(
+    records: Iterable[tuple[int | str, Any]], file: str | None, reading: Reading
+) -> Facts:
+    """Each record comes with its line, or with words that locate it."""
+    for place, record in records:
+        if isinstance(record, Fact):
+            yield record
+        elif isinstance(record, Mapping) and (key := _nested_key(record)):
+            yield from _extracted(record, key, file, place, reading)
+        elif found := _facts_of(record, {}, file, place, reading):
+            yield from found
+        else:
+            reading.skip(file or "the triples", INCOMPLETE, place)
+
+
+def fields_of_record(record: Mapping[Any, Any], reading: Reading) -> dict[str, str]:
+    """A record's values by role. A part may be an object with a name and an id."""
+    values = list(record.values())
+    fields = {}
+    for role, at in find_roles(tuple(map(str, record)), reading.columns).items():
+        value = values[at]
+        if role in PARTS and isinstance(value, Mapping):
+            if given_id := as_label(value.get("id")):
+                fields[f"{role}_id"] = given_id
+            value = first_label(value, ("label", "name", "text", "value", "id"))
+        if label := as_label(value):
+            fields[role] = label
+    return fields
+
+
+def listed_sources(value: Any) -> list[Source]:
+    """Sources from a list of names or objects, or from the JSON text of one."""
+    if isinstance(value, str) and value.startswith("["):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return []
+    sources = []
+    for item in value if isinstance(value, list | tuple) else ():
+        parts = item if isinstance(item, Mapping) else {"document": item}
+        if document := first_label(parts, ("document", "source", "title", "id")):
+            passage = first_label(parts, ("passage", "text"))
+            sources.append(Source(document, as_label(parts.get("locator")), passage))
+    return sources
+
+
+def _facts_of(
+    record: Any, shared: dict[str, str], file: str | None, place: int | str, reading: Reading
+) -> list[Fact | Triple]:
+    sources: list[Source] = []
+    if isinstance(record, Mapping):
+        fields = shared | fields_of_record(record, reading)
+        sources = listed_sources(record.get("sources"))
+    elif isinstance(record, Sequence) and not isinstance(record, str | bytes) and len(record) == 3:
+        labels = [as_label(part) or "" for part in record]
+        if place in (1, "item 1") and names_parts(labels) and min(map(len, labels)) > 1:
+            return []
+        fields = shared | dict(zip(PARTS, labels, strict=True))
+    else:
+        return []
+    if not all(fields.get(part) for part in PARTS):
+        return []
+    origins = [(s.document, s.locator, s.passage) for s in sources]
+    if is_rich(fields):
+        return [fact_of(fields, sources or sources_at(*origin_of(fields, file, place)))]
+    parts = fields["subject"], fields["predicate"], fields["object"]
+    return [Triple(*parts, *origin) for origin in origins or [origin_of(fields, file, place)]]
+
+
+def _nested_key(record: Mapping[Any, Any]) -> str | None:
+    return next((key for key in _NESTED_TRIPLES if isinstance(record.get(key), list)), None)
+
+
+def _extracted(
+    record: Mapping[Any, Any], key: str, file: str | None, place: int | str, reading: Reading
+) -> Facts:
+    """The triples drawn from one passage, as HippoRAG and other extractors write them."""
+    passage = first_label(record, ("passage", "text")) or ""
+    heading, _, body = passage.partition("\n")
+    document = first_label(record, ("title", "document", "source"))
+    shared = {
+        "passage": passage,
+        "document": document or (heading if body and len(heading) < 200 else ""),
+        "locator": first_label(record, ("idx", "id")) or "",
+    }
+    for number, triple in enumerate(record[key], 1):
+        at = f"{'line ' * isinstance(place, int)}{place} triple {number}"
+        if found := _facts_of(triple, shared, file, at, reading):
+            yield from found
+        else:
+            reading.skip(file or "the triples", INCOMPLETE, at)

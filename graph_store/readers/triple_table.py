@@ -1,0 +1,164 @@
+"""A table with one fact a row."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from graph_store.errors import InputError
+from graph_store.memory import Triple, sources_at
+from graph_store.readers import columns, neo4j_csv
+from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
+from graph_store.readers.delimited import Row
+from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.table import read_table
+from graph_store.writers.fields import FACT_COLUMNS
+from graph_store.writers.spreadsheet import restore
+
+_SAMPLE_ROWS = 500
+_NAME_COLUMNS = (
+    "Name the subject, predicate and object with --graph-option columns=A,B,C: "
+    "by their headers, or by numbers from 1 if there is no header."
+)
+
+
+def read_triple_table(path: Path, reading: Reading) -> Facts:
+    """Read a delimited file or a workbook."""
+    table = read_table(
+        path,
+        partial(is_triple_header, chosen=reading.columns),
+        separator=reading.separator,
+        encoding=reading.encoding,
+        sheet=reading.sheet,
+        has_options=True,
+    )
+    if table.header and neo4j_csv.is_header(table.header) and not reading.columns:
+        yield from neo4j_csv.read_import(path, reading)
+        return
+    for line in table.titles:
+        reading.skip(path.name, "above the header", line)
+    yield from facts_of_rows(table.header, table.rows, path.name, reading)
+    reading.notices.extend(table.notices)
+
+
+def facts_of_rows(
+    header: list[str] | None,
+    rows: Iterator[Row],
+    name: str,
+    reading: Reading,
+    unit: str | None = None,
+) -> Facts:
+    """The facts of a table called `name`. Rows are numbered in lines, or else in `unit`."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
+        return
+    rows = chain(sample, rows)
+    if header is None:
+        roles, width = _roles_by_position(sample, name, reading)
+    else:
+        roles, width = _roles_by_name(header, name, reading), len(header)
+        if tuple(header[: len(FACT_COLUMNS)]) == FACT_COLUMNS:
+            rows = ((line, [restore(cell) for cell in cells]) for line, cells in rows)
+    plain, rich = roles.keys() == set(PARTS), columns.is_rich(roles)
+    s, o = roles["subject"], roles["object"]
+    p = roles.get("predicate", s)
+    last = max(s, p, o)
+    for line, cells in rows:
+        place = f"{unit} {line}" if unit else line
+        if len(cells) <= last or not (cells[s] and cells[p] and cells[o]):
+            reading.skip(name, INCOMPLETE, place)
+        elif width and len(cells) > width:
+            reading.skip(name, "with too many cells (quote names that hold the separator)", place)
+        elif plain:
+            yield Triple(cells[s], cells[p], cells[o], name, place)
+        else:
+            fields = {"predicate": RELATED}
+            fields.update((role, cells[at]) for role, at in roles.items() if at < len(cells))
+            triple = columns.triple_of(fields, name, place)
+            yield columns.fact_of(fields, sources_at(*triple[3:])) if rich else triple
+
+
+def is_triple_header(cells: list[str], chosen: tuple[str, ...] | None) -> bool:
+    """Whether a row names the columns of a graph."""
+    if chosen:
+        return not _are_numbers(chosen) and names_parts(cells, chosen)
+    if names_parts(cells) or neo4j_csv.is_header(cells):
+        return True
+    # Single letters and words such as "start" may well be names, unless all three parts agree.
+    names = {columns.plain_name(cell) for cell in cells}
+    return any(names >= pair for pair in ({"subject", "object"}, {"source", "target"}))
+
+
+def _roles_by_name(header: list[str], name: str, reading: Reading) -> dict[str, int]:
+    roles = find_roles(tuple(header), reading.columns)
+    names = [columns.plain_name(cell) for cell in header]
+    for part in PARTS:
+        if part in roles and names.count(names[roles[part]]) > 1:
+            raise InputError(f"{name} has two columns called {header[roles[part]]!r}. Rename one.")
+    unread = [n for at, n in enumerate(names) if at not in roles.values()]
+    is_edge_list = set(unread) <= {"", "id", "weight"} and not reading.columns
+    if not roles.keys() >= ({"subject", "object"} if is_edge_list else set(PARTS)):
+        missing = next(part for part in PARTS if part not in roles)
+        raise InputError(f"{name} has no {missing} among {_listed(header)}. {_NAME_COLUMNS}")
+    if "predicate" not in roles:
+        reading.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
+    return roles
+
+
+def _roles_by_position(
+    sample: list[Row], name: str, reading: Reading
+) -> tuple[dict[str, int], int | None]:
+    """The roles, and the number of cells that a row may have."""
+    if chosen := reading.columns:
+        if not _are_numbers(chosen):
+            raise InputError(f"{name} has no header with {_listed(chosen)}. {_NAME_COLUMNS}")
+        return {part: int(number) - 1 for part, number in zip(PARTS, chosen, strict=True)}, None
+    full = [row for row in sample if sum(map(bool, row[1])) > 2]
+    if not full:
+        line, cells = sample[0]
+        raise InputError(
+            f"{name} has no row of three cells; line {line} is {_listed(cells)}. Give a subject, a "
+            "predicate and an object a row, or name the separator with --graph-option separator=X."
+        )
+    used = [
+        at
+        for at in range(max(len(cells) for _, cells in full))
+        if 2 * sum(at < len(cells) and bool(cells[at]) for _, cells in full) > len(full)
+    ]
+    line, first = full[0]
+    if len(used) != 3:
+        raise InputError(
+            f"{name} has {len(used)} columns and no header that says what they hold; "
+            f"line {line} is {_listed(first)}. {_NAME_COLUMNS}"
+        )
+    known = find_roles(tuple(first)).keys() & set(PARTS)
+    if len(known) > 1 and all(len(cell) > 1 for cell in first if cell):
+        raise InputError(
+            f"{name}, line {line}: {_listed(first)} may be a header or a fact. {_NAME_COLUMNS}"
+        )
+    reading.notices.extend(_doubts([row for row in full if len(row[1]) > used[2]], used, name))
+    return dict(zip(PARTS, used, strict=True)), used[2] + 1
+
+
+def _doubts(rows: list[Row], used: list[int], name: str) -> Iterator[str]:
+    """Predicates repeat. Where they do not, the table may not be what it was taken for."""
+    middle, last = ([cells[at] for _, cells in rows] for at in used[1:])
+    if len(set(middle)) > max(10, 5 * len(set(last))):
+        yield (
+            f"{name} was read as subject, predicate, object, but its third column looks like the "
+            "predicate. If it is, add --graph-option columns=1,3,2."
+        )
+    elif middle.count(middle[0]) == 1 and len(middle) > 5 * len(set(middle)):
+        line, cells = rows[0]
+        yield (
+            f"{name}, line {line} was read as a fact. If it is a header, "
+            f"add --graph-option columns={','.join(cells[at] for at in used)}."
+        )
+
+
+def _are_numbers(chosen: Iterable[str]) -> bool:
+    return all(name.isdecimal() and int(name) > 0 for name in chosen)
+
+
+def _listed(cells: Iterable[str]) -> str:
+    return ", ".join(repr(cell[:40]) for cell in islice(cells, 12))
