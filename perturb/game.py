@@ -27,7 +27,7 @@ class Evaluation:
 
 
 class Game:
-    """Owns batching, the budget and the ledger. Creating it generates the original answer.
+    """Owns batching, the budget and the ledger. It generates the original answer if not given it.
 
     A context costs one call however often it is scored, generated or read back. A request that
     does not fit raises `BudgetExhaustedError` before anything is spent. Once `margin` is above 1
@@ -42,6 +42,7 @@ class Game:
         *,
         same: Callable[[str, str], bool] = same_text,
         similarity: Callable[[str, str], float] = token_f1,
+        original: Reply | None = None,
     ) -> None:
         self.facts = list(facts)
         """The evidence, then whatever edits have added."""
@@ -57,7 +58,7 @@ class Game:
         """By how many votes an answer must lead. Raised when the generator proves noisy."""
         self._similarity = similarity
         self._full_replies: dict[str, Reply] = {}
-        self.original: Reply = self._generate([self.full])[0]
+        self.original: Reply = original or self._generate([self.full])[0]
 
     @property
     def answer(self) -> str:
@@ -169,7 +170,7 @@ class Game:
         known = self._known(context)
         known.answers = [answer for group in self.tally(context) for answer in group]
         if context == self.full and known.answers[0] != self.answer:
-            self.original = self._full_replies[known.answers[0]]
+            self.original = self._full_replies.get(known.answers[0]) or Reply(known.answers[0])
             # Those scores were of the answer that has just lost.
             for evaluation in self.ledger.values():
                 evaluation.score = None
