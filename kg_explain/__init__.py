@@ -1,1 +1,42 @@
-"""Explains why a knowledge-graph RAG system gave an answer."""
+"""Explains why a knowledge-graph RAG system gave an answer.
+
+The names in `__all__` are the public interface. Each is imported on first use, so that importing
+the package, and asking the command for help, take no time.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kg_explain.shadowing import check_packages
+
+if TYPE_CHECKING:
+    from graph_store.errors import KGExplainError
+    from graph_store.opening import open_graph
+    from kg_explain.alignment import warg
+    from kg_explain.api import explain, verify
+    from kg_explain.document.explanation import Explanation
+    from kg_explain.document.loading import load
+
+__all__ = ["Explanation", "KGExplainError", "explain", "load", "open_graph", "verify", "warg"]
+
+_HOMES = {
+    "Explanation": "kg_explain.document.explanation",
+    "KGExplainError": "graph_store.errors",
+    "explain": "kg_explain.api",
+    "load": "kg_explain.document.loading",
+    "open_graph": "graph_store.opening",
+    "verify": "kg_explain.api",
+    "warg": "kg_explain.alignment",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kg_explain' has no attribute {name!r}")
+    check_packages()
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

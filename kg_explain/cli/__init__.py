@@ -1,1 +1,42 @@
-"""The command line."""
+"""The command line. Exit status: 0 done, 1 failed, 2 bad usage or input."""
+
+import sys
+import warnings
+from typing import NoReturn
+
+from kg_explain.shadowing import check_packages
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    """Run a command, and turn every error meant for a user into one line."""
+    try:
+        check_packages()
+    except ImportError as error:
+        _fail(str(error), 2)
+
+    from graph_store.errors import InputError, KGExplainError
+    from kg_explain.cli.app import app
+
+    for stream in (sys.stdout, sys.stderr):
+        # A terminal that lacks a label's letters should still show the rest.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {_one_line(str(message))}\n"
+    try:
+        app(prog_name="kg-explain")
+    except KGExplainError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {_one_line(message)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _one_line(text: str) -> str:
+    words = " ".join(text.split())
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in words)

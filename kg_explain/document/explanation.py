@@ -1,10 +1,22 @@
 """The explanation itself."""
 
+import json
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import BaseModel, model_validator
+
+from graph_store.files import write_whole
 from kg_explain.document.claims import Citation, Proof, Span, Verdict
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.record import Cost, Ledger, Setup
 from kg_explain.document.scores import Alignment, Attribution, Levels
+
+if TYPE_CHECKING:
+    import pandas
+    import shap
 
 FORMAT_VERSION = 1
 
@@ -41,3 +53,91 @@ class Explanation(Part):
     setup: Setup
     ledger: Ledger
     cost: Cost
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document as plain JSON data."""
+        return self.model_dump(mode="json")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the document as JSON, for `kg_explain.load`."""
+        write_whole(path, json.dumps(self.to_dict(), ensure_ascii=False, indent=1) + "\n")
+
+    def to_html(self) -> str:
+        """The page: one file that needs no network."""
+        from viz.page import explanation_page
+
+        return explanation_page(self.to_dict())
+
+    def to_frame(self, level: str = "edge") -> "pandas.DataFrame":
+        """A table with one row for each edge, node, path, relation or source."""
+        from kg_explain.document.tables import to_frame
+
+        return to_frame(self, level)
+
+    def to_shap(self, level: str = "edge") -> "shap.Explanation":
+        """One level's influence, for shap's own plots."""
+        from kg_explain.document.tables import to_shap
+
+        return to_shap(self, level)
+
+    def support(self, text: str) -> Span:
+        """The facts behind some words of the answer, from the saved ledger. Calls no model."""
+        from kg_explain.answers.support import saved_support
+
+        return saved_support(self, text)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the subgraph as PROV-O (.ttl), .graphml, .csv or .cypher."""
+        from kg_explain.export import export_subgraph
+
+        export_subgraph(self, path)
+
+    def __str__(self) -> str:
+        from rich.console import Console
+
+        from viz.terminal import explanation_view
+
+        console = Console(width=100, color_system=None, force_jupyter=False)
+        with console.capture() as captured:
+            console.print(explanation_view(self.to_dict()))
+        return captured.get().rstrip()
+
+    def __repr__(self) -> str:
+        return f"<Explanation {self.question!r}: {self.answer!r}, {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        from viz.page import notebook_frame
+
+        return notebook_frame(self.to_html())
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        """A document edited by hand must not point at facts that it lacks."""
+        count = len(self.evidence)
+        shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
+        shown += _fact_lists([self.spans, self.citations, self.levels])
+        known = count + len(self.ledger.added)
+        for limit, lists in ((count, shown), (known, _fact_lists(self.ledger.entries))):
+            for index in (i for indices in lists for i in indices or () if not 0 <= i < limit):
+                raise ValueError(f"it refers to fact {index}, but holds {count} facts")
+        per_fact = (
+            self.levels.edge and self.levels.edge.units,
+            self.attribution and self.attribution.facts,
+            self.setup.generator.places,
+        )
+        if any(rows is not None and len(rows) != count for rows in per_fact):
+            raise ValueError(f"its scores are not for the {count} facts that it holds")
+        messages = len(self.setup.generator.messages or ())
+        for places in self.setup.generator.places or ():
+            if not places or not all(0 <= place[0] < messages for place in places):
+                raise ValueError("it places a fact outside its messages")
+        return self
+
+
+def _fact_lists(part: object) -> Iterator[Indices | None]:
+    if isinstance(part, list):
+        for item in part:
+            yield from _fact_lists(item)
+    elif isinstance(part, BaseModel):
+        for name, value in part:
+            yield from [value] if name == "facts" else _fact_lists(value)

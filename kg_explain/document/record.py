@@ -25,6 +25,8 @@ class GeneratorSetup(Part):
     template: str | None = None
     messages: list[LoggedMessage] | None = None
     """The logged prompt, when edits were made to it rather than to a template."""
+    places: list[list[tuple[int, int, int]]] | None = None
+    """For each fact, where `messages` hold it: the message's index, a start and an end."""
 
 
 class Setup(Part):
@@ -37,6 +39,8 @@ class Setup(Part):
     generator: GeneratorSetup
     graph: str | None = None
     encoder: str | None = None
+    query_prefix: str = ""
+    passage_prefix: str = ""
     top_k: int | None = None
 
 

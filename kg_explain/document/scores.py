@@ -44,7 +44,7 @@ class LevelScores(Part):
 class Levels(Part):
     """Influence at each level. Units of `edge` follow the order of `evidence`."""
 
-    value: Literal["log_probability", "similarity"]
+    value: Literal["log_probability", "similarity"] | None = None
     """What the influence is measured in."""
     edge: LevelScores | None = None
     node: LevelScores | None = None

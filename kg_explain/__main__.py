@@ -1,0 +1,5 @@
+"""`python -m kg_explain` is the `kg-explain` command."""
+
+from kg_explain.cli import main
+
+main()

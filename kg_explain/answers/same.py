@@ -1,0 +1,50 @@
+"""The kinds of sameness that a user can choose."""
+
+from collections.abc import Callable
+from functools import cache
+
+from graph_store.errors import InputError
+from kg_explain.answers.gist import GistReader
+from kg_explain.generators.model import Message
+from kg_explain.generators.model_reader import ModelReader
+from kg_explain.generators.reader import Reader
+from kg_explain.retrieval.encoder import Encoder
+from perturb.sameness import answer_words, same_text
+
+Same = Callable[[str, str], bool]
+
+_COSINE = 0.9
+_JUDGE = (
+    "Question: {question}\nFirst answer: {first}\nSecond answer: {second}\n\n"
+    "Do the two answers say the same thing? Reply yes or no."
+)
+
+
+def choose_sameness(
+    kind: str, gists: GistReader, reader: Reader, encoder: Callable[[], Encoder]
+) -> Same:
+    """The test for one question. Answers that are equal as text are the same under every kind."""
+    if kind == "text":
+        return same_text
+    if kind == "embedding":
+        return or_equal_text(lambda *pair: _cosine(encoder(), *pair) >= _COSINE)
+    if kind == "judge":
+        if not isinstance(reader, ModelReader):
+            raise InputError("A judge needs a model. With a function, pass your own as `same`.")
+        return or_equal_text(lambda *pair: _judge(reader, *pair))
+    return or_equal_text(gists.same_entities if kind == "entities" else gists.same_gist)
+
+
+def or_equal_text(same: Same) -> Same:
+    """Ask `same` only of answers that differ, and only once."""
+    return cache(lambda first, second: same_text(first, second) or bool(same(first, second)))
+
+
+def _cosine(encoder: Encoder, first: str, second: str) -> float:
+    ours, theirs = encoder.embed_queries([first, second])
+    return float(ours @ theirs)
+
+
+def _judge(reader: ModelReader, first: str, second: str) -> bool:
+    prompt = _JUDGE.format(question=reader.question, first=first, second=second)
+    return answer_words(reader.ask((Message("user", prompt),)))[:1] == ["yes"]

@@ -1,0 +1,98 @@
+"""The functions that users call."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+from graph_store.errors import InputError
+from graph_store.opening import open_graph
+from graph_store.store import Store
+from kg_explain.case import Case
+from kg_explain.document.explanation import Explanation
+from kg_explain.document.loading import load
+from kg_explain.explainer import Explainer
+from kg_explain.explaining import explain_case
+from kg_explain.reopening import explainer_for, reopen_case
+from kg_explain.settings import Settings
+from kg_explain.traces import parse_trace, read_trace
+from kg_explain.verification import Verification, verify_case
+
+TraceLike = Mapping[str, Any] | str | os.PathLike[str]
+
+
+def explain(
+    question: str | None = None,
+    *,
+    graph: Any = None,
+    evidence: Iterable[Any] | None = None,
+    trace: TraceLike | None = None,
+    retriever: Callable[[str], Any] | None = None,
+    generator: Any = None,
+    same: str | Callable[[str, str], bool] | None = None,
+    **options: Any,
+) -> Explanation:
+    """Explain the answer to one question.
+
+    The facts come from one of `graph` (whatever `open_graph` takes or returns), `evidence`
+    (triples, passages or objects as in a trace), `trace` (a logged run, or its file) and
+    `retriever` (a function from the question to evidence). Beside one of the last three, a graph
+    links passages to its entities.
+
+    `generator(question, facts) -> str` answers; without it, the Hugging Face `model` does.
+    The other options are those of the command line: `depth`, `budget`, `seed`, `model`, ...
+    """
+    given = {"evidence": evidence, "trace": trace, "retriever": retriever}
+    sources = [name for name, value in given.items() if value is not None]
+    if len(sources) > 1:
+        raise InputError(f"Both {sources[0]} and {sources[1]} were given. Leave one out.")
+    if evidence is not None:
+        trace = {"question": question, "evidence": evidence}
+    own_same = same if callable(same) else None
+    settings = Settings.of(same=None if own_same else same, **options)
+    with opened(graph) as store:
+        explainer = Explainer(
+            settings, store=store, generator=generator, retriever=retriever, same=own_same
+        )
+        return explain_case(explainer, prepare(explainer, question, trace))
+
+
+def verify(
+    explanation: Explanation | str | os.PathLike[str],
+    *,
+    generator: Any = None,
+    base_url: str | None = None,
+    same: Callable[[str, str], bool] | None = None,
+) -> Verification:
+    """Run an explanation's claims again, past every cache, and say which hold.
+
+    A local model is loaded by the name in the document. A server needs `base_url`, and a function
+    `generator`, since a document can hold neither.
+    """
+    if not isinstance(explanation, Explanation):
+        explanation = load(explanation)
+    explainer = explainer_for(explanation, generator=generator, same=same, base_url=base_url)
+    return verify_case(explanation, reopen_case(explainer, explanation))
+
+
+def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> Case:
+    """The case for a question, or for a trace or its file."""
+    if trace is None:
+        return explainer.case(question or "")
+    if isinstance(trace, str | os.PathLike):
+        return explainer.case_of(read_trace(trace, question))
+    if question is not None and isinstance(trace, Mapping):
+        if trace.get("question") not in (None, question):
+            raise InputError("The trace is of another question. Leave the question out.")
+        trace = {**trace, "question": question}
+    return explainer.case_of(parse_trace(trace))
+
+
+@contextmanager
+def opened(graph: Any) -> Iterator[Store | None]:
+    """The graph as a store, closed afterwards only if it was opened here."""
+    if graph is None or isinstance(graph, Store):
+        yield graph
+    else:
+        with closing(open_graph(graph)) as store:
+            yield store

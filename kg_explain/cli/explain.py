@@ -1,0 +1,109 @@
+"""The commands that make an explanation."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graph_store.errors import InputError
+from kg_explain.cli.graph_options import GraphOptions, open_with_options
+from kg_explain.cli.options import ExportFlag, GraphFlag, HtmlFlag, JsonFlag, with_settings
+from kg_explain.cli.output import check_outputs, present, progress_line
+
+if TYPE_CHECKING:
+    from kg_explain.case import Case
+    from kg_explain.document.explanation import Explanation
+    from kg_explain.explainer import Explainer
+    from kg_explain.settings import Settings
+
+
+@with_settings()
+def explain(
+    settings: "Settings",
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION", show_default=False)] = None,
+    graph: GraphFlag = None,
+    graph_options: GraphOptions = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A logged run of your own system.")
+    ] = None,
+    json_file: JsonFlag = None,
+    html_file: HtmlFlag = None,
+    exports: ExportFlag = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="State the calls and tokens, and spend none.")
+    ] = False,
+) -> None:
+    """Explain the answer to a question, from a graph or from a trace."""
+    if trace is None and (question is None or graph is None):
+        raise InputError("Give a QUESTION and --graph PATH, or --trace FILE.")
+    check_outputs([json_file, html_file, *(exports or ())], [graph, trace])
+    explanation = _explain(settings, question, graph, graph_options, trace, dry_run)
+    if explanation is not None:
+        present(explanation, json_file, html_file, exports)
+
+
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the page.")] = Path(
+        "kg-explain-demo"
+    ),
+) -> None:
+    """Explain a question on the bundled graph, and write its page."""
+    import shlex
+
+    from graph_store.files import write_whole
+    from kg_explain.demo import QUESTIONS, graph_path
+    from kg_explain.settings import Settings
+
+    showcase, *others = QUESTIONS
+    graph = out / f"demo-graph{graph_path().suffix}"
+    json_file, html_file = out / "explanation.json", out / "explanation.html"
+    check_outputs([graph, json_file, html_file])
+    write_whole(graph, graph_path().read_text(encoding="utf-8"))
+    if explanation := _explain(Settings(), showcase.question, str(graph)):
+        present(explanation, json_file, html_file)
+    print("\nOpen the page in a browser. Then try:")
+    for other in others:
+        command = f'kg-explain explain "{other.question}" --graph {shlex.quote(str(graph))}'
+        print(f"  # {other.shows}\n  {command}")
+
+
+def _explain(
+    settings: "Settings",
+    question: str | None,
+    graph: str | None,
+    graph_options: list[str] | None = None,
+    trace: Path | None = None,
+    dry_run: bool = False,
+) -> "Explanation | None":
+    from kg_explain.api import prepare
+    from kg_explain.explainer import Explainer
+    from kg_explain.explaining import explain_case
+
+    with ExitStack() as stack:
+        progress = stack.enter_context(progress_line())
+        store = None
+        if graph is not None:
+            progress("Opening the graph", 0)
+            store = stack.enter_context(closing(open_with_options(graph, graph_options)))
+        progress("Loading the models and gathering the evidence", 0)
+        explainer = Explainer(settings, store=store)
+        case = prepare(explainer, question, trace)
+        if not dry_run:
+            return explain_case(explainer, case, progress)
+    _state_cost(explainer, case)
+    return None
+
+
+def _state_cost(explainer: "Explainer", case: "Case") -> None:
+    from kg_explain.explaining import budget_for
+
+    calls, each = budget_for(explainer, case), case.reader.most_tokens(case.facts)
+    # One call may be both generated and scored.
+    tokens = min(2 * calls * each, explainer.settings.token_cap or 2 * calls * each)
+    print(
+        f"Dry run: nothing was generated.\n"
+        f"Evidence  {len(case.facts)} facts in the prompt, {len(case.left_out)} left out\n"
+        f"Calls     at most {calls:,} (--budget); the proof usually takes about ten\n"
+        f"Tokens    at most {tokens:,} (--token-cap); up to {each:,} a request, answer included"
+    )

@@ -1,0 +1,40 @@
+"""The commands that read a saved explanation."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kg_explain.cli.graph_options import printable
+from kg_explain.cli.options import ExportFlag, HtmlFlag
+from kg_explain.cli.output import check_outputs, present, progress_line
+
+SavedFile = Annotated[Path, typer.Argument(metavar="EXPLANATION.json", show_default=False)]
+ServerFlag = Annotated[
+    str | None,
+    typer.Option("--base-url", metavar="URL", help="The server, if the model ran on one."),
+]
+
+
+def verify(file: SavedFile, base_url: ServerFlag = None) -> None:
+    """Run an explanation's claims again, and say which hold."""
+    from kg_explain import api
+
+    with progress_line() as progress:
+        progress("Running the claims again", 0)
+        checks = api.verify(file, base_url=base_url).checks
+    for check in checks:
+        seen = f" ({check.seen})" if check.seen and not check.holds else ""
+        print(f"{'holds' if check.holds else 'FAILS'}  {printable(check.claim + seen)}")
+    held = sum(check.holds for check in checks)
+    print(f"\n{held} of {len(checks)} claims hold.")
+    if held < len(checks):
+        raise typer.Exit(1)
+
+
+def show(file: SavedFile, html_file: HtmlFlag = None, exports: ExportFlag = None) -> None:
+    """Show a saved explanation, or write its page. Loads no model."""
+    from kg_explain.document.loading import load
+
+    check_outputs([html_file, *(exports or ())], [file])
+    present(load(file), None, html_file, exports)

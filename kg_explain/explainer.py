@@ -1,0 +1,239 @@
+"""Settings, a graph and loaded models: all that stays the same from question to question."""
+
+import copy
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+from graph_store.errors import InputError
+from graph_store.facts import Entity, Fact
+from graph_store.store import Store
+from kg_explain.answers.citations import line_label
+from kg_explain.answers.gist import GistReader
+from kg_explain.answers.same import Same, choose_sameness, or_equal_text
+from kg_explain.cache import CallCache
+from kg_explain.case import (
+    Case,
+    in_messages,
+    narrowed,
+    pack,
+    ranks_of,
+    with_mentions,
+    with_passages,
+)
+from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
+from kg_explain.document.record import GeneratorSetup, LoggedMessage
+from kg_explain.document.scores import Attribution
+from kg_explain.generators.callable_reader import CallableReader
+from kg_explain.generators.logged import LoggedPrompt
+from kg_explain.generators.model import LanguageModel
+from kg_explain.generators.model_reader import ModelReader
+from kg_explain.generators.reader import Reader
+from kg_explain.generators.template import Template
+from kg_explain.retrieval.encoder import Encoder
+from kg_explain.retrieval.linking import named_entities
+from kg_explain.retrieval.result import Retrieval
+from kg_explain.retrieval.retriever import GraphRetriever
+from kg_explain.settings import Settings
+from kg_explain.traces import Trace, check_question, parse_trace
+from kg_explain.user_code import call_user_code
+from perturb.paths import named_nodes
+
+
+class Explainer:
+    """Turns questions and traces into cases. Models load on first use and stay loaded.
+
+    `generator` is a function of the question and facts, or a `LanguageModel`; `retriever` is a
+    function from the question to evidence; `same` is the user's own test of two answers.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        store: Store | None = None,
+        generator: Any = None,
+        retriever: Callable[[str], Any] | None = None,
+        same: Same | None = None,
+    ) -> None:
+        if generator is not None and not (callable(generator) or _is_model(generator)):
+            raise InputError("The generator must be a function. To name a model, pass `model`.")
+        if generator is not None and (settings.model or settings.base_url):
+            raise InputError("Both a generator and a model were given. Leave one out.")
+        self.settings = settings
+        self.store = store
+        self.generator = generator
+        self.retriever = retriever
+        self.own_same = same
+        self._cache = CallCache()
+        self._loaded: dict[tuple[object, ...], Any] = {}
+        self._loading = threading.RLock()
+
+    def changed(self, **options: Any) -> Self:
+        """An explainer with other options, sharing whatever models are already loaded."""
+        other = copy.copy(self)
+        other.settings = self.settings.changed(**options)
+        return other
+
+    def encoder(self) -> Encoder:
+        """The retriever's encoder."""
+        settings = self.settings
+        encoder: Encoder = self._load(
+            Encoder,
+            settings.encoder or DEFAULT_ENCODER,
+            query_prefix=settings.query_prefix,
+            passage_prefix=settings.passage_prefix,
+            device=settings.device,
+        )
+        return encoder
+
+    def model(self) -> LanguageModel:
+        """The language model: the one that was given, a hosted one, or a local one."""
+        settings = self.settings
+        length = {"max_new_tokens": settings.max_new_tokens} if settings.max_new_tokens else {}
+        model: LanguageModel
+        if self.generator is not None:
+            model = self.generator
+        elif settings.base_url is not None:
+            from kg_explain.generators.hosted import HostedModel
+
+            limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
+            model = self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
+        else:
+            from kg_explain.generators.local import load_local
+
+            name = settings.model or DEFAULT_MODEL
+            model = self._load(
+                load_local, name, dtype=settings.dtype, device=settings.device, **length
+            )
+        return model
+
+    def retrieve(self, question: str, store: Store | None = None) -> Retrieval:
+        """What the built-in retriever finds, in our graph or in an overlay of it."""
+        return self._graph_retriever(store).retrieve(question)
+
+    def case(self, question: str) -> Case:
+        """Retrieve the evidence for a question."""
+        question = check_question(question)
+        started = time.perf_counter()
+        if self.retriever is not None:
+            found = call_user_code("The retriever", self.retriever, question)
+            logged = found if isinstance(found, Mapping) else {"evidence": found}
+            return self.case_of(parse_trace({**logged, "question": question}))
+        retrieval = self.retrieve(question)
+        seconds = time.perf_counter() - started
+        case = self.case_from(question, retrieval)
+        attribute = partial(self._graph_retriever().attribute, question, case.retrieval)
+        return replace(case, attribute=attribute, seconds=seconds, retrieved_here=True)
+
+    def case_of(self, trace: Trace) -> Case:
+        """Take the evidence, and any prompt and answer, that the user's own system logged."""
+        retrieval = Retrieval(trace.facts, order=trace.order)
+        if self.store is not None:
+            retrieval = with_mentions(retrieval, partial(named_entities, self.store))
+        named = named_nodes(retrieval.facts, trace.question)
+        retrieval = replace(retrieval, entities=tuple(Entity(*item) for item in named.items()))
+        if trace.messages is None or not self._reads_prompts():
+            case = self.case_from(trace.question, retrieval)
+            references = dict(trace.references)
+        else:
+            shown, prompt = in_messages(retrieval, trace.question, trace.messages)
+            case = self._case(trace.question, retrieval, shown, prompt)
+            labels = {f.id: line_label(prompt.text_at(i)) for i, f in enumerate(shown.facts)}
+            references = dict(trace.references) or {k: v for k, v in labels.items() if v}
+        attribute = partial(self._attribute, case) if self.settings.encoder else None
+        return replace(case, references=references, logged_answer=trace.answer, attribute=attribute)
+
+    def case_from(self, question: str, retrieval: Retrieval) -> Case:
+        """Pack retrieved facts into our own prompt."""
+        if self.settings.passages:
+            retrieval = with_passages(retrieval)
+        reader = self.reader(question)
+        shown = narrowed(retrieval, pack(retrieval.facts, ranks_of(retrieval), reader))
+        return self._case(question, retrieval, shown, None)
+
+    def reader(self, question: str, logged: LoggedPrompt | None = None) -> Reader:
+        """The generator, bound to a question and to the logged prompt or else the template."""
+        cache = self._cache if self.settings.cache else None
+        if not self._reads_prompts():
+            if self.settings.token_cap is not None:
+                raise InputError("A function's tokens cannot be counted. Limit it with `budget`.")
+            return CallableReader(self.generator, question, cache, self.settings.cache_id)
+        prompt = logged or self._template()
+        return ModelReader(self.model(), prompt, question, cache, self.settings.token_cap)
+
+    def case_showing(
+        self,
+        question: str,
+        shown: Retrieval,
+        logged: LoggedPrompt | None,
+        ranks: Mapping[str, int],
+        left_out: tuple[Fact, ...],
+    ) -> Case:
+        """A case whose prompt holds exactly these facts."""
+        reader = self.reader(question, logged)
+        if not reader.fits(shown.facts):
+            raise InputError(
+                "The prompt is too long for this model's window. "
+                "Name the model that your system used with --model."
+            )
+        gists = GistReader(question, shown.facts, [entity.id for entity in shown.entities])
+        setup = self._generator_setup(reader, logged)
+        same = self._sameness(gists, reader)
+        return Case(question, shown, reader, setup, gists, same, ranks, left_out)
+
+    def _case(
+        self, question: str, retrieved: Retrieval, shown: Retrieval, logged: LoggedPrompt | None
+    ) -> Case:
+        in_prompt = {fact.id for fact in shown.facts}
+        left_out = tuple(fact for fact in retrieved.facts if fact.id not in in_prompt)
+        return self.case_showing(question, shown, logged, ranks_of(retrieved), left_out)
+
+    def _sameness(self, gists: GistReader, reader: Reader) -> Same:
+        if self.own_same is not None:
+            return or_equal_text(partial(call_user_code, "The sameness test", self.own_same))
+        return choose_sameness(self.settings.same, gists, reader, self.encoder)
+
+    def _generator_setup(self, reader: Reader, logged: LoggedPrompt | None) -> GeneratorSetup:
+        kind = "hosted" if self.settings.base_url else "local"
+        setup = {key: reader.identity.get(key) for key in ("name", "dtype", "max_new_tokens")}
+        if logged is not None:
+            setup["messages"] = [LoggedMessage(**message._asdict()) for message in logged.messages]
+            setup["places"] = [list(map(tuple, places)) for places in logged.places]
+        elif self._reads_prompts():
+            setup["template"] = self._template().text
+        return GeneratorSetup.model_validate(
+            {"kind": kind if self.generator is None else "callable", **setup}
+        )
+
+    def _graph_retriever(self, store: Store | None = None) -> GraphRetriever:
+        store = self.store if store is None else store
+        if store is None:
+            raise InputError("There is no graph to retrieve from. Give a graph, evidence or trace.")
+        return GraphRetriever(store, self.encoder(), self.settings.top_k)
+
+    def _attribute(self, case: Case) -> Attribution:
+        from kg_explain.retrieval.attribution import attribute_facts
+
+        return attribute_facts(self.encoder(), case.question, case.facts)
+
+    def _template(self) -> Template:
+        return Template() if self.settings.template is None else Template(self.settings.template)
+
+    def _reads_prompts(self) -> bool:
+        return self.generator is None or _is_model(self.generator)
+
+    def _load(self, load: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        key = (load, *arguments, *options.items())
+        with self._loading:
+            if key not in self._loaded:
+                self._loaded[key] = load(*arguments, **options)
+            return self._loaded[key]
+
+
+def _is_model(generator: object) -> bool:
+    # Asked of the class, since reading a model's properties can send a probe.
+    return hasattr(type(generator), "generate") and hasattr(type(generator), "count_tokens")

@@ -1,0 +1,136 @@
+"""One explanation from start to finish: proof first, then scores with what budget is left."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from graph_store.errors import InputError
+from kg_explain.answers.support import search_support, spans_to_explain
+from kg_explain.assembly import Findings, assemble
+from kg_explain.case import Case
+from kg_explain.document.explanation import Explanation
+from kg_explain.explainer import Explainer
+from kg_explain.levels import units_of
+from perturb.budgets import default_budget
+from perturb.game import Game
+from perturb.influence import measure_influence
+from perturb.oracle import BudgetExhaustedError
+from perturb.proof import Proof, find_proof
+
+Progress = Callable[[str, int], None]
+"""Told the stage and the calls spent so far. It may raise to cancel the work."""
+
+_RETRIES_FOR_LOGGED_ANSWER = 2
+_NOT_REPRODUCED = (
+    "The logged answer did not come back from the same evidence, so nothing can be proved of it. "
+    "Check the model and the prompt, or leave the answer out of the trace to explain the new one."
+)
+
+
+def explain_case(explainer: Explainer, case: Case, progress: Progress | None = None) -> Explanation:
+    """The finished explanation."""
+    run = Run(explainer, case, progress)
+    run.prove()
+    run.measure()
+    return run.document()
+
+
+def budget_for(explainer: Explainer, case: Case) -> int:
+    """The most calls that this case may take."""
+    settings = explainer.settings
+    return settings.budget or default_budget(settings.depth, len(case.facts))
+
+
+class Run:
+    """An explanation in the making. After `prove`, `document` gives a whole one at any time."""
+
+    def __init__(self, explainer: Explainer, case: Case, progress: Progress | None = None) -> None:
+        self.explainer = explainer
+        self.settings = explainer.settings
+        self.case = case
+        self._progress = progress or (lambda stage, calls: None)
+        self._started = time.perf_counter()
+        self._stage = "Answering"
+        self._progress(self._stage, 0)
+        try:
+            self.game = Game(case.facts, case.reader, budget_for(explainer, case), same=case.same)
+        except BudgetExhaustedError:
+            raise InputError(
+                "The token cap does not cover one answer, which may take "
+                f"{case.reader.most_tokens(case.facts)} tokens. Raise it."
+            ) from None
+        case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
+        self.findings = Findings(Proof("unstable", _NOT_REPRODUCED), units_of(case))
+
+    def begin(self, stage: str) -> None:
+        """Tell the user what is being done."""
+        self._stage = stage
+        self._progress(stage, self.game.calls)
+
+    def prove(self) -> None:
+        """Find the verdict and the proof, and the support for each part of a long answer."""
+        self.begin("Finding the proof")
+        if self._logged_answer_appears():
+            proof = find_proof(self.game, self.case.question, self.case.topic)
+            # A vote on a noisy generator may have settled on another answer.
+            if self._is_logged(self.game.answer):
+                self.findings.proof, self.findings.reproduced = proof, True
+        if self.findings.proof.verdict not in ("unstable", "abstained"):
+            self._support_spans()
+
+    def measure(self) -> None:
+        """Measure influence and the retriever's attribution, as far as the depth asks."""
+        if self.settings.depth == "quick":
+            return
+        findings = self.findings
+        if findings.proof.verdict == "unstable":
+            findings.why_unscored = "The answer is not stable enough to be measured."
+            return
+        findings.why_unscored = "The budget ran out first."
+        with self.game.allow(self._calls_within_token_cap()), suppress(BudgetExhaustedError):
+            findings.influences = measure_influence(
+                self.game,
+                list(findings.units.values()),
+                method=self.settings.method,
+                seed=self.settings.seed,
+                known=findings.proof_facts or (),
+                calls=self.game.remaining if self.settings.budget else None,
+                progress=self.begin,
+            )
+        if self.case.attribute is not None and self.case.facts:
+            self.begin("Attributing the retriever's scores")
+            findings.attribution = self.case.attribute()
+
+    def document(self) -> Explanation:
+        """All that is known so far."""
+        seconds = self.case.seconds + time.perf_counter() - self._started
+        return assemble(self.explainer, self.case, self.game, self.findings, seconds)
+
+    def _is_logged(self, answer: str) -> bool:
+        logged = self.case.logged_answer
+        return logged is None or self.case.same(logged, answer)
+
+    def _logged_answer_appears(self) -> bool:
+        if self._is_logged(self.game.answer):
+            return True
+        retries = 0 if self.case.reader.deterministic else _RETRIES_FOR_LOGGED_ANSWER
+        with suppress(BudgetExhaustedError):
+            return any(self._is_logged(self.game.repeat(self.game.full)) for _ in range(retries))
+        return False
+
+    def _support_spans(self) -> None:
+        try:
+            bounds = spans_to_explain(self.game.answer, self.settings.span)
+        except InputError as error:
+            # The answer could not be known beforehand, so this must not cost the explanation.
+            self.findings.notes.append(str(error))
+            return
+        share = 1 if self.settings.depth == "quick" else 2
+        with self.game.allow(self.game.remaining // share):
+            self.findings.spans = [search_support(self.game, self.case.gists, *at) for at in bounds]
+
+    def _calls_within_token_cap(self) -> int:
+        reader = self.case.reader
+        if reader.token_cap is None:
+            return self.game.remaining
+        return (reader.token_cap - reader.tokens) // reader.most_tokens(self.case.facts)

@@ -1,0 +1,76 @@
+"""The prompt that the user's system really sent, edited span by span."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graph_store.facts import Fact
+from kg_explain.generators.model import Message, Messages
+
+
+class Place(NamedTuple):
+    """Characters `start` to `end` of one message."""
+
+    message: int
+    start: int
+    end: int
+
+
+class LoggedPrompt:
+    """With every fact kept in its order, `render` returns the logged messages byte for byte.
+
+    `places[i]` lists where fact `i` stands: its own slot first, then any repeats. Facts come in
+    the order of their slots.
+    """
+
+    def __init__(
+        self, messages: Messages, facts: Sequence[Fact], places: Sequence[Sequence[Place]]
+    ) -> None:
+        self.messages = messages
+        self.places = [list(found) for found in places]
+        self._slot_of = {(fact.id, fact.text): slot for slot, fact in enumerate(facts)}
+
+    def text_at(self, slot: int) -> str:
+        """A fact as the prompt has it, with its bullet or reference number."""
+        message, start, end = self.places[slot][0]
+        return self.messages[message].content[start:end]
+
+    def render(self, question: str, facts: Sequence[Fact]) -> Messages:
+        """The logged messages holding only these facts, in this order."""
+        own_slots = [self._slot_of.get((fact.id, fact.text)) for fact in facts]
+        filled = self._fill(facts, own_slots)
+        edits: list[tuple[Place, str | None]] = []
+        for slot, (place, *repeats) in enumerate(self.places):
+            edits.append((place, "\n".join(filled[slot]) if slot in filled else None))
+            if slot not in own_slots:
+                edits.extend((repeat, None) for repeat in repeats)
+        contents = [message.content for message in self.messages]
+        for place, text in sorted(edits, key=lambda edit: edit[0], reverse=True):
+            contents[place.message] = _splice(contents[place.message], place, text)
+        return tuple(
+            Message(message.role, content)
+            for message, content in zip(self.messages, contents, strict=True)
+        )
+
+    def _fill(self, facts: Sequence[Fact], own_slots: list[int | None]) -> dict[int, list[str]]:
+        """Logged facts share out their own slots; a new fact takes a vacant one, or a new line."""
+        occupied = iter(sorted(slot for slot in own_slots if slot is not None))
+        filled: dict[int, list[str]] = {}
+        at = -1
+        for fact, own in zip(facts, own_slots, strict=True):
+            if own is not None:
+                at = next(occupied)
+            elif at + 1 < len(self.places) and at + 1 not in own_slots:
+                at += 1
+            text = fact.text if own is None else self.text_at(own)
+            filled.setdefault(max(at, 0), []).append(text)
+        return filled
+
+
+def _splice(content: str, place: Place, text: str | None) -> str:
+    before, after = content[: place.start], content[place.end :]
+    if text is not None:
+        return before + text + after
+    if not before or before.endswith("\n"):
+        # A fact that had a line to itself takes its line break with it.
+        after = after[2:] if after.startswith("\r\n") else after.removeprefix("\n")
+    return before + after

@@ -1,0 +1,90 @@
+"""A language model behind a prompt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from graph_store.facts import Fact
+from kg_explain.cache import CallCache
+from kg_explain.generators.model import LanguageModel, Messages
+from kg_explain.generators.reader import Contexts, Reader
+from perturb.oracle import Reply, Score
+
+# Large enough to share prefixes, small enough that an interruption loses seconds.
+_LOCAL_BATCH = 256
+
+
+class Prompt(Protocol):
+    """Writes the messages for a question and its facts."""
+
+    def render(self, question: str, facts: Sequence[Fact]) -> Messages: ...
+
+
+@dataclass(frozen=True)
+class _Fixed:
+    messages: Messages
+
+    def render(self, question: str, facts: Sequence[Fact]) -> Messages:
+        return self.messages
+
+
+class ModelReader(Reader):
+    """Puts each list of facts to a model through one prompt."""
+
+    def __init__(
+        self,
+        model: LanguageModel,
+        prompt: Prompt,
+        question: str,
+        cache: CallCache | None = None,
+        token_cap: int | None = None,
+    ) -> None:
+        super().__init__(cache, token_cap)
+        self.model = model
+        self.prompt = prompt
+        self.question = question
+        # A model that states a concurrency takes one prompt a request, from that many threads.
+        concurrency = getattr(model, "concurrency", None)
+        self.concurrency = concurrency or 1
+        self.batch_size = 1 if concurrency else _LOCAL_BATCH
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return self.model.identity
+
+    @property
+    def can_score(self) -> bool:
+        return self.model.can_score
+
+    @property
+    def deterministic(self) -> bool:
+        return self.model.deterministic
+
+    def messages(self, facts: Sequence[Fact]) -> Messages:
+        """The prompt for these facts."""
+        return self.prompt.render(self.question, facts)
+
+    def ask(self, prompt: Messages) -> str:
+        """Put a side question to the model, such as a judge's, under the same cache and cap."""
+        side = ModelReader(self.model, _Fixed(prompt), "", self.cache, self.token_cap)
+        side.tokens = self.tokens
+        (reply,) = side.generate([[]])
+        self.tokens = side.tokens
+        return reply.text
+
+    def fits(self, facts: Sequence[Fact]) -> bool:
+        window = self.model.window
+        return window is None or self.model.count_tokens(self.messages(facts)) <= window
+
+    def most_tokens(self, facts: Sequence[Fact]) -> int:
+        longest_answer = int(self.model.identity.get("max_new_tokens") or 0)
+        return self.model.count_tokens(self.messages(facts)) + longest_answer + 1
+
+    def _request(self, facts: Sequence[Fact]) -> object:
+        return self.messages(facts)
+
+    def _generate(self, contexts: Contexts) -> list[Reply]:
+        return self.model.generate([self.messages(facts) for facts in contexts])
+
+    def _score(self, contexts: Contexts, answer: Reply) -> list[Score]:
+        return self.model.score([self.messages(facts) for facts in contexts], answer)

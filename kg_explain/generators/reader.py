@@ -1,0 +1,120 @@
+"""A generator bound to one question: the oracle that the game plays against."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+from graph_store.facts import Fact
+from kg_explain.cache import CallCache, call_key
+from perturb.oracle import BudgetExhaustedError, Reply, Score
+
+Result = TypeVar("Result", Reply, Score)
+Contexts = Sequence[Sequence[Fact]]
+
+
+class Reader(ABC):
+    """Adds the disk cache, the token cap, concurrency and progress to a generator."""
+
+    batch_size = 1
+    """Contexts per request. Results are cached request by request."""
+    concurrency = 1
+
+    def __init__(self, cache: CallCache | None = None, token_cap: int | None = None) -> None:
+        self.cache = cache
+        self.token_cap = token_cap
+        self.tokens = 0
+        self.on_request: Callable[[], None] = lambda: None
+        """Called before each request. It may raise to cancel the work."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> Mapping[str, object]:
+        """Everything besides the request that changes the output, with a `name`."""
+
+    @property
+    @abstractmethod
+    def can_score(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def deterministic(self) -> bool: ...
+
+    def fits(self, facts: Sequence[Fact]) -> bool:
+        """Whether the generator can read all these facts at once."""
+        return True
+
+    def most_tokens(self, facts: Sequence[Fact]) -> int:
+        """The most tokens that one request on these facts can take; 0 where they are unknown."""
+        return 0
+
+    def generate(self, contexts: Contexts, *, fresh: bool = False) -> list[Reply]:
+        """One answer per list of facts. `fresh` neither reads nor writes the cache."""
+        return self._run(Reply, contexts, self._generate, "generate", fresh)
+
+    def score(self, contexts: Contexts, answer: Reply) -> list[Score]:
+        """The log-probability of `answer` given each list of facts."""
+        task = ["score", answer.text, answer.ended]
+        return self._run(Score, contexts, lambda batch: self._score(batch, answer), task, False)
+
+    @abstractmethod
+    def _request(self, facts: Sequence[Fact]) -> object:
+        """All that the generator is given for these facts, as JSON data."""
+
+    @abstractmethod
+    def _generate(self, contexts: Contexts) -> list[Reply]: ...
+
+    @abstractmethod
+    def _score(self, contexts: Contexts, answer: Reply) -> list[Score]: ...
+
+    def _run(
+        self,
+        kind: type[Result],
+        contexts: Contexts,
+        call: Callable[[Contexts], list[Result]],
+        task: object,
+        fresh: bool,
+    ) -> list[Result]:
+        cache = None if fresh else self.cache
+        results: dict[int, Result] = {}
+        keys: list[str] = []
+        if cache is not None:
+            keys = [call_key(self.identity, [task, self._request(facts)]) for facts in contexts]
+            stored = cache.get(keys)
+            results = {i: _restore(kind, stored[k]) for i, k in enumerate(keys) if k in stored}
+        missing = [i for i in range(len(contexts)) if i not in results]
+        self._check_token_cap([contexts[i] for i in missing])
+
+        def request(batch: list[int]) -> None:
+            self.on_request()
+            for i, result in zip(batch, call([contexts[i] for i in batch]), strict=True):
+                results[i] = result
+                if cache is not None:
+                    cache.put(keys[i], str(self.identity["name"]), asdict(result))
+
+        size = self.batch_size
+        self._each(request, [missing[at : at + size] for at in range(0, len(missing), size)])
+        self.tokens += sum(result.tokens for result in results.values())
+        return [results[i] for i in range(len(contexts))]
+
+    def _each(self, request: Callable[[list[int]], None], batches: list[list[int]]) -> None:
+        if self.concurrency == 1 or len(batches) < 2:
+            for batch in batches:
+                request(batch)
+            return
+        # `map` drops the requests not yet started as soon as one fails.
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            list(pool.map(request, batches))
+
+    def _check_token_cap(self, contexts: Contexts) -> None:
+        if self.token_cap is None:
+            return
+        if self.tokens + sum(map(self.most_tokens, contexts)) > self.token_cap:
+            raise BudgetExhaustedError
+
+
+def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:
+    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
+    restored: Any = kind(**fields)  # type: ignore[arg-type]
+    return replace(restored, tokens=0, cached=True)  # type: ignore[no-any-return]

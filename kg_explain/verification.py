@@ -1,0 +1,167 @@
+"""Which of an explanation's claims hold when they are run again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kg_explain.alignment import warg
+from kg_explain.case import Case
+from kg_explain.document.explanation import Explanation
+from kg_explain.levels import LEVELS, pooled
+from kg_explain.replay import Check, Replay, all_of
+from perturb.clues import Clues
+from perturb.oracle import Reply
+from perturb.verdict import abstains, judge_connection
+
+_SCORES_REPLAYED = 6
+# In nats. Hosted models and bfloat16 round differently from batch to batch.
+_EXACT_TOLERANCE, _ROUGH_TOLERANCE = 0.02, 0.75
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Every check that was run. It is true when they all hold."""
+
+    checks: tuple[Check, ...]
+
+    @property
+    def holds(self) -> bool:
+        return all(check.holds for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+
+def verify_case(explanation: Explanation, case: Case) -> Verification:
+    """Put each claim to the case's generator."""
+    case.reader.cache = None
+    replay = Replay(explanation, case)
+    groups = (_answer, _sufficient, _necessary, _verdict, _spans, _scores, _arithmetic)
+    return Verification(tuple(check for group in groups for check in group(replay)))
+
+
+def _answer(replay: Replay) -> Iterator[Check]:
+    e = replay.explanation
+    if e.proof.regenerated_answer is not None:
+        yield replay.changes("The logged answer does not come back", replay.full)
+    elif e.verdict == "unstable":
+        yield _varies(replay)
+    else:
+        yield replay.gives(f'All the facts give "{e.answer}"', replay.full, e.answer)
+
+
+def _varies(replay: Replay) -> Check:
+    claim = "The same prompt gives different answers"
+    entries = replay.explanation.ledger.entries
+    context = max(entries, key=lambda entry: len(set(entry.answers))).facts if entries else []
+    facts, reader = [replay.facts[index] for index in context], replay.case.reader
+    answers = (reader.generate([facts], fresh=True)[0].text for _ in range(30))
+    first = next(answers)
+    varied = not reader.deterministic and any(not replay.case.same(first, a) for a in answers)
+    return Check(claim, varied, "" if varied else f'always got "{first}"')
+
+
+def _sufficient(replay: Replay) -> Iterator[Check]:
+    e = replay.explanation
+    if e.sufficient is None:
+        return
+    kept = tuple(sorted(set(e.sufficient)))
+    claim = "The sufficient facts alone give the answer" if kept else "No facts give the answer too"
+    yield replay.gives(claim, kept, e.answer)
+    if kept and e.proof.sufficient_minimality != "cut_short":
+        drops = (replay.changes(_less(replay, i), tuple(j for j in kept if j != i)) for i in kept)
+        yield all_of("None of the sufficient facts can be dropped", drops)
+    if e.linking:
+        removals = (replay.changes(_less(replay, i), replay.without([i])) for i in e.linking)
+        yield all_of("Removing any linking fact changes the answer", removals)
+
+
+def _necessary(replay: Replay) -> Iterator[Check]:
+    e = replay.explanation
+    if e.necessary is None:
+        return
+    rest = replay.without(e.necessary)
+    yield replay.changes("Removing the necessary facts changes the answer", rest)
+    new = e.proof.answer_without_necessary
+    if new is not None and not (e.proof.noise and e.proof.noise.changed):
+        yield replay.gives(f'It becomes "{new}"', rest, new)
+    if len(e.necessary) > 1 and e.proof.necessary_minimality != "cut_short":
+        returns = (
+            replay.gives(f'with "{replay.facts[i].text}"', tuple(sorted([*rest, i])), e.answer)
+            for i in e.necessary
+        )
+        yield all_of("Putting any one of them back restores it", returns)
+
+
+def _verdict(replay: Replay) -> Iterator[Check]:
+    e, case = replay.explanation, replay.case
+    if e.verdict in ("unstable", "undetermined"):
+        return
+    clues = Clues(case.facts, e.question, case.topic, e.answer)
+    verdict: str
+    if abstains(clues):
+        verdict = "abstained"
+    elif replay.gives("", (), e.answer).holds:
+        verdict = "memory"
+    elif e.sufficient is None:
+        verdict = "undetermined"
+    else:
+        verdict = judge_connection(clues, [*e.sufficient, *(e.linking or ())]).verdict
+    yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
+
+
+def _spans(replay: Replay) -> Iterator[Check]:
+    for span in replay.explanation.spans:
+        if span.facts is not None and span.status == "exact":
+
+            def stated(answer: str, text: str = span.text) -> bool:
+                return replay.case.gists.states(answer, text)
+
+            source = "Its supporting facts give" if span.facts else "With no facts the model says"
+            yield replay.check(f'{source} "{span.text}"', tuple(sorted(span.facts)), stated)
+
+
+def _scores(replay: Replay) -> Iterator[Check]:
+    e, reader = replay.explanation, replay.case.reader
+    scored = [(entry.facts, entry.log_prob) for entry in e.ledger.entries if entry.log_prob]
+    if not scored or not reader.can_score:
+        return
+    sample = scored[:: math.ceil(len(scored) / _SCORES_REPLAYED)]
+    contexts = [[replay.facts[index] for index in facts] for facts, _ in sample]
+    again = reader.score(contexts, Reply(e.answer, ended=e.ledger.answer_ended))
+    gap = max(abs(new.log_prob - old) for new, (_, old) in zip(again, sample, strict=True))
+    made_by = e.setup.generator
+    rough = made_by.kind == "hosted" or made_by.dtype == "bfloat16"
+    yield Check(
+        f"{len(sample)} of the {len(scored)} saved scores come back",
+        gap <= (_ROUGH_TOLERANCE if rough else _EXACT_TOLERANCE),
+        f"largest difference {gap:.2g}",
+    )
+
+
+def _arithmetic(replay: Replay) -> Iterator[Check]:
+    e = replay.explanation
+    if e.levels.edge is None:
+        return
+    agree = [fact.influence for fact in e.evidence] == [u.influence for u in e.levels.edge.units]
+    yield Check("Each fact's influence is its edge's", agree)
+    wrong = [level for level in LEVELS if not _warg_follows(e, level)]
+    yield Check("WARG follows from the saved scores", not wrong, ", ".join(wrong))
+
+
+def _warg_follows(e: Explanation, level: str) -> bool:
+    scores, stated = getattr(e.levels, level), getattr(e.alignment, level).warg
+    if scores is None or e.alignment.basis == "none":
+        return stated is None
+    compared = [unit for unit in scores.units if unit.role is not None]
+    relevance = [unit.relevance for unit in compared]
+    if None in relevance:
+        relevance = [
+            pooled(level, [-(e.evidence[i].rank or 0) for i in unit.facts]) for unit in compared
+        ]
+    again = warg(relevance, [unit.influence for unit in compared])
+    return stated == again or (None not in (stated, again) and abs(stated - again) < 1e-6)
+
+
+def _less(replay: Replay, index: int) -> str:
+    return f'without "{replay.facts[index].text}"'
