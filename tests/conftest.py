@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.browser"]
+
 SHARED_DATA = Path(os.environ.get("KG_EXPLAIN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 

@@ -14,8 +14,8 @@ from viz.wording import shorten
 Tone = Literal["blue", "orange", "green", "purple", "red", "grey"]
 """Colours that the colour-blind can tell apart. Purple and red lines are also dashed."""
 
-_LINE_CELLS, _LINK_CELLS = 22, 20
-_CELL_WIDTH, _LINK_CELL_WIDTH, _LINE_HEIGHT = 6.9, 6.0, 13
+_LINE_CELLS, _LINK_CELLS = 24, 24
+_CELL_WIDTH, _LINK_CELL_WIDTH, _LINE_HEIGHT = 6.6, 5.6, 13
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def drawing(nodes: Sequence[Node], links: Sequence[Link], modes: Sequence[Mode])
     layout = lay_out(
         [(max(map(cell_len, ls)) * _CELL_WIDTH + 20, len(ls) * _LINE_HEIGHT + 14) for ls in lines],
         ends,
-        [cell_len(label) * _LINK_CELL_WIDTH + 8 for label in labels],
+        [cell_len(label) * _LINK_CELL_WIDTH + 34 for label in labels],
         roots=[index for index, node in enumerate(nodes) if node.kind == "question"],
     )
     network = Network(directed=True)  # An undirected network keeps one of parallel edges.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 Size = tuple[float, float]
 
-_FAN, _TAIL = 44, 24  # Room for the curves before and after a lane.
+_FAN, _TAIL = 36, 22  # Room for the curves before and after a lane.
 _LANE_HEIGHT, _ROW_GAP, _LOOP_HEIGHT = 22, 7, 18
 _TREE_GAP, _SHELF_WIDTH = 36, 1080
 _TALL = 560  # A taller tree moves some of the root's leaves to its left.
@@ -42,7 +42,7 @@ def lay_out(
     label_widths: Sequence[float],
     roots: Sequence[int] = (),
 ) -> Layout:
-    """Place nodes of these sizes. Trees grow from `roots`, then from hubs; early links go on top."""
+    """Place nodes of these sizes. Trees grow from `roots`, then hubs; early links go on top."""
     touching: list[list[int]] = [[] for _ in sizes]
     for link, ends in enumerate(links):
         for end in set(ends):
@@ -124,22 +124,23 @@ class _Tree:
 
     def _rows(self, starts: Sequence[int]) -> list[tuple[list[int], list[int]]]:
         """Nodes and links row by row. A node shares its row with its first branch."""
-        rows: list[tuple[list[int], list[int]]] = []
+        rows: list[tuple[list[int], list[int]]] = [([self.root], [])]
+        parallel: list[int] = []
         stack = [(self.root, far, far != starts[0]) for far in reversed(starts)]
-        nodes, lanes = [self.root], list[int]()
-        rows.append((nodes, lanes))
         while stack:
             node, far, new_row = stack.pop()
-            for position, link in enumerate(self.branches[node][far]):
-                if new_row or position:
-                    nodes, lanes = [], []
-                    rows.append((nodes, lanes))
-                lanes.append(link)
+            if new_row:
+                rows += [*(([], [link]) for link in reversed(parallel)), ([], [])]
+                parallel = []
+            nodes, lanes = rows[-1]
+            first, *others = self.branches[node][far]
+            lanes.append(first)
+            parallel += others
             if (node, far) in self.children:
                 nodes.append(far)
                 onward = [(far, end, bool(i)) for i, end in enumerate(self.branches[far])]
                 stack += reversed(onward)
-        return rows
+        return rows + [([], [link]) for link in reversed(parallel)]
 
     def _place_rows(self, moved: Sequence[int]) -> None:
         right = [far for far in self.branches[self.root] if self.column[far] > 0]

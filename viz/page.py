@@ -10,7 +10,7 @@ from viz.wording import Document
 
 
 def explanation_page(document: Document, *, assets_at: str | None = None) -> str:
-    """A page that makes no request. With `assets_at`, see `shell.render_page`, it is far smaller."""
+    """A page that makes no request. For `assets_at`, see `shell.render_page`."""
     context, data = _context(document), explanation_data(document)
     return render_page("page.html", assets_at=assets_at, data=data, **context)
 

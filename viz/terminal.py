@@ -1,10 +1,12 @@
 """An explanation for the terminal: verdict, proof and sources first, scores after."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -31,7 +33,22 @@ def explanation_view(document: Document) -> RenderableType:
     for section in SECTIONS:
         if lines := list(section(document)):
             parts += [Text(), *lines]
-    return Group(*parts[1:])
+    return _Trimmed(Group(*parts[1:]))
+
+
+@dataclass(frozen=True)
+class _Trimmed:
+    """Drops the spaces that tables pad their lines with, which litter piped output."""
+
+    content: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in console.render_lines(self.content, options.reset_height(), pad=False):
+            while line and not line[-1].text.strip():
+                line.pop()
+            yield from line[:-1]
+            yield from (Segment(last.text.rstrip(), last.style) for last in line[-1:])
+            yield Segment.line()
 
 
 def indented(line: str | RenderableType, style: str = "") -> RenderableType:
@@ -54,20 +71,25 @@ def _table(heading: str, *columns: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column(plain(heading, "bold not dim"), overflow="fold")
     for name in columns:
-        is_text = name in ("source", "role")
-        table.add_column(name, justify="left" if is_text else "right", no_wrap=True)
+        table.add_column(name, justify="left" if name == "source" else "right", no_wrap=True)
     return table
 
 
-def _fact_table(heading: str, facts: Sequence[Document]) -> Table:
+def _fact_table(groups: Mapping[str, Sequence[Document]]) -> Table:
+    """Facts under their headings, with one set of columns."""
+    facts = [fact for group in groups.values() for fact in group]
     columns: dict[str, Callable[[Document], str]] = {}
     if any(fact["rank"] is not None for fact in facts):
         columns["rank"] = lambda fact: number(fact["rank"], 0)
     if any(fact["sources"] for fact in facts):
-        columns["source"] = lambda fact: wording.shorten(wording.source_line(fact), 22)
-    table = _table(heading, *columns)
-    for fact in facts:
-        table.add_row(indented(fact_line(fact)), *(plain(cell(fact)) for cell in columns.values()))
+        columns["source"] = lambda fact: wording.shorten(wording.source_line(fact), 20)
+    table = _table(next(iter(groups)), *columns)
+    for heading, group in groups.items():
+        if table.row_count:
+            table.add_row(plain(heading, "bold"))
+        for fact in group:
+            cells = (plain(cell(fact)) for cell in columns.values())
+            table.add_row(indented(fact_line(fact)), *cells)
     return table
 
 
@@ -93,11 +115,12 @@ def _proof(document: Document) -> Lines:
     if sufficient is None:
         yield plain(f"No sufficient set: {wording.why_unknown(document, 'sufficient')}")
     elif sufficient:
-        yield _fact_table(wording.sufficient_heading(document), _facts(document, sufficient))
+        groups = {wording.sufficient_heading(document): _facts(document, sufficient)}
+        if document["linking"]:
+            groups["Linked to the question by"] = _facts(document, document["linking"])
+        yield _fact_table(groups)
         if proof["sufficient_minimality"] == "cut_short":
             yield indented(wording.MINIMALITY["cut_short"], "dim")
-    if document["linking"]:
-        yield _fact_table("Linking the question to that", _facts(document, document["linking"]))
     yield from _removal(document)
     if proof["answer_without_facts"] is not None:
         answer = wording.quoted(proof["answer_without_facts"])
@@ -182,14 +205,14 @@ def _alignment(document: Document) -> Lines:
         yield indented(f"{', '.join(names)}: {reason}", "dim")
     if alignment["bridges"]:
         bridges = _facts(document, alignment["bridges"])
-        yield _fact_table("Bridges: in the proof, but ranked low", bridges)
+        yield _fact_table({"Bridges: in the proof, but ranked low": bridges})
 
 
 def _left_out(document: Document) -> Lines:
     facts = document["left_out"]
     if facts:
         heading = f"Retrieved, but left out of the prompt ({counted(len(facts), 'fact')})"
-        yield _fact_table(heading, facts[:_MOST_ROWS])
+        yield _fact_table({heading: facts[:_MOST_ROWS]})
     if len(facts) > _MOST_ROWS:
         yield indented(f"and {len(facts) - _MOST_ROWS} more", "dim")
 

@@ -132,8 +132,9 @@
     const edges = new vis.DataSet(
       graph.edges.toReversed().map((edge) => ({
         ...edge,
+        label: ` ${edge.label} `,
         arrows: { to: { enabled: true } },
-        selfReference: { size: 16 * edge.loop + 2, angle: Math.PI / 2 },
+        selfReference: { size: 16 * edge.loop + 4, angle: Math.PI / 2 },
       })),
     );
     const network = new vis.Network(holder, { nodes, edges }, OPTIONS);

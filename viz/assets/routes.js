@@ -1,5 +1,5 @@
 // Leads each edge along its lane. vis-network bends an edge once, from centre to centre, so
-// this replaces three methods of its curve; pyvis fixes the version that they belong to.
+// this replaces four methods of its curve; pyvis fixes the version that they belong to.
 (() => {
   "use strict";
   const STEPS = 14;
@@ -16,7 +16,7 @@
   // From a node's centre, out of the side that faces the lane, to one end of the lane.
   function leg(node, middle, end) {
     const side = Math.sign(middle.x - node.x) || 1;
-    const port = { x: node.x + side * ((node.shape.width ?? 0) / 2 + 8), y: node.y };
+    const port = { x: node.x + side * ((node.shape.width ?? 0) / 2 + 2), y: node.y };
     const turnsBack = Math.sign(end.x - middle.x) === side;
     const reach = turnsBack ? 40 : Math.abs(end.x - port.x) / 2;
     const leaving = { x: port.x + side * reach, y: port.y };
@@ -65,12 +65,13 @@
       const gaps = all.slice(1).map((to, i) => shape._getDistanceToLine(all[i].x, all[i].y, to.x, to.y, x, y));
       return Math.min(...gaps.filter(Number.isFinite));
     };
-    // Arrowheads lie level, just outside the box, however steep the curve that leads to them.
-    shape.getArrowData = (_context, _position, _via, _selected, _hover, values) => {
-      const [port, centre] = points().slice(-2);
-      const side = Math.sign(port.x - centre.x);
-      const point = { x: port.x - side * 8, y: port.y };
-      return { point, core: port, angle: side > 0 ? Math.PI : 0, length: 8 + values.width, type: "triangle" };
+    // The arrowhead ends the lane. At the node, where edges meet, nobody could tell whose it is.
+    shape.getArrowData = (_context, _position, _via, _selected, _hover, { width }) => {
+      const all = points();
+      const middle = (all.length - 1) / 2;
+      const side = Math.sign(all[middle + 1].x - all[middle].x);
+      const point = { x: all[middle + 1].x + side * width, y: all[middle].y };
+      return { point, core: point, angle: side > 0 ? 0 : Math.PI, length: 8 + 2 * width, type: "triangle" };
     };
     return (context) => trace(context, points());
   }
