@@ -1,0 +1,149 @@
+"""The default estimator: fit what is known, ask what would teach the most, and fit again."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perturb.estimators.design import choose_batch
+from perturb.estimators.players import Estimate, Floats, Masks, Players, r_squared
+from perturb.estimators.process import KNOWN, ORDINARY, RELATED, Process
+from perturb.estimators.regression import fit_pairs, sample_pairs
+from perturb.estimators.screening import has_ties, screen
+
+A = dict(rounds=5, prompts=9.0, erounds=3)
+_MOST_ROWS = 384
+"""The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
+_GOOD_ENOUGH = 0.02
+"""The errors' norm, as a share of the values' norm, at which a thrifty run stops."""
+_MOST_SUSPECTS = 6
+
+
+def adaptive(
+    players: Players,
+    known: Collection[int],
+    rng: np.random.Generator,
+    *,
+    thrifty: bool,
+    progress: Callable[[], None] = lambda: None,
+) -> Estimate:
+    """Spend the game's budget, or if `thrifty` a few prompts' worth of it. `known` holds facts."""
+    suspicion = _suspicion(players, known)
+    rounds = int(A["erounds"] if thrifty else A["rounds"])
+    record = _HeldOut()
+    players.values(players.ends)
+    screened = False
+    for rounds_left in range(rounds, -1, -1):
+        masks, values = players.observed()
+        if not screened and has_ties(values):
+            screened = True
+            if sparse := _screen(players, suspicion, rng, thrifty):
+                return sparse
+            masks, values = players.observed()
+        process = Process(*_newest(masks, values), suspicion)
+        estimate = record.estimate(players, process)
+        room = min(players.affordable, _MOST_ROWS - len(masks))
+        if not rounds_left or room <= 0 or (thrifty and record.is_good_enough(estimate)):
+            break
+        allowance = _prompts(players) / rounds if thrifty else None
+        batch = choose_batch(players, process, rng, -(-room // rounds_left), allowance)
+        players.measure(batch)
+        record.add(players, process, batch)
+        progress()
+    return estimate if thrifty else _with_residual(players, estimate, rng)
+
+
+class _HeldOut:
+    """How each fit did on the batch that came after it, which it had not seen."""
+
+    def __init__(self) -> None:
+        self._batches: list[tuple[Floats, Floats, Floats]] = []
+
+    def add(self, players: Players, process: Process, batch: Masks) -> None:
+        batch = batch[[not players.cost(mask[None]) for mask in batch]]
+        if len(batch):
+            spread = process.scale * np.sqrt(process.uncertainty(batch.astype(float))[0])
+            self._batches.append((players.values(batch), process.predict(batch), spread))
+
+    def estimate(self, players: Players, process: Process) -> Estimate:
+        values, errors = process.shapley()
+        quality, widen = None, 2.0
+        if self._batches:
+            recent = self._batches[-2:] if len(self._batches) > 3 else self._batches[-1:]
+            true, predicted, spread = map(np.concatenate, zip(*recent, strict=True))
+            quality = r_squared(true, predicted)
+            # The closed form takes the kernel for known; its real misses say how far it is not.
+            widen = float(np.clip(np.sqrt(np.mean(((true - predicted) / spread) ** 2)), 1.2, 3))
+        empty, full = players.values(players.ends)
+        share = errors**2 + 1e-18
+        values += (full - empty - values.sum()) * share / share.sum()
+        return Estimate(
+            values,
+            widen * errors,
+            "estimated" if self._batches else "cut_short",
+            process.predict,
+            quality,
+            doubt=lambda masks, weights: widen * process.doubt(masks, weights),
+        )
+
+    def is_good_enough(self, estimate: Estimate) -> bool:
+        if len(self._batches) < 2 or estimate.errors is None:
+            return False
+        return bool(
+            np.linalg.norm(estimate.errors) < _GOOD_ENOUGH * np.linalg.norm(estimate.values)
+        )
+
+
+def _prompts(players: Players) -> float:
+    """How many full prompts' worth of tokens a thrifty run spends. Short prompts get more."""
+    return A["prompts"] * max(1.0, 24 / players.game.size) ** 0.7
+
+
+def _suspicion(players: Players, known: Collection[int]) -> NDArray[np.int64]:
+    """Rivals share a relation with a fact of the proof, and duplicates its object."""
+    facts = players.game.facts[: players.game.size]
+    relations = {facts[index].predicate_id for index in known}
+    objects = {facts[index].object_id for index in known}
+    of_fact = np.array(
+        [
+            RELATED if f.predicate_id in relations or f.object_id in objects else ORDINARY
+            for f in facts
+        ]
+    )
+    of_fact[list(known)] = KNOWN if len(known) <= _MOST_SUSPECTS else RELATED
+    return np.asarray((players.holding * of_fact).max(axis=1), dtype=np.int64)
+
+
+def _screen(
+    players: Players, suspicion: NDArray[np.int64], rng: np.random.Generator, thrifty: bool
+) -> Estimate | None:
+    room = players.affordable
+    most = min(room.bit_length() - 1, 5 if thrifty else 8)
+    probes = int(np.clip(room // 6, 4, 12 if thrifty else 64))
+    with players.game.allow(players.game.remaining * 4 // 5):
+        return screen(players, np.flatnonzero(suspicion == KNOWN).tolist(), rng, most, probes)
+
+
+def _newest(masks: Masks, values: Floats) -> tuple[Masks, Floats]:
+    """As many rows as a fit can take: the two ends, then the latest."""
+    is_end = masks.all(axis=1) | ~masks.any(axis=1)
+    keep = is_end | (np.arange(len(masks)) >= len(masks) - 2 * _MOST_ROWS)
+    return masks[keep], values[keep]
+
+
+def _with_residual(players: Players, estimate: Estimate, rng: np.random.Generator) -> Estimate:
+    """Add Kernel SHAP's estimate of what the fit misses, so that any budget buys accuracy."""
+    if players.affordable < max(_MOST_ROWS // 2, 6 * players.count):
+        return estimate
+    masks, weights, values = sample_pairs(players, rng, players.affordable)
+    predicted = estimate.predict(masks)
+    missed = np.diff(players.values(players.ends))[0] - estimate.values.sum()
+    ends = players.values(players.ends) - estimate.predict(players.ends)
+    correction, errors = fit_pairs(masks, values - predicted - ends[0], weights, missed)
+    return replace(
+        estimate,
+        values=estimate.values + correction,
+        errors=errors,
+        quality=r_squared(values, predicted),
+    )

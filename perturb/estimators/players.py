@@ -1,0 +1,147 @@
+"""One level of a game as estimators see it: masks in, values out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perturb.game import Context, Game
+from perturb.noise import CLAIM_MARGIN
+from perturb.oracle import BudgetExhaustedError
+from perturb.units import Units
+
+Masks = NDArray[np.bool_]
+"""One row per subset, one column per unit."""
+Floats = NDArray[np.float64]
+Status = Literal["exact", "estimated", "cut_short"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value for each unit, and the fitted game that they came from."""
+
+    values: Floats
+    errors: Floats | None
+    status: Status
+    predict: Callable[[Masks], Floats]
+    quality: float | None = None
+    support: tuple[int, ...] | None = None
+    """The only units that `predict` looks at, when it is a table over so few."""
+    doubt: Callable[[Masks, Floats], Floats] | None = None
+    """The standard errors of weighted sums of predictions, one sum per row of weights."""
+
+
+class Players:
+    """The units of one level, valued through the game's ledger and budget."""
+
+    def __init__(self, game: Game, units: Units) -> None:
+        self.game = game
+        self.units = units
+        self.count = len(units)
+        self.holding = np.zeros((self.count, units.fact_count), dtype=bool)
+        """Which facts each unit holds."""
+        for position, unit in enumerate(units.members):
+            self.holding[position, list(unit.facts)] = True
+        self._asked: dict[bytes, Context] = {}
+
+    def kept_facts(self, masks: Masks) -> Masks:
+        """`Units.keeping` for many subsets at once."""
+        if self.units.level == "edge":
+            return masks
+        holding = self.holding.astype(np.float32)
+        if self.units.level == "node":
+            return np.asarray(~masks @ holding == 0)
+        return np.asarray((masks @ holding > 0) | ~self.holding.any(axis=0))
+
+    def kept_units(self, contexts: Sequence[Context]) -> Masks:
+        """The units that each list of facts shows to be there."""
+        kept = as_masks(contexts, self.units.fact_count)
+        if self.units.level == "node":
+            return np.asarray(kept @ self.holding.T)
+        return np.asarray(~(~kept @ self.holding.T))
+
+    def contexts(self, masks: Masks) -> list[Context]:
+        """The facts that each subset of units keeps."""
+        return [tuple(np.flatnonzero(row).tolist()) for row in self.kept_facts(masks)]
+
+    def cost(self, masks: Masks) -> int:
+        """The calls that valuing these subsets would spend."""
+        return value_cost(self.game, self.contexts(masks))
+
+    @property
+    def affordable(self) -> int:
+        """How many new subsets the budget has room for."""
+        voting = self.game.margin > 1 and not self.game.oracle.can_score
+        return self.game.remaining // (self.game.margin + 1 if voting else 1)
+
+    def values(self, masks: Masks) -> Floats:
+        """The game's value for each subset. Raises `BudgetExhaustedError`."""
+        contexts = self.contexts(masks)
+        self._asked.update(zip((row.tobytes() for row in masks), contexts, strict=True))
+        return np.array(self.game.values(contexts), dtype=float)
+
+    def measure(self, masks: Masks) -> None:
+        """Value as many of these subsets, from the first, as the budget allows."""
+        while len(masks):
+            try:
+                self.values(masks)
+                return
+            except BudgetExhaustedError:
+                masks = masks[: min(len(masks) - 1, self.affordable)]
+
+    def confirm(self, masks: Masks) -> None:
+        """Make sure of surprising values, where the generator is noisy."""
+        if self.game.margin > 1 and not self.game.oracle.can_score:
+            self.game.vote(self.contexts(masks), CLAIM_MARGIN)
+
+    def observed(self) -> tuple[Masks, Floats]:
+        """Every subset whose value costs no call, whichever method first asked for it."""
+        game = self.game
+        plain = [
+            c for c in game.ledger if list(c) == sorted(set(c)) and (not c or c[-1] < game.size)
+        ]
+        masks = self.kept_units(plain)
+        pairs = zip(masks, plain, self.contexts(masks), strict=True)
+        rows = {mask.tobytes(): context for mask, context, kept in pairs if kept == context}
+        rows = {key: c for key, c in (rows | self._asked).items() if not value_cost(game, [c])}
+        found = np.frombuffer(b"".join(rows), dtype=bool).reshape(len(rows), self.count)
+        return found, np.array(game.values(list(rows.values())), dtype=float)
+
+    @property
+    def ends(self) -> Masks:
+        """No unit, and every unit."""
+        return np.array([[False] * self.count, [True] * self.count])
+
+    @property
+    def all_but_one(self) -> Masks:
+        """Every unit but the first, but the second, and so on."""
+        return ~np.eye(self.count, dtype=bool)
+
+
+def value_cost(game: Game, contexts: Sequence[Context]) -> int:
+    """The calls that `game.values` would spend. Scores are never voted on."""
+    if game.oracle.can_score:
+        return sum(context not in game.ledger for context in set(contexts))
+    return game.cost(contexts)
+
+
+def as_masks(subsets: Sequence[Sequence[int]], count: int) -> Masks:
+    """Lists of indices as rows of a mask."""
+    masks = np.zeros((len(subsets), count), dtype=bool)
+    for row, subset in zip(masks, subsets, strict=True):
+        row[list(subset)] = True
+    return masks
+
+
+def random_masks(sizes: NDArray[np.int64], count: int, rng: np.random.Generator) -> Masks:
+    """One uniformly drawn subset of each size."""
+    return np.asarray(rng.random((len(sizes), count)).argsort(axis=1) < sizes[:, None])
+
+
+def r_squared(true: Floats, predicted: Floats) -> float | None:
+    """The share of variance explained; None with too little variance to explain."""
+    if len(true) < 4 or np.ptp(true) < 1e-12:
+        return None
+    return float(1 - np.mean((true - predicted) ** 2) / np.var(true))
