@@ -1,8 +1,12 @@
 """A fact as named text fields, from which the readers make the same fact again."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 
 from graph_store.facts import Fact, Source, make_fact
+
+Marks = Mapping[str, str | int | float | bool]
+"""Further values to write beside a fact or a node, such as its influence."""
 
 FACT_COLUMNS = (
     "subject",
@@ -40,3 +44,8 @@ def rows_of(fact: Fact) -> Iterator[list[str | None]]:
     fields = fields_of(fact)
     for source in [source_fields(source) for source in fact.sources] or [{}]:
         yield [fields.get(name) or source.get(name) for name in FACT_COLUMNS]
+
+
+def sources_json(fact: Fact) -> str:
+    """The sources as one string, for formats whose properties cannot nest."""
+    return json.dumps([source_fields(source) for source in fact.sources], ensure_ascii=False)
