@@ -26,8 +26,14 @@ def is_lightrag(edges: Sequence[Edge]) -> bool:
 def facts_of_lightrag(
     nodes: Sequence[Node], edges: Sequence[Edge], folder: Path | None, reading: Reading
 ) -> Facts:
+    """The facts of a graph whose chunks are in the working folder `folder`."""
+    yield from facts_with_chunks(nodes, edges, read_chunks(folder, reading), reading)
+
+
+def facts_with_chunks(
+    nodes: Sequence[Node], edges: Sequence[Edge], chunks: Mapping[str, Source], reading: Reading
+) -> Facts:
     """An edge has no predicate, so its keywords stand for one and its description is its text."""
-    chunks = _read_chunks(folder, reading)
     entities = {}
     for node in nodes:
         kind = _values(node.properties, "entity_type")
@@ -47,7 +53,8 @@ def facts_of_lightrag(
             yield from describe_edge(start, predicate, end, description, sources)
 
 
-def _read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:
+def read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:
+    """The chunks of a working folder, by id."""
     if folder is None or not (folder / _CHUNKS_FILE).is_file():
         reading.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
         return {}
