@@ -15,6 +15,7 @@ from graph_store.facts import Fact
 from graph_store.names import fold
 from graph_store.phrasing import plain_words
 from kg_explain.document.scores import Attribution, FactAttribution, Word
+from kg_explain.retrieval.cues import spell
 from kg_explain.retrieval.encoder import Encoder, Vectors
 from kg_explain.retrieval.gradients import Probe, Shares, has_gradients, integrate
 from kg_explain.retrieval.result import Term
@@ -79,7 +80,7 @@ def _key(probe: Probe) -> tuple[str, str, bytes]:
 
 
 def _asked(question: str, tokens: Sequence[Token], words: _Words) -> str:
-    return question if words is None else " ".join(tokens[at].text for at in words)
+    return question if words is None else spell(tokens, words)
 
 
 def _place_in_question(tokens: Sequence[Token], words: _Words, place: int) -> int:

@@ -107,7 +107,10 @@ def _load(name: str, device: str | None) -> Any:
             raise InputError(
                 f"Cannot run the encoder on {device!r} ({_first_sentence(error)}). Try cpu."
             ) from error
-    return model.float().eval().requires_grad_(False)
+        from kg_explain.retrieval.products import use_fastest_products
+
+        use_fastest_products(model.float().eval().requires_grad_(False))
+    return model
 
 
 def _best_device() -> str:

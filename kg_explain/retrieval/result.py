@@ -25,7 +25,8 @@ class Term:
     weight: float
     words: tuple[int, ...] | None
     """Positions among the question's words, or None for the question as written."""
-    fact_id: str
+    fact_id: str | None
+    """None for a relation that the path's own are only compared with."""
     text: str
     is_predicate: bool = False
     """Whether `text` is the label of the fact's relation, and not its whole text."""

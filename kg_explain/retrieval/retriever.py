@@ -13,7 +13,7 @@ from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.guessing import link_question
 from kg_explain.retrieval.linking import Certainty, Mention
 from kg_explain.retrieval.result import Retrieval, ScoredPath, Term
-from kg_explain.retrieval.scoring import GIST_WEIGHT, Cue, RelationScorer
+from kg_explain.retrieval.scoring import RelationScorer
 from kg_explain.retrieval.selection import Candidate, select
 from kg_explain.retrieval.walk import Route, walk
 from kg_explain.retrieval.words import Token, tokenize
@@ -22,7 +22,7 @@ _LONGEST_QUESTION = 200
 _MOST_NAMES = 6
 _MOST_NAMESAKES = 5
 _NAMESAKE_COST = 0.05
-_TEXT_WEIGHT = 0.5
+_TEXT_WEIGHT = 0.4
 """The weight of the mean cosine between the question and the text of a path's facts."""
 _SHORTLIST = 1.5
 """How many facts are embedded for each place."""
@@ -56,7 +56,7 @@ class GraphRetriever:
         if mentions[0].certainty < Certainty.NAME and not self._related(question, scorer, chosen):
             raise self._no_match()
         notes = _notes(question, tokens, linked, chosen)
-        return _assemble(chosen, scorer.gist, mentions, notes)
+        return _assemble(chosen, scorer, mentions, notes)
 
     def attribute(self, question: str, retrieval: Retrieval) -> Attribution:
         """Integrated Gradients on the scores that `retrieve` gave the facts' best paths."""
@@ -126,7 +126,10 @@ def _notes(
 
 
 def _assemble(
-    chosen: Sequence[Candidate], gist: Cue, mentions: Sequence[Mention], notes: tuple[str, ...]
+    chosen: Sequence[Candidate],
+    scorer: RelationScorer,
+    mentions: Sequence[Mention],
+    notes: tuple[str, ...],
 ) -> Retrieval:
     places: dict[str, int] = {}
     facts: list[Fact] = []
@@ -137,7 +140,7 @@ def _assemble(
         for fact in new:
             places[fact.id] = len(facts)
             facts.append(replace(fact, relevance=candidate.score))
-            terms[fact.id] = _terms(candidate, gist)
+            terms[fact.id] = _terms(candidate, scorer)
         paths.append(ScoredPath(tuple(places[f.id] for f in candidate.facts), candidate.score))
     seeds = {candidate.route.seed.id for candidate in chosen}
     named = [entity for mention in mentions for entity in mention.entities]
@@ -145,12 +148,7 @@ def _assemble(
     return Retrieval(tuple(facts), tuple(entities.values()), tuple(paths), notes=notes, terms=terms)
 
 
-def _terms(candidate: Candidate, gist: Cue) -> tuple[Term, ...]:
-    terms = []
-    for fact, cue in zip(candidate.facts, candidate.route.readings[0].cues, strict=True):
-        terms.append(Term(_TEXT_WEIGHT / len(candidate.facts), None, fact.id, fact.text))
-        label = plain_words(fact.predicate)
-        terms.append(Term(GIST_WEIGHT, gist.words, fact.id, label, is_predicate=True))
-        if cue is not None:
-            terms.append(Term(1.0, cue.words, fact.id, label, is_predicate=True))
-    return tuple(terms)
+def _terms(candidate: Candidate, scorer: RelationScorer) -> tuple[Term, ...]:
+    weight = _TEXT_WEIGHT / len(candidate.facts)
+    texts = [Term(weight, None, fact.id, fact.text) for fact in candidate.facts]
+    return (*texts, *scorer.terms(candidate.route.hops, candidate.facts))

@@ -6,39 +6,44 @@ words and relation labels are embedded, so the cost does not grow with the numbe
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from graph_store.facts import Fact
+from graph_store.names import fold
 from graph_store.phrasing import plain_words
+from kg_explain.retrieval.cues import Cue, cues_of, gist_of
 from kg_explain.retrieval.encoder import Encoder
+from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.words import Token
 
-_LONGEST_CUE = 3
-_CUES_PER_RELATION = 4
-_READINGS_KEPT = 6
+_CUES_PER_RELATION = 5
+_READINGS_KEPT = 8
 
-GIST_WEIGHT = 0.3
+_GIST_WEIGHT = 0.15
 """The weight of the whole question, less its names, beside the claimed words."""
-_HOP_COST = 0.4
-_UNCLAIMED_COSINE = 0.15
-"""What a hop that claims no word is credited with. A word that fits worse is left unclaimed."""
-_RETURN_COSINE = 0.3
-"""The same for a hop back along the last relation, which questions leave unsaid: "co-star"."""
-_DISORDER_COST = 0.08
+_USUAL_COSINE, _USUAL_COUNT = 0.25, 2
+"""Imagined relations that steady a word's mean cosine where the graph has few real ones."""
+_HOP_COST = 0.07
+_UNCLAIMED_COST = 0.15
+_RETURN_COST = 0.03
+"""In place of the last for a hop back along the same relation, which goes unsaid: "co-star"."""
+_DISORDER_COST = 0.15
+_NEIGHBOUR_COST = 0.25
+_SHARED_STEM_BONUS = 0.2
 
 
-class Cue(NamedTuple):
-    """Some words of the question, by their positions."""
+class Hop(NamedTuple):
+    """A relation type, with or against its arrow."""
 
-    text: str
-    words: tuple[int, ...]
-    distance: float = 0.0
-    """How far they stand from a name. Nearer words tend to mean earlier hops."""
+    predicate: str
+    predicate_id: str
+    outgoing: bool
 
 
-@dataclass(frozen=True)
-class Reading:
-    """One way to share the question's words among the hops so far."""
+class Reading(NamedTuple):
+    """One way to share the question's words among the hops of a chain."""
 
     score: float = 0.0
     cues: tuple[Cue | None, ...] = ()
@@ -46,82 +51,72 @@ class Reading:
 
 
 class RelationScorer:
-    """Scores chains of relations, hop by hop, for one question."""
+    """Scores chains of relations for one question, against the relations met so far."""
 
     def __init__(self, encoder: Encoder, tokens: Sequence[Token], named: Collection[int]) -> None:
         self._encoder = encoder
-        unnamed = tuple(at for at in range(len(tokens)) if at not in named)
-        self.gist = _cue(tokens, unnamed)
-        self.cues = _cues(tokens, named)
+        self.gist = gist_of(tokens, named)
+        self.cues = cues_of(tokens, named)
         self._vectors = encoder.embed_queries([cue.text for cue in (self.gist, *self.cues)])
         self._fits: dict[str, tuple[float, list[tuple[float, Cue]]]] = {}
+        self._readings: dict[tuple[Hop, ...], list[Reading]] = {}
 
     def learn(self, predicates: Iterable[str]) -> None:
-        """Compare these relation labels with the question, in one batch."""
-        new = sorted(set(predicates) - self._fits.keys())
-        cosines = self._encoder.embed_passages([plain_words(p) for p in new]) @ self._vectors.T
-        for predicate, (gist, *row) in zip(new, cosines.tolist(), strict=True):
-            alone = {c.words[0]: x for c, x in zip(self.cues, row, strict=True) if not c.words[1:]}
-            fits = [
-                (cosine, cue)
-                for cue, cosine in zip(self.cues, row, strict=True)
-                # A phrase counts only if it fits better than any word in it.
-                if all(cosine >= alone.get(at, -1) for at in cue.words)
-            ]
-            fits.sort(key=lambda fit: (-round(fit[0], 4), fit[1].words))
+        """Add relation labels. This moves the scores of all chains."""
+        known = sorted({*predicates, *self._fits})
+        cosines = self._encoder.embed_passages([plain_words(p) for p in known]) @ self._vectors.T
+        # "Film" resembles every relation of a film graph, and so calls for none of them.
+        usual = (cosines.sum(axis=0) + _USUAL_COSINE * _USUAL_COUNT) / (len(known) + _USUAL_COUNT)
+        contrasts = np.round((cosines - usual).astype(float), 6).tolist()
+        for predicate, (gist, *row) in zip(known, contrasts, strict=True):
+            fits = [(x + _bonus(predicate, c), c) for x, c in zip(row, self.cues, strict=True)]
+            alone = {cue.words[0]: fit for fit, cue in fits if len(cue.words) == 1}
+            # A phrase counts only if it fits better than any word in it.
+            fits = [(f, cue) for f, cue in fits if all(f >= alone.get(at, f) for at in cue.words)]
+            fits.sort(key=lambda fit: -round(fit[0], 4))
             self._fits[predicate] = gist, fits[:_CUES_PER_RELATION]
+        self._readings = {(): [Reading()]}
 
-    def extend(
-        self, readings: Sequence[Reading], predicate: str, returns: bool
-    ) -> tuple[Reading, ...]:
-        """The best readings, best first, once a hop along `predicate` is added."""
-        gist, fits = self._fits[predicate]
-        unclaimed = _RETURN_COSINE if returns else _UNCLAIMED_COSINE
-        found = []
-        for reading in readings:
-            score = reading.score + GIST_WEIGHT * gist - _HOP_COST
-            found.append(Reading(score + unclaimed, (*reading.cues, None), reading.claimed))
-            for cosine, cue in fits:
-                if cosine > unclaimed and reading.claimed.isdisjoint(cue.words):
-                    disorder = sum(
-                        c is not None and c.distance > cue.distance for c in reading.cues
-                    )
-                    gain = cosine - _DISORDER_COST * disorder
-                    claimed = reading.claimed.union(cue.words)
-                    found.append(Reading(score + gain, (*reading.cues, cue), claimed))
-        found.sort(key=lambda reading: -round(reading.score, 4))
-        return tuple(found[:_READINGS_KEPT])
+    def score(self, hops: tuple[Hop, ...]) -> float:
+        """The score of the chain's best reading."""
+        return self._read(hops)[0].score
 
+    def terms(self, hops: tuple[Hop, ...], facts: Sequence[Fact]) -> list[Term]:
+        """The cosines that `score` adds up, for a path along `hops`."""
+        labels = [plain_words(predicate) for predicate in self._fits]
+        share = -1 / (len(labels) + _USUAL_COUNT)
+        terms = []
+        for fact, hop, claimed in zip(facts, hops, self._read(hops)[0].cues, strict=True):
+            for weight, cue in ((_GIST_WEIGHT, self.gist), (1.0, claimed)):
+                if cue is not None:
+                    terms.append(Term(weight, cue.words, fact.id, plain_words(hop.predicate), True))
+                    terms += [Term(weight * share, cue.words, None, text, True) for text in labels]
+        return terms
 
-def _cue(tokens: Sequence[Token], words: tuple[int, ...], distance: float = 0.0) -> Cue:
-    return Cue(" ".join(tokens[at].text for at in words), words, distance)
+    def _read(self, hops: tuple[Hop, ...]) -> list[Reading]:
+        if hops not in self._readings:
+            found = [new for old in self._read(hops[:-1]) for new in self._extend(old, hops)]
+            found.sort(key=lambda reading: -round(reading.score, 4))
+            self._readings[hops] = found[:_READINGS_KEPT]
+        return self._readings[hops]
 
-
-def _cues(tokens: Sequence[Token], named: Collection[int]) -> list[Cue]:
-    """Each content word outside the names, and each short phrase that ends in one."""
-    distances = _distances(tokens, named)
-    cues = []
-    for last, token in enumerate(tokens):
-        if not token.is_content:
-            continue
-        for first in range(last, max(last - _LONGEST_CUE, -1), -1):
-            if first in named or tokens[first].folded == "s":
-                break
-            if tokens[first].is_content or tokens[first].folded in ("when", "where"):
-                words = tuple(range(first, last + 1))
-                cues.append(_cue(tokens, words, min(distances[at] for at in words)))
-    cues += [
-        _cue(tokens, (at,), len(tokens))
-        for at, token in enumerate(tokens)
-        if token.folded in ("when", "where") and at not in named
-    ]
-    return cues
+    def _extend(self, reading: Reading, hops: tuple[Hop, ...]) -> Iterable[Reading]:
+        hop = hops[-1]
+        gist, fits = self._fits[hop.predicate]
+        score = reading.score + _GIST_WEIGHT * gist - _HOP_COST
+        returns = hops[-2:-1] == (Hop(hop.predicate, hop.predicate_id, not hop.outgoing),)
+        unclaimed = -(_RETURN_COST if returns else _UNCLAIMED_COST)
+        yield Reading(score + unclaimed, (*reading.cues, None), reading.claimed)
+        for fit, cue in fits:
+            if fit > unclaimed and reading.claimed.isdisjoint(cue.words):
+                disorder = sum(c is not None and c.distance > cue.distance for c in reading.cues)
+                gain = fit - _DISORDER_COST * disorder
+                gain -= _NEIGHBOUR_COST * len(reading.claimed & cue.neighbours)
+                yield Reading(score + gain, (*reading.cues, cue), reading.claimed.union(cue.words))
 
 
-def _distances(tokens: Sequence[Token], named: Collection[int]) -> list[float]:
-    """Words from the nearest name. A possessive binds first: "the job of X's wife's son"."""
-    distances = [float(min(abs(at - name) for name in named)) for at in range(len(tokens))]
-    for at in range(max(named) + 2, len(tokens)):
-        if tokens[at - 1].folded == "s":
-            distances[at] /= len(tokens)
-    return distances
+def _bonus(predicate: str, cue: Cue) -> float:
+    """Encoders miss that "screenwriter" and "written" share a stem."""
+    stems = [word[:4] for word in fold(plain_words(predicate)).split() if len(word) > 3]
+    text = fold(cue.text)
+    return _SHARED_STEM_BONUS if any(stem in text for stem in stems) else 0.0

@@ -10,6 +10,8 @@ from kg_explain.retrieval.walk import Route
 
 _REPEAT_COST = 0.12
 """What a route loses each time the number of its chosen paths doubles."""
+_PLACE_COST = 0.06
+"""What a path loses for each place that it would take."""
 _LEAD_COST = 0.5
 """What a name loses for each path that it has more than the name with the fewest."""
 
@@ -42,7 +44,8 @@ def select(groups: Sequence[Sequence[Candidate]], room: int) -> list[Candidate]:
     def priority(index: int) -> float:
         head = queues[index][-1]
         repeats = _REPEAT_COST * math.log2(1 + taken[index])
-        return head.score - repeats - _LEAD_COST * turns[head.route.mention]
+        places = _PLACE_COST * sum(fact.id not in held for fact in head.facts)
+        return head.score - repeats - places - _LEAD_COST * turns[head.route.mention]
 
     while len(held) < room and any(queues):
         index = max((index for index, queue in enumerate(queues) if queue), key=priority)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from graph_store.facts import Entity, Fact
 from graph_store.store import Branch, Step, Store
-from kg_explain.retrieval.scoring import Reading, RelationScorer
+from kg_explain.retrieval.scoring import Hop, RelationScorer
 from kg_explain.retrieval.words import content_stems
 
 MAX_HOPS = 3
@@ -21,7 +21,7 @@ _TRAILS_PER_ROUTE = 24
 _FIRST_HOP_LIMIT = 200
 _LATER_HOP_LIMIT = 12
 _MOST_NEW_RELATIONS = 96
-_BACKWARD_COST = 0.03
+_BACKWARD_COST = 0.08
 _HUB_COST = 0.04
 
 
@@ -30,14 +30,6 @@ class Trail(NamedTuple):
 
     facts: tuple[Fact, ...]
     end: str | None
-
-
-class Hop(NamedTuple):
-    """A relation type, with or against its arrow."""
-
-    predicate: str
-    predicate_id: str
-    outgoing: bool
 
 
 @dataclass(frozen=True)
@@ -49,13 +41,9 @@ class Route:
     """Which of the question's names the seed stands for."""
     cost: float
     hops: tuple[Hop, ...] = ()
-    readings: tuple[Reading, ...] = (Reading(),)
     trails: tuple[Trail, ...] = ()
-
-    @property
-    def score(self) -> float:
-        """How well the chain fits the question."""
-        return self.readings[0].score - self.cost
+    score: float = 0.0
+    """How well the chain fits the question, less `cost`."""
 
     @property
     def order(self) -> tuple[object, ...]:
@@ -86,7 +74,8 @@ def walk(
         followed = [_followed(route, facts, stems) for route, _ in chosen]
         found += [route for route in followed if route.trails]
         beam = [replace(route, trails=route.trails[:kept]) for route in followed]
-    return sorted(found, key=lambda route: route.order)
+    rescored = (replace(route, score=scorer.score(route.hops) - route.cost) for route in found)
+    return sorted(rescored, key=lambda route: route.order)
 
 
 def _options(
@@ -108,11 +97,11 @@ def _options(
             if hop.predicate not in considered:
                 continue
             cost = route.cost + (0 if hop.outgoing else _BACKWARD_COST)
-            returns = bool(route.hops) and route.hops[-1] == hop._replace(outgoing=not hop.outgoing)
             if route.hops:
                 cost += _HUB_COST * sum(math.log(way.size) for way in ways) / len(ways)
-            readings = scorer.extend(route.readings, hop.predicate, returns)
-            longer = replace(route, cost=cost, hops=(*route.hops, hop), readings=readings)
+            chain = (*route.hops, hop)
+            score = scorer.score(chain) - cost
+            longer = Route(route.seed, route.mention, cost, chain, route.trails, score)
             options.append((longer, [way.step for way in ways]))
     return options
 
