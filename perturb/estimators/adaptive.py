@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from perturb.estimators.design import choose_batch
 from perturb.estimators.players import Estimate, Floats, Masks, Players, r_squared
-from perturb.estimators.process import KNOWN, ORDINARY, RELATED, Process
+from perturb.estimators.process import Process
 from perturb.estimators.regression import fit_pairs, sample_pairs
 from perturb.estimators.screening import has_ties, screen
+from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
 A = dict(rounds=5, prompts=9.0, erounds=3)
 _MOST_ROWS = 384
@@ -100,7 +100,7 @@ def _prompts(players: Players) -> float:
     return A["prompts"] * max(1.0, 24 / players.game.size) ** 0.7
 
 
-def _suspicion(players: Players, known: Collection[int]) -> NDArray[np.int64]:
+def _suspicion(players: Players, known: Collection[int]) -> Suspicion:
     """Rivals share a relation with a fact of the proof, and duplicates its object."""
     facts = players.game.facts[: players.game.size]
     relations = {facts[index].predicate_id for index in known}
@@ -116,7 +116,7 @@ def _suspicion(players: Players, known: Collection[int]) -> NDArray[np.int64]:
 
 
 def _screen(
-    players: Players, suspicion: NDArray[np.int64], rng: np.random.Generator, thrifty: bool
+    players: Players, suspicion: Suspicion, rng: np.random.Generator, thrifty: bool
 ) -> Estimate | None:
     room = players.affordable
     most = min(room.bit_length() - 1, 5 if thrifty else 8)
