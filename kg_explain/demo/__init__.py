@@ -1,0 +1,27 @@
+"""A small graph of well-known facts, and questions that each show one kind of explanation.
+
+The claims from `common-misconceptions.md` are false on purpose.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class DemoQuestion(NamedTuple):
+    """A question, and what its explanation shows with the default models."""
+
+    shows: str
+    question: str
+
+
+QUESTIONS = (
+    DemoQuestion("a two-hop chain", "Where was the director of Eraserhead born?"),
+    DemoQuestion("a duplicated fact", "Who composed the music for Vertigo?"),
+    DemoQuestion("a conflict", "What is the capital of Australia?"),
+    DemoQuestion("an answer from memory", "What is the main language of Italy?"),
+)
+
+
+def graph_path() -> Path:
+    """The bundled graph: a TSV file in which each fact has a document and a passage."""
+    return Path(__file__).with_name("graph.tsv")
