@@ -81,7 +81,7 @@ def _relevance(document: Document) -> Mode:
 def _influence(document: Document) -> Mode:
     name, levels = "Generator influence", document["levels"]
     if levels["edge"] is None:
-        return Mode(name, f"Not measured: {wording.why_unknown(document, 'levels.edge')}")
+        return Mode(name, f"Not measured. {wording.why_unknown(document, 'levels.edge')}")
     facts = _signed({i: unit["influence"] for i, unit in enumerate(levels["edge"]["units"])})
     nodes = _signed({unit["id"]: unit["influence"] for unit in _units(document, "node")})
     legend = [
@@ -94,16 +94,16 @@ def _influence(document: Document) -> Mode:
 
 
 def _alignment(document: Document) -> Mode:
-    edges, nodes = _units(document, "edge"), _units(document, "node")
-    facts = {i: ROLE_MARKS[unit["role"]] for i, unit in enumerate(edges) if unit["role"]}
+    nodes = zip(_units(document, "node"), wording.roles(document, "node"), strict=True)
+    facts = {i: ROLE_MARKS[role] for i, role in enumerate(wording.roles(document, "edge")) if role}
     if not facts:
-        return Mode("Alignment", f"Not measured: {wording.why_no_warg(document, 'edge')}")
+        return Mode("Alignment", f"Not measured. {wording.why_no_warg(document, 'edge')}")
     return Mode(
         "Alignment",
         "Where the retriever and the generator agree, and where they do not.",
         [(mark, f"{role}: {wording.ROLES[role]}") for role, mark in ROLE_MARKS.items()],
         facts,
-        {unit["id"]: ROLE_MARKS[unit["role"]] for unit in nodes if unit["role"]},
+        {unit["id"]: ROLE_MARKS[role] for unit, role in nodes if role},
     )
 
 

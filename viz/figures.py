@@ -1,4 +1,4 @@
-"""The numbers behind the page's figures: answer parts, the rank chart and word saliency."""
+"""The numbers behind the page's figures: answer parts, tables, the rank chart and saliency."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +36,25 @@ class Saliency:
     facts: dict[int, list[ShadedWord]]
 
 
+@dataclass(frozen=True)
+class TableShape:
+    """What a level's rows share: the bars' scale, and the fields that any of them has."""
+
+    largest: float
+    filled: set[str]
+    roles: bool
+
+
+def table_shape(document: Document, level: str) -> TableShape:
+    """The columns worth showing for one level."""
+    units = document["levels"][level]["units"] if document["levels"][level] else []
+    return TableShape(
+        max((abs(unit["influence"]) for unit in units), default=0),
+        {name for unit in units for name, value in unit.items() if value is not None},
+        any(wording.roles(document, level)),
+    )
+
+
 def answer_parts(document: Document) -> list[tuple[str, Document | None]]:
     """The whole answer in pieces, each with its span if it is one."""
     answer, done = document["answer"], 0
@@ -55,7 +74,7 @@ def rank_pairs(document: Document) -> list[RankPair]:
     evidence, scores = document["evidence"], document["levels"]["edge"]
     if scores is None:
         return []
-    units = scores["units"]
+    units, roles = scores["units"], wording.roles(document, "edge")
     retrieved = sorted(
         (index for index, fact in enumerate(evidence) if fact["rank"] is not None),
         key=lambda index: evidence[index]["rank"],
@@ -63,9 +82,26 @@ def rank_pairs(document: Document) -> list[RankPair]:
     # Influences that print alike keep the retriever's order, so that noise crosses no lines.
     used = sorted(retrieved, key=lambda index: -round(units[index]["influence"], 2))
     return [
-        RankPair(index, row, used.index(index), units[index]["role"] or "unused")
+        RankPair(index, row, used.index(index), roles[index] or "unused")
         for row, index in enumerate(retrieved)
     ]
+
+
+def path_hops(document: Document, path: Sequence[int]) -> list[tuple[Document, bool]]:
+    """Each fact of a path, and whether the path walks it from subject to object."""
+    facts = [document["evidence"][index] for index in path]
+    asked = {entity["id"] for entity in document["question_entities"]}
+    starts = sorted((facts[0]["subject_id"], facts[0]["object_id"]), key=lambda n: n not in asked)
+    for node in starts:
+        hops = []
+        for fact in facts:
+            if node not in (fact["subject_id"], fact["object_id"]):
+                break
+            hops.append((fact, node == fact["subject_id"]))
+            node = fact["object_id" if node == fact["subject_id"] else "subject_id"]
+        else:
+            return hops
+    return []
 
 
 def saliency(document: Document) -> Saliency | None:

@@ -1,5 +1,6 @@
 """An explanation as a web page: one offline file, a notebook frame, or a fragment to mount."""
 
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -38,6 +39,8 @@ def _context(document: Document) -> dict[str, Any]:
         "doc": document,
         "role_marks": ROLE_MARKS,
         "answer_parts": figures.answer_parts(document),
+        "path_hops": partial(figures.path_hops, document),
+        "table_shape": partial(figures.table_shape, document),
         "ranks": figures.rank_pairs(document),
         "saliency": figures.saliency(document),
     }

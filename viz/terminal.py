@@ -82,7 +82,7 @@ def _fact_table(groups: Mapping[str, Sequence[Document]]) -> Table:
     if any(fact["rank"] is not None for fact in facts):
         columns["rank"] = lambda fact: number(fact["rank"], 0)
     if any(fact["sources"] for fact in facts):
-        columns["source"] = lambda fact: wording.shorten(wording.source_line(fact), 20)
+        columns["source"] = lambda fact: wording.source_line(fact, 20)
     table = _table(next(iter(groups)), *columns)
     for heading, group in groups.items():
         if table.row_count:
@@ -124,7 +124,7 @@ def _proof(document: Document) -> Lines:
     yield from _removal(document)
     if proof["answer_without_facts"] is not None:
         answer = wording.quoted(proof["answer_without_facts"])
-        yield plain(f"With no facts at all, the model says {answer}.", "dim")
+        yield plain(wording.sentence(f"With no facts at all, the model says {answer}"), "dim")
 
 
 def _removal(document: Document) -> Lines:
@@ -137,7 +137,8 @@ def _removal(document: Document) -> Lines:
     change = "changes" if answer is None else f"becomes {wording.quoted(answer)}"
     facts = _facts(document, necessary)
     if len(facts) == 1:
-        yield plain(f"Remove “{fact_line(facts[0]).strip('“”')}” and the answer {change}.")
+        fact = fact_line(facts[0]).strip("“”")
+        yield plain(wording.sentence(f"Remove “{fact}” and the answer {change}"))
     else:
         yield plain(f"Remove these {len(facts)} facts and the answer {change}:")
         yield from (indented(fact_line(fact)) for fact in facts)
@@ -188,6 +189,8 @@ def _influence(document: Document) -> Lines:
         value = number(unit["influence"], signed=True) + error
         table.add_row(indented(fact_line(fact)), value, *[number(fact["rank"], 0)] * ranked)
     yield table
+    if warning := wording.fit_warning(scores):
+        yield indented(warning, "dim")
 
 
 def _alignment(document: Document) -> Lines:

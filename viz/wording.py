@@ -6,14 +6,6 @@ from typing import Any
 Document = Mapping[str, Any]
 """A saved explanation, or any part of one, as plain JSON."""
 
-VERDICTS = {
-    "grounded": "The answer rests on the evidence",
-    "shortcut": "The model took a shortcut",
-    "memory": "The model answered from memory",
-    "abstained": "The model gave no answer",
-    "unstable": "The answer does not repeat",
-    "undetermined": "The budget ended before a verdict",
-}
 ROLES = {
     "aligned": "ranked high and used",
     "under-ranked": "used, but ranked low",
@@ -37,6 +29,7 @@ VALUES = {
     "log_probability": "the answer's log-probability",
     "similarity": "similarity to the original answer",
 }
+_POOR_FIT = 0.5
 _SCORE_WARNINGS = {
     "memory": "The model gives this answer with no facts at all. The scores show only how the "
     "facts move its confidence, not where the answer came from.",
@@ -80,12 +73,13 @@ def fact_line(fact: Document, length: int = 120) -> str:
     return f"{subject} --{predicate}--> {value}"
 
 
-def source_line(fact: Document) -> str:
-    """A fact's first source document, and how many more it has."""
+def source_line(fact: Document, length: int = 60) -> str:
+    """A fact's first source document, and how many more it has. A long path keeps its end."""
     names = list(dict.fromkeys(source["document"] for source in fact["sources"]))
     if not names:
         return "–"
-    return f"{names[0]} +{len(names) - 1}" if len(names) > 1 else str(names[0])
+    name = shorten(names[0][::-1], length)[::-1] if "/" in names[0] else shorten(names[0], length)
+    return f"{name} +{len(names) - 1}" if len(names) > 1 else name
 
 
 def why_unknown(document: Document, name: str) -> str:
@@ -119,13 +113,26 @@ def level_status(scores: Document) -> str:
     return f"{status}, from the fit to the edges" if scores["from_edge_fit"] else status
 
 
+def fit_warning(scores: Document) -> str | None:
+    """What to say when estimates rest on a fit that predicts badly."""
+    if scores["status"] == "exact" or scores["quality"] is None or scores["quality"] >= _POOR_FIT:
+        return None
+    return "The fit behind these estimates is poor, so read them as rough. More budget may help."
+
+
+def roles(document: Document, level: str) -> list[str | None]:
+    """The role of each unit. Where alignment is undefined, roles mean nothing."""
+    scores, defined = document["levels"][level], document["alignment"][level]["warg"] is not None
+    return [unit["role"] if defined else None for unit in scores["units"]] if scores else []
+
+
 def cautions(document: Document) -> list[str]:
     """What limits the proof itself."""
     proof, found = document["proof"], []
     if proof["regenerated_answer"] is not None:
         logged = proof["logged_answer"] or document["answer"]
         found.append(
-            f"The logged answer “{logged}” was not reproduced: "
+            f"The logged answer {quoted(logged)} was not reproduced: "
             f"the model now says {quoted(proof['regenerated_answer'])}."
         )
     if proof["noise"] and proof["noise"]["changed"]:
@@ -136,7 +143,7 @@ def cautions(document: Document) -> list[str]:
 
 def quoted(answer: str) -> str:
     """An answer in quotation marks, or a word for an empty one."""
-    return f"“{answer}”" if answer.strip() else "nothing"
+    return f"“{shorten(answer, 400)}”" if answer.strip() else "nothing"
 
 
 def citation_finding(citation: Document) -> str:

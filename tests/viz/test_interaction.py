@@ -111,7 +111,7 @@ def test_mounting_again_reports_each_click_once(page):
     click_on_graph(page, node["x"], node["y"])
     click_on_graph(page, *edges(page)[2]["lane"][:2])
     page.get_by_role("button", name="Paths").click()
-    page.get_by_role("button", name="David Lynch to Missoula").click()
+    page.locator('[data-panel="path"] tbody button').click()
     assert [(item["kind"], item["id"], item["facts"]) for item in page.evaluate("heard")] == [
         ("node", "Missoula", [4]),
         ("edge", None, [2]),
@@ -139,5 +139,6 @@ def test_a_hundred_facts_have_readable_labels_that_do_not_overlap(browse, hops):
             a[start] + a[size] <= b[start] or b[start] + b[size] <= a[start]
             for start, size in (("left", "width"), ("top", "height"))
         )
-    page.get_by_role("button", name="Fit").click()
-    assert page.locator(".graph-window").evaluate("e => e.scrollHeight <= e.clientHeight")
+    for button in ("Show the whole graph", "Fit"):
+        page.get_by_role("button", name=button).click()
+        assert page.locator(".graph-window").evaluate("e => e.scrollHeight <= e.clientHeight")

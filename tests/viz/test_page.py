@@ -1,12 +1,14 @@
 """What the page says. What it does is in test_interaction.py."""
 
+from typing import get_args
+
 import pytest
 
 from graph_store.facts import Source, make_fact, make_passage
+from kg_explain.document.claims import Verdict
 from tests.viz.documents import FILM, MARKUP, quick, sourced, two_hops, with_text_everywhere
 from viz.page import explanation_fragment, explanation_page, notebook_frame
 from viz.shell import ASSETS, asset
-from viz.wording import VERDICTS
 
 pytestmark = pytest.mark.service
 
@@ -21,7 +23,10 @@ def test_it_opens_with_the_proof_and_makes_no_request(browse):
     assert words(page.locator("h1")) == "Where was the director of Ronnie Rocket born?"
     proof = page.locator(".proof")
     assert "David Lynch place of birth Missoula" in words(proof)
-    assert proof.locator(".origin > span").all_inner_texts()[2:] == ["films.md", "retriever rank 5"]
+    assert proof.locator(".origin > span").all_inner_texts()[2:] == [
+        "films.md, line 5",
+        "retriever rank 5",
+    ]
     assert "the answer becomes Los Angeles" in words(proof)
     box = proof.bounding_box()
     assert box["y"] + box["height"] < 800
@@ -94,11 +99,11 @@ def test_long_text_fits_a_phone_in_the_dark(browse):
 def test_a_quick_page_gives_reasons_in_place_of_scores(browse):
     page = browse.html(explanation_page(quick(sourced(FILM))))
     page.get_by_role("button", name="Generator influence").click()
-    assert words(page.locator("[data-caption]")) == "Not measured: depth quick computes no scores."
+    assert words(page.locator("[data-caption]")) == "Not measured. depth quick computes no scores."
     assert page.get_by_role("columnheader", name="Influence").count() == 0
 
 
-@pytest.mark.parametrize("verdict", VERDICTS)
+@pytest.mark.parametrize("verdict", get_args(Verdict))
 def test_every_verdict_with_no_proof_and_no_evidence(verdict):
     unknown = {"sufficient": "the calls ran out", "necessary": "none was tried"}
     document = quick(
@@ -111,7 +116,7 @@ def test_every_verdict_with_no_proof_and_no_evidence(verdict):
         unknown=unknown,
     )
     html = explanation_page(document, assets_at=".")
-    assert html.index(VERDICTS[verdict]) < html.index("ran out.") < html.index("was tried.")
+    assert html.index(f">{verdict}<") < html.index("ran out.") < html.index("was tried.")
     assert "None" not in explanation_fragment(document)
 
 

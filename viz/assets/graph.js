@@ -28,7 +28,7 @@
 
   function edgeLook(edge, mode, state, colour) {
     const [tone, weight] = edge.marks[mode] ?? ["grey", 0];
-    const fade = (name) => mix(colour(name), colour("card"), state === "dim" ? 0.3 : 1);
+    const fade = (name) => mix(colour(name), colour("card"), state === "dim" ? 0.45 : 1);
     const quiet = tone === "grey" && state !== "lit";
     return {
       id: edge.id,
@@ -47,7 +47,7 @@
 
   function nodeLook(node, mode, state, colour) {
     const [tone, weight] = node.marks[mode] ?? ["grey", 0];
-    const fade = (name) => mix(colour(name), colour("card"), state === "dim" ? 0.35 : 1);
+    const fade = (name) => mix(colour(name), colour("card"), state === "dim" ? 0.55 : 1);
     const solid = node.kind === "answer";
     const outlined = solid || node.kind === "question";
     const marked = tone !== "grey";
@@ -106,8 +106,16 @@
       Object.assign(frame.firstElementChild.style, size);
       network.setSize(size.width, size.height);
       network.moveTo({ position: { x: graph.width / 2, y: graph.height / 2 }, scale });
+      const allShown = !figure.classList.contains("expanded") && frame.scrollHeight <= frame.clientHeight;
+      figure.querySelector("[data-expand]").hidden = allShown;
+    }
+    function expand(open = !figure.classList.contains("expanded")) {
+      figure.classList.toggle("expanded", open);
+      figure.querySelector("[data-expand]").textContent = open ? "Show less" : "Show the whole graph";
+      resize();
     }
     function zoom(how) {
+      if (how === "fit") expand(false);
       const tallest = parseFloat(getComputedStyle(frame).maxHeight);
       const whole = Math.min(frame.clientWidth / width, tallest / height, 1.1);
       chosen = how === "fit" ? whole : Math.min(Math.max(scale * (how === "in" ? 1.25 : 0.8), 0.1), 2.5);
@@ -119,7 +127,7 @@
       if (outside(y, frame.scrollTop, frame.clientHeight)) frame.scrollTop = y - frame.clientHeight / 2;
       if (outside(x, frame.scrollLeft, frame.clientWidth)) frame.scrollLeft = x - frame.clientWidth / 2;
     }
-    return { resize, zoom, reveal };
+    return { resize, expand, zoom, reveal };
   }
 
   /**
@@ -199,6 +207,10 @@
     for (const button of figure.querySelectorAll("[data-zoom]")) {
       listen(button, "click", () => view.zoom(button.dataset.zoom));
     }
+    listen(figure.querySelector("[data-expand]"), "click", () => {
+      view.expand();
+      if (!figure.classList.contains("expanded")) figure.scrollIntoView({ block: "nearest" });
+    });
     listen(matchMedia("(prefers-color-scheme: dark)"), "change", paint);
     holder.querySelector("canvas").style.touchAction = "manipulation";
     holder.firstElementChild.removeAttribute("tabindex");

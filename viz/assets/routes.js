@@ -2,11 +2,11 @@
 // this replaces four methods of its curve; pyvis fixes the version that they belong to.
 (() => {
   "use strict";
-  const STEPS = 14;
+  const STEPS = 24;
 
   function curve(a, b, c, d) {
     return Array.from({ length: STEPS + 1 }, (_, step) => {
-      const t = step / STEPS;
+      const t = (1 - Math.cos((Math.PI * step) / STEPS)) / 2; // Closer together at the bends.
       const s = 1 - t;
       const mix = (k) => s ** 3 * a[k] + 3 * s * s * t * b[k] + 3 * s * t * t * c[k] + t ** 3 * d[k];
       return { x: mix("x"), y: mix("y") };
