@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.neo4j_server"]
 
 SHARED_DATA = Path(os.environ.get("KG_EXPLAIN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

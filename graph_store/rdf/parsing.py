@@ -176,7 +176,7 @@ def _parse_json(text: str, base: str, dataset: rdflib.Dataset, allow_network: bo
             elif isinstance(context, str):
                 raise InputError(
                     f"The JSON-LD context {context[:200]!r} is outside the file. "
-                    "Paste it into the file, or pass --allow-network to fetch it."
+                    "Paste it into the file, or fetch it with --graph-option allow_network=true."
                 )
         return members
 

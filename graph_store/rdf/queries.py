@@ -34,8 +34,9 @@ LINKS = (terms.TYPE, *dict.fromkeys((*terms.CITATIONS, *terms.PART_OF)), terms.L
 _ANY_LINK = f"({_iris(LINKS[1:], '|')})"
 _IS_FACT = (
     f"FILTER(?p NOT IN ({_iris(terms.BOOKKEEPING, ', ')})"
-    f" && !(isLiteral(?o) && ?p IN ({_iris(terms.NAMES, ', ')}))"
-    f" && !(?p = {_iri(terms.TYPE)} && isIRI(?o) && ?o IN ({_iris(terms.BOOKKEEPING_TYPES, ', ')})))"
+    f" && !(isLiteral(?o) && ?p IN ({_iris(terms.NO_FACT_IF_LITERAL, ', ')}))"
+    f" && !(?p = {_iri(terms.TYPE)} && isIRI(?o)"
+    f" && ?o IN ({_iris(terms.BOOKKEEPING_TYPES, ', ')})))"
 )
 _NO_BLANKS = "FILTER(isIRI(?s) && (isIRI(?o) || isLiteral(?o)))"
 
@@ -50,15 +51,15 @@ class Queries:
     def any_statement(self) -> str:
         return f"SELECT ?s {{ {self._anywhere(f'?s {_iri(terms.REIFYING[0])} ?o')} }} LIMIT 1"
 
-    def matching(self, name_pattern: str, iri_pattern: str, limit: int) -> str:
+    def matching(self, names: Sequence[str], iris: Sequence[str], limit: int) -> str:
         """Nodes with a name that matches, or with no label and an IRI that matches."""
         named = self._anywhere(f"?node ({_iris(terms.NAMES, '|')}) ?name")
         ends = self._anywhere("{ ?node ?p ?o } UNION { ?s ?p ?node }")
         labelled = self._anywhere(f"?node ({_iris(terms.LABELS, '|')}) ?label")
         arms = [
-            f'{named} FILTER(REGEX(STR(?name), {write(literal(name_pattern))}, "i"))',
+            f"{named} {_matches('?name', names)}",
             f"{{ SELECT DISTINCT ?node {{ {ends} FILTER(isIRI(?node)) }} }} BIND(?node AS ?name) "
-            f'FILTER(REGEX(STR(?node), {write(literal(iri_pattern))}, "i")) '
+            f"{_matches('?node', iris)} "
             f"FILTER NOT EXISTS {{ {labelled} }}",
         ]
         return (
@@ -173,6 +174,11 @@ class Queries:
         # The values go inside each arm, where every optimiser sees them before the pattern.
         arms = [pattern, f"GRAPH {graph} {{ {pattern} }}"] if self._named_graphs else [pattern]
         return _union(f"{values} {arm}" for arm in arms)
+
+
+def _matches(variable: str, patterns: Sequence[str]) -> str:
+    tests = (f'REGEX(STR({variable}), {write(literal(pattern))}, "i")' for pattern in patterns)
+    return f"FILTER({' || '.join(tests)})"
 
 
 def _anchor(step: Step) -> list[Term]:

@@ -49,8 +49,7 @@ class SparqlStore:
     def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
         if not (wanted := [name for name in names if fold(name)]):
             return {}
-        words = sorted({word for name in wanted for word in name.split()})
-        patterns = spellings.made_of(words), spellings.made_of(words, in_iri=True)
+        patterns = spellings.made_of(wanted), spellings.made_of(wanted, in_iri=True)
         return self._candidates([self._queries.matching(*patterns, _CANDIDATES)], wanted).find(
             names
         )
@@ -59,8 +58,8 @@ class SparqlStore:
         words = sorted(set(fold(text).split()))
         scans = [
             self._queries.matching(
-                spellings.holding(word),
-                spellings.holding(word, in_iri=True),
+                [spellings.holding(word)],
+                [spellings.holding(word, in_iri=True)],
                 max(limit, _CANDIDATES_PER_WORD),
             )
             for word in words

@@ -36,6 +36,7 @@ PART_OF = (*DERIVATIONS, DCT + "isPartOf", *_schema("isPartOf"))
 PASSAGE_TEXTS = (PROV + "value", *_schema("text"))
 LOCATION = PROV + "atLocation"
 BOOKKEEPING = (*REIFYING, *DERIVATIONS, PROV + "value")
+NO_FACT_IF_LITERAL = (*NAMES, LOCATION)
 BOOKKEEPING_TYPES = (RDF + "Statement", PROV + "Entity")
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -71,7 +72,7 @@ class Quad(NamedTuple):
     @property
     def is_fact(self) -> bool:
         """False for triples that only name something or record where a fact came from."""
-        if self.predicate in NAMES:
+        if self.predicate in NO_FACT_IF_LITERAL:
             return self.object.kind != "literal"
         if self.predicate == TYPE:
             return self.object.id not in BOOKKEEPING_TYPES

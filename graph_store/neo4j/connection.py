@@ -1,0 +1,132 @@
+"""Queries through the official driver, with a time limit and with errors a user can act on."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import neo4j
+from neo4j import exceptions
+
+from graph_store.addresses import Address
+from graph_store.errors import InputError, KGExplainError, ServiceError
+
+READ_SECONDS = 60.0
+BULK_SECONDS = 3600.0
+"""For work over the whole graph: counting, exporting and loading."""
+
+Row = dict[str, Any]
+
+
+class Connection:
+    """Credentials come from the address, or else from NEO4J_USERNAME and NEO4J_PASSWORD."""
+
+    def __init__(self, uri: str, database: str | None) -> None:
+        address = Address.parse(uri)
+        self.name = address.name
+        self._database = database or os.environ.get("NEO4J_DATABASE") or None
+        self._reached = False
+        username = address.username or os.environ.get("NEO4J_USERNAME") or "neo4j"
+        password = address.password or os.environ.get("NEO4J_PASSWORD")
+        self._has_password = bool(password)
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.url,
+                auth=(username, password) if password else None,
+                connection_timeout=10,
+                connection_acquisition_timeout=20,
+                max_transaction_retry_time=2,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (exceptions.ConfigurationError, ValueError):
+            raise InputError(
+                f"{self.name} is not a Neo4j address. Write bolt://host:7687 or neo4j+s://host."
+            ) from None
+
+    def read(self, query: str, **parameters: Any) -> list[Row]:
+        """Run a query in a transaction in which the server refuses to write."""
+        with self._session(neo4j.READ_ACCESS) as session:
+            return session.execute_read(_work(READ_SECONDS), query, parameters)
+
+    def stream(self, query: str, **parameters: Any) -> Iterator[Row]:
+        """As `read`, for a query over the whole graph."""
+        with self._session(neo4j.READ_ACCESS) as session:
+            with session.begin_transaction(timeout=BULK_SECONDS) as transaction:
+                yield from map(dict, transaction.run(query, parameters))
+
+    def write(self, query: str, **parameters: Any) -> list[Row]:
+        """Run a query that is committed whole or not at all."""
+        with self._session(neo4j.WRITE_ACCESS) as session:
+            return session.execute_write(_work(BULK_SECONDS), query, parameters)
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def _session(self, mode: str) -> Iterator[neo4j.Session]:
+        try:
+            if not self._reached:
+                self._driver.verify_connectivity()  # Fails at once, where a query would retry.
+                self._reached = True
+            with self._driver.session(database=self._database, default_access_mode=mode) as session:
+                yield session
+        except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
+            raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> KGExplainError:
+        if not isinstance(error, exceptions.Neo4jError):
+            if self._reached:
+                return ServiceError(
+                    f"Lost the connection to Neo4j at {self.name}. Start it and run this again."
+                )
+            return ServiceError(
+                f"Cannot reach Neo4j at {self.name}. Check that it is running, that this is its "
+                "Bolt port (usually 7687), and whether it needs the scheme neo4j+s."
+            )
+        code = error.code or ""
+        if code.endswith(".Forbidden"):
+            return InputError(f"Neo4j at {self.name} does not let this user do that. Use another.")
+        if ".Security." in code:
+            cause = (
+                "refused the user name or password" if self._has_password else "needs a password"
+            )
+            if code.endswith("CredentialsExpired"):
+                cause = "wants its first password changed"
+            elif code.endswith("RateLimit"):
+                cause = "has had too many wrong passwords, and wants a short wait"
+            return InputError(
+                f"Neo4j at {self.name} {cause}. Set NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if code.endswith(".DatabaseNotFound"):
+            return InputError(
+                f"Neo4j at {self.name} has no database {self._database!r}. "
+                "Name one with --graph-option database=NAME."
+            )
+        if "TimedOut" in code:
+            return ServiceError(
+                f"Neo4j at {self.name} ran past the time limit on a query. "
+                "Give its names a uniqueness constraint, or try when it is less busy."
+            )
+        detail = " ".join((error.message or code).split())[:200].rstrip(".")
+        return ServiceError(f"Neo4j at {self.name} failed on a query ({detail}). See its log.")
+
+
+def quoted(name: str) -> str:
+    r"""A label or property key as it stands in a query, where it cannot be a parameter.
+
+    Cypher reads a Unicode escape of a backtick as a backtick.
+
+    >>> print(quoted(r"a`b\u0060c"))
+    `a``b\u005Cu0060c`
+    """
+    return "`" + re.sub(r"\\", r"\\u005C", name).replace("`", "``") + "`"
+
+
+def _work(seconds: float) -> Any:
+    @neo4j.unit_of_work(timeout=seconds)
+    def run(transaction: neo4j.ManagedTransaction, query: str, parameters: Row) -> list[Row]:
+        return [dict(record) for record in transaction.run(query, parameters)]
+
+    return run

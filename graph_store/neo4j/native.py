@@ -1,0 +1,174 @@
+"""Reading a user's own database in place."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from graph_store import spellings
+from graph_store.facts import Entity, Fact
+from graph_store.memory import MemoryStore
+from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.native_facts import RowReader
+from graph_store.neo4j.schema import Key, Schema
+from graph_store.store import Branch, GraphStats, Step
+
+SCANNED_NODES = 300_000
+"""Past this, reading every name for each question takes too long."""
+_CANDIDATES = 2000
+_LIGHTRAG_EDGES = 2000
+_ARROWS = {True: "-[link]->", False: "<-[link]-"}
+
+
+class NativeGraph:
+    """Relationships are relations, and the properties of nodes are facts with values."""
+
+    def __init__(self, connection: Connection, schema: Schema) -> None:
+        self._connection = connection
+        self._schema = schema
+        self._rows = RowReader(connection, schema)
+        self._whole = f"RETURN {self._rows.node('near', whole=True)} AS node"
+        self._link = f"RETURN {self._rows.relationship('link', 'near', 'far')} AS link"
+        self.notices = list(self._rows.notices)
+        if schema.nodes > SCANNED_NODES:
+            self.notices.append(
+                f"With over {SCANNED_NODES:,} nodes, names are looked up by their usual spellings. "
+                "Index the name property of each label to make that fast."
+            )
+
+    def named(self, names: Sequence[str]) -> list[Entity]:
+        if self._schema.nodes <= SCANNED_NODES:
+            return self._matching(spellings.made_of(names))
+        arms = (
+            f"UNWIND $names AS name MATCH {key.match('near', 'name')} RETURN near"
+            for key in self._schema.labelled_names()
+        )
+        return self._entities(
+            f"CALL {{ {' UNION '.join(arms)} }} WITH near WHERE {self._schema.is_entity('near')} "
+            f"WITH near LIMIT {_CANDIDATES} {self._whole}",
+            names=spellings.usual_spellings(names),
+        )
+
+    def with_words(self, words: Sequence[str], limit: int) -> list[Entity]:
+        return self._matching([f".*{spellings.holding(word)}.*" for word in words])
+
+    def entities(self, ids: Sequence[str]) -> list[Entity]:
+        return list(self._with_values(ids).entities(ids).values())
+
+    def branches(self, ids: Sequence[str]) -> Iterator[Branch]:
+        for branches in self._with_values(ids).branches(ids).values():
+            yield from branches
+        if self._schema.is_lightrag:
+            for branches in self._lightrag_edges(ids).branches(ids).values():
+                yield from branches
+            return
+        for outgoing, arrow in _ARROWS.items():
+            rest = (
+                f"MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} "
+                "RETURN row.id AS id, type(link) AS type, count(*) AS size"
+            )
+            for row in self._from([{"id": i} for i in ids], rest):
+                yield Branch(Step(row["id"], row["type"], outgoing), row["type"], row["size"])
+
+    def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
+        leaving = [step.entity_id for step in steps if step.outgoing]
+        if self._schema.is_lightrag:
+            edges = self._lightrag_edges([step.entity_id for step in steps])
+        else:
+            edges = self._rows.graph(relationships=list(self._first_behind(steps, limit)))
+        return [*self._with_values(leaving).facts(), *edges.facts()]
+
+    def facts(self) -> Iterator[Fact]:
+        near, far = map(self._schema.is_entity, ("near", "far"))
+        nodes = self._connection.stream(f"MATCH (near) WHERE {near} {self._whole}")
+        while batch := [row["node"] for row in islice(nodes, 2000)]:
+            yield from self._rows.graph(batch).facts()
+        query = f"MATCH (near)-[link]->(far) WHERE {near} AND {far} {self._link}"
+        links = self._connection.stream(query)
+        while batch := [row["link"] for row in islice(links, 2000)]:
+            yield from self._rows.graph(relationships=batch).facts()
+
+    def stats(self) -> GraphStats:
+        """Streams every fact, since a property can give none or several."""
+        relations: Counter[str] = Counter()
+        documents: set[str] = set()
+        for fact in self.facts():
+            relations[fact.predicate] += 1
+            documents.update(source.document for source in fact.sources)
+        query = f"MATCH (near) WHERE {self._schema.is_entity('near')} RETURN count(*) AS size"
+        entities = sum(row["size"] for row in self._connection.stream(query))
+        return GraphStats(relations.total(), entities, relations, len(documents))
+
+    def _matching(self, patterns: Sequence[str]) -> list[Entity]:
+        """Entities with a name that matches, those that match most patterns first."""
+        return self._entities(
+            f"MATCH (near) WHERE {self._schema.is_entity('near')} "
+            f"WITH near, {self._schema.all_names('near')} + coalesce(near.aliases, []) AS own "
+            "WITH near, toStringOrNull(own[0]) AS name, "
+            "size([p IN $patterns WHERE any(n IN own WHERE toStringOrNull(n) =~ p)]) AS hits "
+            f"WHERE hits > 0 WITH near ORDER BY hits DESC, size(name), name LIMIT {_CANDIDATES} "
+            f"{self._whole}",
+            patterns=[f"(?ius){pattern}" for pattern in patterns],
+        )
+
+    def _entities(self, query: str, **parameters: Any) -> list[Entity]:
+        nodes = [row["node"] for row in self._connection.read(query, **parameters)]
+        ids = [self._rows.id_of(node) for node in nodes]
+        return list(self._rows.graph(nodes).entities(ids).values())
+
+    def _with_values(self, ids: Sequence[str]) -> MemoryStore:
+        rows = self._from([{"id": i} for i in dict.fromkeys(ids)], self._whole)
+        return self._rows.graph(row["node"] for row in rows)
+
+    def _first_behind(self, steps: Sequence[Step], limit: int) -> Iterator[Row]:
+        for outgoing, arrow in _ARROWS.items():
+            rest = (
+                f"CALL {{ WITH near, row MATCH (near){arrow}(far) "
+                f"WHERE type(link) = row.type AND {self._schema.is_entity('far')} RETURN link, far "
+                f"ORDER BY {self._schema.name('far')}, elementId(link) LIMIT $limit }} {self._link}"
+            )
+            rows = [
+                {"id": step.entity_id, "type": step.predicate_id}
+                for step in steps
+                if step.outgoing == outgoing
+            ]
+            yield from (row["link"] for row in self._from(rows, rest, limit=limit))
+
+    def _lightrag_edges(self, ids: Sequence[str]) -> MemoryStore:
+        """Its relation types are made from keywords, so a node's edges are fetched to tell them."""
+        rest = (
+            "CALL { WITH near MATCH (near)-[link]-(far) RETURN link, far "
+            f"ORDER BY link.weight DESC, far.entity_id LIMIT {_LIGHTRAG_EDGES} }} {self._link}"
+        )
+        rows = self._from([{"id": i} for i in dict.fromkeys(ids)], rest)
+        return self._rows.graph(relationships=[row["link"] for row in rows])
+
+    def _from(self, rows: Sequence[Row], rest: str, **parameters: Any) -> list[Row]:
+        """Run `rest` with `near` bound to the node of each row's id: one query per kind of id."""
+        groups, keys = defaultdict(list), self._schema.keys
+        for row in rows:
+            match _parts_of(row["id"]):
+                case [str(label), str(key), str() | int() as value] if (label, key) in keys:
+                    anchor = f"MATCH {Key(label, key).match('near', 'row.value')}"
+                    groups[anchor].append({**row, "value": value})
+                case [str(element), str() | None as name]:
+                    anchor = (
+                        "MATCH (near) WHERE elementId(near) = row.element "
+                        f"AND coalesce({self._schema.name('near')}, '') = row.name"
+                    )
+                    groups[anchor].append({**row, "element": element, "name": name or ""})
+        return [
+            found
+            for anchor, batch in groups.items()
+            for found in self._connection.read(
+                f"UNWIND $rows AS row {anchor} WITH row, near {rest}", rows=batch, **parameters
+            )
+        ]
+
+
+def _parts_of(entity_id: str) -> Any:
+    try:
+        return json.loads(entity_id)
+    except (ValueError, RecursionError):
+        return None
