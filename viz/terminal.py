@@ -112,8 +112,11 @@ def _verdict(document: Document) -> Lines:
 
 def _proof(document: Document) -> Lines:
     sufficient, proof = document["sufficient"], document["proof"]
+    if reason := wording.why_no_proof(document):
+        yield plain(f"No proof. {reason}")
+        return
     if sufficient is None:
-        yield plain(f"No sufficient set: {wording.why_unknown(document, 'sufficient')}")
+        yield plain(f"No sufficient set. {wording.why_unknown(document, 'sufficient')}")
     elif sufficient:
         groups = {wording.sufficient_heading(document): _facts(document, sufficient)}
         if document["linking"]:
@@ -130,7 +133,7 @@ def _proof(document: Document) -> Lines:
 def _removal(document: Document) -> Lines:
     necessary, proof = document["necessary"], document["proof"]
     if necessary is None:
-        yield plain(f"No necessary set: {wording.why_unknown(document, 'necessary')}", "dim")
+        yield plain(f"No necessary set. {wording.why_unknown(document, 'necessary')}", "dim")
     if not necessary:
         return
     answer = proof["answer_without_necessary"]
@@ -171,15 +174,15 @@ def _citations(document: Document) -> Lines:
 def _influence(document: Document) -> Lines:
     scores = document["levels"]["edge"]
     if scores is None:
-        yield plain(f"No influence scores: {wording.why_unknown(document, 'levels.edge')}", "dim")
+        yield plain(f"No scores. {wording.why_unknown(document, 'levels.edge')}", "dim")
         return
-    if warning := wording.score_warning(document):
-        yield plain(warning, "yellow")
     units = wording.strongest(scores["units"])[:_MOST_ROWS]
     units = [unit for unit in units if round(unit["influence"], 2)]
     if not units:
         yield plain("No fact has any influence on the answer.")
         return
+    if warning := wording.score_warning(document):
+        yield plain(warning, "yellow")
     ranked = any(fact["rank"] is not None for fact in document["evidence"])
     heading = f"Most influence ({wording.level_status(scores)})"
     table = _table(heading, "influence", *["rank"] * ranked)

@@ -31,8 +31,8 @@ VALUES = {
 }
 _POOR_FIT = 0.5
 _SCORE_WARNINGS = {
-    "memory": "The model gives this answer with no facts at all. The scores show only how the "
-    "facts move its confidence, not where the answer came from.",
+    "memory": "The answer is from memory, so the scores show only how the facts move the "
+    "model's confidence, not where the answer came from.",
     "abstained": "The scores show what moves the model to give no answer.",
     "unstable": "The answer does not repeat, so the scores may be noise.",
 }
@@ -99,6 +99,15 @@ def why_no_warg(document: Document, level: str) -> str:
 def score_warning(document: Document) -> str | None:
     """What must be said before any score, for verdicts that change what scores mean."""
     return _SCORE_WARNINGS.get(document["verdict"])
+
+
+def why_no_proof(document: Document) -> str | None:
+    """Why there is nothing to show of a proof, or None when there is something."""
+    if document["necessary"] or document["sufficient"]:
+        return None
+    if document["sufficient"] is None:
+        return why_unknown(document, "sufficient")
+    return "The answer needs no fact, so it cannot be traced to the evidence."
 
 
 def sufficient_heading(document: Document) -> str:

@@ -7,7 +7,7 @@ import pytest
 from graph_store.facts import Source, make_fact, make_passage
 from kg_explain.document.claims import Verdict
 from tests.viz.documents import FILM, MARKUP, quick, sourced, two_hops, with_text_everywhere
-from viz.page import explanation_fragment, explanation_page, notebook_frame
+from viz.page import explanation_fragment, explanation_page, notebook_frame, packed_page
 from viz.shell import ASSETS, asset
 
 pytestmark = pytest.mark.service
@@ -77,11 +77,14 @@ def test_pages_can_share_their_assets(browse, tmp_path):
     (tmp_path / "assets").mkdir()
     for name in ASSETS:
         (tmp_path / "assets" / name).write_text(asset(name), encoding="utf-8")
-    html = explanation_page(two_hops(), assets_at="assets")
-    assert len(html) < 40_000
-    page = browse.html(html)
-    assert page.locator("canvas").bounding_box()["height"] > 100
-    assert page.locator(".answer").evaluate("e => getComputedStyle(e).fontWeight") == "700"
+    document = with_text_everywhere(MARKUP + " 東京")
+    linked, packed = explanation_page(document, assets_at="assets"), packed_page(document, "assets")
+    assert len(packed) * 4 < len(linked) < len(explanation_page(document)) / 4
+    for html in (linked, packed):
+        page = browse.html(html)
+        assert page.locator("canvas").bounding_box()["height"] > 100
+        assert page.locator("h1").inner_text() == document["question"]
+        assert page.locator("h1").evaluate("e => getComputedStyle(e).fontWeight") == "400"
 
 
 def test_long_text_fits_a_phone_in_the_dark(browse):
@@ -105,7 +108,7 @@ def test_a_quick_page_gives_reasons_in_place_of_scores(browse):
 
 @pytest.mark.parametrize("verdict", get_args(Verdict))
 def test_every_verdict_with_no_proof_and_no_evidence(verdict):
-    unknown = {"sufficient": "the calls ran out", "necessary": "none was tried"}
+    unknown = {"sufficient": "the calls ran out"}
     document = quick(
         [],
         verdict=verdict,
@@ -116,7 +119,7 @@ def test_every_verdict_with_no_proof_and_no_evidence(verdict):
         unknown=unknown,
     )
     html = explanation_page(document, assets_at=".")
-    assert html.index(f">{verdict}<") < html.index("ran out.") < html.index("was tried.")
+    assert html.index(f">{verdict}<") < html.index("ran out.")
     assert "None" not in explanation_fragment(document)
 
 

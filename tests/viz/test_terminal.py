@@ -46,7 +46,7 @@ def test_a_proof_is_listed_from_the_question_onwards():
 
 def test_memory_is_said_before_any_score():
     text = words(two_hops(verdict="memory", sufficient=[], linking=[], necessary=None))
-    assert text.index("with no facts at all. The scores") < text.index("+4.00")
+    assert text.index("from memory, so the scores") < text.index("+4.00")
     assert "Enough on" not in text
 
 
