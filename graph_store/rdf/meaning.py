@@ -128,7 +128,8 @@ class Meaning:
         passage = passages[0].value if passages else None
         places = [self._title(place) for place in self.values(origin, [terms.LOCATION])]
         wholes = self.values(origin, terms.PART_OF)
-        if wholes and (passage or places):
+        is_quotation = self.values(origin, [terms.PROV + "wasQuotedFrom"])
+        if wholes and (passage or places or is_quotation):
             locator = places[0] if places else self._label(origin)
             return Source(self._title(wholes[0]), locator, passage)
         return Source(self._title(origin), places[0] if places else None, passage)
