@@ -13,15 +13,25 @@ if TYPE_CHECKING:
     from graph_store.errors import KGExplainError
     from graph_store.opening import open_graph
     from kg_explain.alignment import warg
-    from kg_explain.api import explain, verify
+    from kg_explain.api import analyse, explain, verify
     from kg_explain.document.explanation import Explanation
     from kg_explain.document.loading import load
 
-__all__ = ["Explanation", "KGExplainError", "explain", "load", "open_graph", "verify", "warg"]
+__all__ = [
+    "Explanation",
+    "KGExplainError",
+    "analyse",
+    "explain",
+    "load",
+    "open_graph",
+    "verify",
+    "warg",
+]
 
 _HOMES = {
     "Explanation": "kg_explain.document.explanation",
     "KGExplainError": "graph_store.errors",
+    "analyse": "kg_explain.api",
     "explain": "kg_explain.api",
     "load": "kg_explain.document.loading",
     "open_graph": "graph_store.opening",

@@ -9,6 +9,7 @@ from graph_store.errors import InputError
 from graph_store.opening import open_graph
 from graph_store.store import Store
 from kg_explain.case import Case
+from kg_explain.deep.running import analyse_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.explainer import Explainer
@@ -73,6 +74,32 @@ def verify(
         explanation = load(explanation)
     explainer = explainer_for(explanation, generator=generator, same=same, base_url=base_url)
     return verify_case(explanation, reopen_case(explainer, explanation))
+
+
+def analyse(
+    explanation: Explanation | str | os.PathLike[str],
+    kind: str,
+    *,
+    graph: Any = None,
+    generator: Any = None,
+    base_url: str | None = None,
+    same: Callable[[str, str], bool] | None = None,
+    **options: Any,
+) -> Explanation:
+    """Run one analysis, and return a new explanation with the section `kind` filled in.
+
+    `kind` is counterfactuals, proofs, interactions, conflicts, distribution, rules, orders, edits,
+    centrality, system or repair. The options are those of the command line: `unit`, `target`,
+    `budget` (further calls), ...; rules also take `predicate`, a function of the answer.
+    The generator is found as for `verify`. `graph` supplies additions, aliases and stand-ins.
+    """
+    if not isinstance(explanation, Explanation):
+        explanation = load(explanation)
+    with opened(graph) as store:
+        explainer = explainer_for(
+            explanation, generator=generator, store=store, same=same, base_url=base_url
+        )
+        return analyse_with(explainer, explanation, kind, **options)
 
 
 def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> Case:

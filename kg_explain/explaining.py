@@ -8,10 +8,12 @@ from graph_store.errors import InputError
 from kg_explain.answers.support import search_support, spans_to_explain
 from kg_explain.assembly import Findings, assemble
 from kg_explain.case import Case
+from kg_explain.deep.running import deepen, with_analyses
+from kg_explain.deep.study import Study
 from kg_explain.document.explanation import Explanation
 from kg_explain.explainer import Explainer
 from kg_explain.levels import units_of
-from perturb.budgets import default_budget
+from perturb.budgets import analysis_budget, default_budget
 from perturb.game import Game
 from perturb.influence import measure_influence
 from perturb.oracle import BudgetExhaustedError
@@ -32,6 +34,7 @@ def explain_case(explainer: Explainer, case: Case, progress: Progress | None = N
     run = Run(explainer, case, progress)
     run.prove()
     run.measure()
+    run.deepen()
     return run.document()
 
 
@@ -61,6 +64,7 @@ class Run:
             ) from None
         case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
         self.findings = Findings(Proof("unstable", _NOT_REPRODUCED), units_of(case))
+        self._analysed: Explanation | None = None
 
     def begin(self, stage: str) -> None:
         """Tell the user what is being done."""
@@ -94,17 +98,36 @@ class Run:
                 method=self.settings.method,
                 seed=self.settings.seed,
                 known=findings.proof_facts or (),
-                calls=self.game.remaining if self.settings.budget else None,
+                calls=self._calls_for_influence(),
                 progress=self.begin,
             )
         if self.case.attribute is not None and self.case.facts:
             self.begin("Attributing the retriever's scores")
             findings.attribution = self.case.attribute()
 
+    def deepen(self) -> None:
+        """At depth deep, run every analysis with the budget that is left."""
+        if self.settings.depth != "deep":
+            return
+        calls = self._calls_within_token_cap()
+        if not self.settings.budget:
+            calls = min(calls, analysis_budget(self.game.size))
+        study = Study(self.explainer, self.case, self.game, self.document())
+        with self.game.allow(calls):
+            self._analysed = deepen(study, self.begin)
+
     def document(self) -> Explanation:
         """All that is known so far."""
         seconds = self.case.seconds + time.perf_counter() - self._started
-        return assemble(self.explainer, self.case, self.game, self.findings, seconds)
+        document = assemble(self.explainer, self.case, self.game, self.findings, seconds)
+        return with_analyses(document, self._analysed)
+
+    def _calls_for_influence(self) -> int | None:
+        if not self.settings.budget:
+            return None
+        # Once every subset is covered, the deep analyses reuse whatever influence spends.
+        shared = self.settings.depth == "deep" and self.settings.budget < 2**self.game.size
+        return self.game.remaining // 2 if shared else self.game.remaining
 
     def _is_logged(self, answer: str) -> bool:
         logged = self.case.logged_answer

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kg_explain.alignment import warg
 from kg_explain.case import Case
+from kg_explain.deep.change_checks import deep_checks
 from kg_explain.document.explanation import Explanation
 from kg_explain.levels import LEVELS, pooled
 from kg_explain.replay import Check, Replay, all_of
@@ -36,7 +37,7 @@ def verify_case(explanation: Explanation, case: Case) -> Verification:
     """Put each claim to the case's generator."""
     case.reader.cache = None
     replay = Replay(explanation, case)
-    groups = (_answer, _sufficient, _necessary, _verdict, _spans, _scores, _arithmetic)
+    groups = (_answer, _sufficient, _necessary, _verdict, _spans, _scores, _arithmetic, deep_checks)
     return Verification(tuple(check for group in groups for check in group(replay)))
 
 

@@ -3,9 +3,17 @@
 from typing import Literal
 
 _QUICK = 128
+_DEEP = 200
+_MOST_FACTS_FOR_EXACT_RULES = 10
 
 
 def default_budget(depth: Literal["quick", "standard", "deep"], fact_count: int) -> int:
     """A cap, not a plan: methods stop when they are done, and most of it is left unspent."""
     standard = 2 * _QUICK + 2 * min(fact_count, 128)
-    return {"quick": _QUICK, "standard": standard, "deep": standard + 512}[depth]
+    deep = standard + analysis_budget(fact_count)
+    return {"quick": _QUICK, "standard": standard, "deep": deep}[depth]
+
+
+def analysis_budget(fact_count: int) -> int:
+    """What the deep analyses may spend together, or one alone. On few facts, rules are exact."""
+    return _DEEP + (1 << fact_count if fact_count <= _MOST_FACTS_FOR_EXACT_RULES else 0)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kg_explain.cli import cache, explain, saved
+from kg_explain.cli import analyse, cache, explain, saved
 
 app = typer.Typer(
     help="Explain why a knowledge-graph RAG system gave an answer.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(explain.demo)
 app.command()(explain.explain)
+app.command()(analyse.analyse)
 app.command()(saved.verify)
 app.command()(saved.show)
 app.add_typer(cache.app, name="cache")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel, model_validator
 
 from graph_store.files import write_whole
+from kg_explain.document import deep, deep_changes
 from kg_explain.document.claims import Citation, Proof, Span, Verdict
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.part import Indices, Part
@@ -46,6 +47,17 @@ class Explanation(Part):
     levels: Levels
     attribution: Attribution | None = None
     alignment: Alignment
+    counterfactuals: deep.Counterfactuals | None = None
+    proofs: deep.Proofs | None = None
+    interactions: deep.Interactions | None = None
+    conflicts: deep.Conflicts | None = None
+    distribution: deep.Distribution | None = None
+    rules: deep.Rules | None = None
+    orders: deep_changes.Orders | None = None
+    edits: deep_changes.Edits | None = None
+    centrality: deep_changes.Centrality | None = None
+    system: deep_changes.SystemEdit | None = None
+    repair: deep_changes.Repair | None = None
     notes: list[str] = []
     """What the reader should know, in plain words."""
     unknown: dict[str, str] = {}
@@ -116,8 +128,10 @@ class Explanation(Part):
         count = len(self.evidence)
         shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
         shown += _fact_lists([self.spans, self.citations, self.levels])
-        known = count + len(self.ledger.added)
-        for limit, lists in ((count, shown), (known, _fact_lists(self.ledger.entries))):
+        analyses = [getattr(self, name) for name in deep.SECTIONS]
+        shown += _fact_lists(analyses)
+        run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, deep.CONTEXT_FIELDS)]
+        for limit, lists in ((count, shown), (count + len(self.ledger.added), run)):
             for index in (i for indices in lists for i in indices or () if not 0 <= i < limit):
                 raise ValueError(f"it refers to fact {index}, but holds {count} facts")
         per_fact = (
@@ -134,10 +148,10 @@ class Explanation(Part):
         return self
 
 
-def _fact_lists(part: object) -> Iterator[Indices | None]:
+def _fact_lists(part: object, names: tuple[str, ...] = ("facts",)) -> Iterator[Indices | None]:
     if isinstance(part, list):
         for item in part:
-            yield from _fact_lists(item)
+            yield from _fact_lists(item, names)
     elif isinstance(part, BaseModel):
         for name, value in part:
-            yield from [value] if name == "facts" else _fact_lists(value)
+            yield from [value] if name in names else _fact_lists(value, names)

@@ -36,11 +36,7 @@ def bottom_up(
     game: Game, units: Units, leads: Leads, target: str | None = None, search: Search = "both"
 ) -> Smallest:
     """The fewest units to keep for another answer than with none of them, or for `target`."""
-    if target is None:
-        (bare,) = game.answers([units.keeping(())])
-        goal = Predicate("callable", function=lambda answer: not game.same(bare, answer))
-    else:
-        goal = Predicate("is", target)
+    goal = unlike_bare(game, units) if target is None else Predicate("is", target)
     aim = game.answer if target is None else target
     naming = leads.about(aim).naming
     guesses = [holding(units, facts) for facts in (naming[:1], leads.support(aim), naming) if facts]
@@ -48,12 +44,18 @@ def bottom_up(
     return _run(found, search, iter(guesses), holders(units, naming))
 
 
+def unlike_bare(game: Game, units: Units) -> Predicate:
+    """That an answer differs from the one with none of the units."""
+    bare = [units.keeping(())]
+    return Predicate("callable", function=lambda new: not game.same(game.answers(bare)[0], new))
+
+
 def chase(space: Space, leads: Leads, removing: Callable[[set[int]], Choice]) -> Iterator[Choice]:
     """Remove the facts that name the answer, then those that name the next answer, and so on."""
     gone = set(leads.hops(space.game.answer)[-1])
     for _ in range(_CHASES):
         yield (choice := removing(gone))
-        if choice not in space.outcomes:
+        if space.context_of(choice) not in space.game.ledger:
             return
         more = set(leads.about(space.answer(choice)).naming) - gone
         if not more:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from perturb.game import Context, Game
+from perturb.oracle import BudgetExhaustedError
 from perturb.units import Units
 from perturb.whatif.predicates import SAME, answers_to
 from perturb.whatif.space import Space, all_subsets, room
 
-_MOST_SAMPLES = 2_000
-_FEWEST_SAMPLES = 2
+MOST_SAMPLES = 2_000
+_FEWEST_SAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -47,31 +48,42 @@ class Distribution:
         return sum(len(group.cases) for group in self.groups)
 
 
-def over_subsets(game: Game, units: Units, seed: int = 0) -> Distribution:
-    """The answers over every subset of the units, or over as many as the budget covers."""
+def over_subsets(
+    game: Game, units: Units, seed: int = 0, samples: int | None = None
+) -> Distribution:
+    """The answers over every subset of the units, or over as many as the budget covers.
+
+    Giving `samples` repeats the draw of an earlier, sampled distribution.
+    """
     everyone = range(len(units))
-    subsets = Space.keeping(game, units, SAME).affordable(all_subsets(everyone))
+    subsets = None
+    if samples is None:
+        subsets = Space.keeping(game, units, SAME).affordable(all_subsets(everyone))
     exact = subsets is not None
     if subsets is None:
         draw = random.Random(f"subsets {seed}")
-        subsets = [frozenset(u for u in everyone if draw.random() < 0.5) for _ in _samples(game)]
+        draws = range(samples or _affordable_samples(game))
+        subsets = [frozenset(u for u in everyone if draw.random() < 0.5) for _ in draws]
     cases = [tuple(sorted(subset)) for subset in subsets]
     return Distribution(_grouped(game, cases, [units.keeping(case) for case in cases]), exact)
 
 
-def over_orders(game: Game, seed: int = 0) -> Distribution:
-    """The answers over every order of the facts, or over as many as the budget covers."""
-    if math.factorial(game.size) <= game.remaining + len(game.ledger):
+def over_orders(game: Game, seed: int = 0, samples: int | None = None) -> Distribution:
+    """The same over orders of the facts."""
+    if samples is None and math.factorial(game.size) <= game.remaining + len(game.ledger):
         orders = list(permutations(game.full))
         if game.cost(orders) <= game.remaining:
             return Distribution(_grouped(game, orders, orders), exact=True)
     draw = random.Random(f"orders {seed}")
-    orders = [tuple(draw.sample(game.full, game.size)) for _ in _samples(game)]
+    draws = range(samples or _affordable_samples(game))
+    orders = [tuple(draw.sample(game.full, game.size)) for _ in draws]
     return Distribution(_grouped(game, orders, orders), exact=False)
 
 
-def _samples(game: Game) -> range:
-    return range(min(room(game), _MOST_SAMPLES) if room(game) >= _FEWEST_SAMPLES else 0)
+def _affordable_samples(game: Game) -> int:
+    if room(game) < _FEWEST_SAMPLES:
+        raise BudgetExhaustedError
+    return min(room(game), MOST_SAMPLES)
 
 
 def _grouped(

@@ -48,9 +48,9 @@ def rename(facts: Sequence[Fact], node: Entity, alias: str) -> Edit:
     return Edit("rename", f"Call {node.label} by the name {alias}", renamed, stand_in=alias)
 
 
-def swap(facts: Sequence[Fact], node: Entity, other: Entity) -> Edit:
-    """Put another entity in this one's place, everywhere, so that no duplicate gives it away."""
-    swapped = renamed_in(facts, node, other)
+def swap(facts: Sequence[Fact], node: Entity, other: Entity, only: int | None = None) -> Edit:
+    """Put another entity in this one's place: in `only`, or else wherever it could be seen."""
+    swapped = {i: f for i, f in renamed_in(facts, node, other).items() if only in (None, i)}
     return Edit("swap", f"Swap {node.label} for {other.label}", swapped, stand_in=other.label)
 
 

@@ -25,6 +25,12 @@ def formula(proofs: Sequence[Choice], name: Callable[[int], str]) -> str:
     return " or ".join(t[0] if len(t) == 1 else f"({' and '.join(t)})" for t in terms)
 
 
+def lettered_formula(proofs: Sequence[Choice], lettered: Sequence[int]) -> str | None:
+    """The formula in which A is the first of `lettered`, and so on. None if it has no letter."""
+    renamed = sorted((frozenset(map(lettered.index, proof)) for proof in proofs), key=sorted)
+    return formula(renamed, letter) if lettered else None
+
+
 def _terms(proofs: Sequence[Choice], name: Callable[[int], str]) -> list[list[str]]:
     """The alternatives, each as the parts that are needed together."""
     terms = []

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from perturb.game import Game
+from perturb.oracle import BudgetExhaustedError
 from perturb.units import Units
 from perturb.whatif.predicates import SAME
 from perturb.whatif.space import Choice, Space, all_subsets, room
@@ -37,6 +38,9 @@ class Interactions:
 
     pairs: list[Interaction]
     exact: bool
+    focus: list[int]
+    backgrounds: list[Choice]
+    """The other units that were kept, in each run through the subsets of `focus`."""
 
 
 def pair_interactions(
@@ -48,7 +52,7 @@ def pair_interactions(
     """
     everyone = range(len(units))
     if Space.keeping(game, units, SAME).affordable(all_subsets(everyone)) is not None:
-        return Interactions(_measure(game, units, everyone, [frozenset()], exact=True), True)
+        return measure_pairs(game, units, list(everyone), [frozenset()])
     # Three backgrounds give an error; below that, one pair still gets what there is.
     width = max((room(game) // 3).bit_length() - 1, 2)
     chosen = sorted(focus[: min(width, _MOST_FOCUS)])
@@ -58,15 +62,15 @@ def pair_interactions(
         for _ in range(min(room(game) >> len(chosen), _MOST_BACKGROUNDS))
     ]
     if not backgrounds:
-        return Interactions([], exact=False)
-    return Interactions(_measure(game, units, chosen, backgrounds, exact=False), exact=False)
+        raise BudgetExhaustedError
+    return measure_pairs(game, units, chosen, backgrounds)
 
 
-def _measure(
-    game: Game, units: Units, chosen: Sequence[int], backgrounds: Sequence[Choice], *, exact: bool
-) -> list[Interaction]:
-    if len(chosen) < 2:
-        return []
+def measure_pairs(
+    game: Game, units: Units, chosen: list[int], backgrounds: list[Choice]
+) -> Interactions:
+    """The interactions among the chosen units, from all their subsets on each background."""
+    exact = len(chosen) == len(units)
     subsets = list(all_subsets(chosen))
     contexts = [units.keeping(rest | subset) for rest in backgrounds for subset in subsets]
     values = np.reshape(game.values(contexts), (len(backgrounds), len(subsets)))
@@ -82,4 +86,5 @@ def _measure(
         if abs(value) > max(_NOTABLE * float(np.ptp(values)), 2 * (error or 0), 1e-9):
             reading = "complements" if value > 0 else "substitutes"
         found.append(Interaction((first, second), value, error, reading))
-    return sorted(found, key=lambda pair: -abs(pair.value))
+    found.sort(key=lambda pair: -abs(pair.value))
+    return Interactions(found, exact, chosen, backgrounds)

@@ -30,6 +30,18 @@ def moved(order: Context, facts: Sequence[int], position: int) -> Context:
     return (*rest[:position], *facts, *rest[position:])
 
 
+def orders_within(start: Context, swaps: int) -> Iterator[Context]:
+    """The other orders up to that many swaps from a sorted one, nearest first."""
+    level = [start]
+    for _ in range(swaps):
+        farther: dict[Context, None] = {}
+        for order in (after for before in level for after in _one_swap_farther(before)):
+            if order not in farther:
+                farther[order] = None
+                yield order
+        level = list(farther)
+
+
 def nearest_order(game: Game, goal: Predicate, suspects: Sequence[int]) -> NearestOrder:
     """Move `suspects` to the front and the back, then walk adjacent swaps breadth-first.
 
@@ -50,26 +62,25 @@ class _Search:
 
     def try_long_moves(self, suspects: Sequence[int]) -> None:
         full = self.game.full
+        paid = [order for order in self.game.ledger if tuple(sorted(order)) == full]
+        paid.sort(key=swaps_from_original)
         moves = [moved(full, [fact], end) for fact in suspects for end in (len(full), 0)]
-        for order in dict.fromkeys([*moves[:4], full[::-1], *moves[4:]]):
+        for order in dict.fromkeys([*paid, *moves[:4], full[::-1], *moves[4:]]):
             if order != full and self._meets(order):
                 self._pull_back(order)
                 return
 
     def walk(self) -> None:
         result = self.result
-        level = [self.game.full]
-        while result.order is None or swaps_from_original(result.order) > result.cleared + 1:
-            farther: dict[Context, None] = {}
-            for order in (after for before in level for after in _one_swap_farther(before)):
-                if order not in farther and self._meets(order):
-                    result.exact = True
-                    return
-                farther[order] = None
-            if not farther:
+        most = self.game.size * (self.game.size - 1) // 2
+        if result.order is not None:
+            most = swaps_from_original(result.order) - 1
+        for order in orders_within(self.game.full, most):
+            result.cleared = swaps_from_original(order) - 1
+            if self._meets(order):
                 break
-            level = list(farther)
-            result.cleared += 1
+        else:
+            result.cleared = most
         result.exact = True
 
     def _pull_back(self, order: Context) -> None:

@@ -1,7 +1,7 @@
 """Where facts are best put: the position-bias curve, and the best orders by Murty's method."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perturb.game import Context, Game
+from perturb.oracle import BudgetExhaustedError
 from perturb.whatif.orders import moved
 from perturb.whatif.predicates import answers_to
 
@@ -26,14 +27,14 @@ class Placement:
 def position_curve(game: Game, facts: Sequence[int]) -> tuple[list[Placement], bool]:
     """Slide `facts` through the prompt: to every position if affordable, else to spaced ones."""
     positions = game.size - len(facts) + 1
-    for points in range(positions, 0, -1):
+    for points in range(positions, min(positions, 2) - 1, -1):
         chosen = np.linspace(0, positions - 1, points).round().astype(int).tolist()
         orders = [moved(game.full, facts, position) for position in chosen]
         if game.cost(orders) <= game.remaining:
             values = game.values(orders)
             rows = zip(chosen, orders, answers_to(game, orders), values, strict=True)
             return [Placement(*row) for row in rows], points == positions
-    return [], False
+    raise BudgetExhaustedError
 
 
 def v_shaped(size: int) -> list[float]:
@@ -42,13 +43,13 @@ def v_shaped(size: int) -> list[float]:
     return [0.5 + 0.5 * abs(position - middle) / (middle or 1) for position in range(size)]
 
 
-def measured_weights(curve: Sequence[Placement], size: int) -> list[float] | None:
-    """The curve, interpolated and scaled as `v_shaped` is. None if it is flat."""
-    values = np.array([point.value for point in curve])
+def measured_weights(curve: Mapping[int, float], size: int) -> list[float] | None:
+    """Values by position, interpolated and scaled as `v_shaped` is. None if it is flat."""
+    values = np.array(list(curve.values()))
     if len(curve) < 2 or np.ptp(values) < 1e-9:
         return None
     scaled = 0.5 + 0.5 * (values - values.min()) / np.ptp(values)
-    positions = [point.position for point in curve]
+    positions = list(curve)
     spread = np.interp(np.linspace(0, positions[-1], size), positions, scaled)
     return [float(weight) for weight in spread]
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from graph_store.errors import InputError
 from graph_store.names import mentions
 from perturb.game import Context, Game
 from perturb.sameness import answer_words
 
 PredicateKind = Literal["same", "is", "contains", "pattern", "callable"]
+_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 _SENTENCE_WORDS = 3
 """An answer this many words longer than a target is a sentence around it, not another name."""
 
@@ -24,14 +24,12 @@ class Predicate:
     negated: bool = False
     function: Callable[[str], object] | None = None
 
-    def __post_init__(self) -> None:
-        if self.kind == "pattern":
-            try:
-                re.compile(self.text)
-            except re.error as error:
-                raise InputError(
-                    f"The pattern {self.text!r} is not a regular expression: {error}. Correct it."
-                ) from error
+    @classmethod
+    def matching(cls, pattern: re.Pattern[str]) -> "Predicate":
+        """A search for the pattern, with its flags written into its text to be saved."""
+        implied = re.compile(pattern.pattern).flags
+        flags = "".join(name for name, flag in _FLAGS.items() if pattern.flags & ~implied & flag)
+        return cls("pattern", f"(?{flags}){pattern.pattern}" if flags else pattern.pattern)
 
     def __invert__(self) -> "Predicate":
         return Predicate(self.kind, self.text, not self.negated, self.function)

@@ -1,7 +1,7 @@
 """The fewest removals and additions that lead the generator to the right answer."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from graph_store.facts import Fact
 from perturb.game import Context, Game
@@ -38,9 +38,19 @@ class Repair:
 
 
 def find_repair(
-    game: Game, units: Units, leads: Leads, target: str, routes: Sequence[Route]
+    game: Game,
+    units: Units,
+    leads: Leads,
+    target: str,
+    routes: Sequence[Route],
+    *,
+    prove: bool = True,
+    fits: Callable[[Sequence[Fact]], bool] = lambda _: True,
 ) -> Repair:
-    """Add what a route to `target` lacks, remove what leads elsewhere, then shrink the change."""
+    """Add what a route to `target` lacks, remove what leads elsewhere, then shrink the change.
+
+    With `prove`, the rest of the budget goes on showing that no smaller repair exists.
+    """
     present = {fact.id: index for index, fact in enumerate(game.facts[: game.size])}
 
     def promise(route: Route) -> tuple[float, int]:
@@ -52,14 +62,7 @@ def find_repair(
     offered = list({f.id: f for route in chosen for f in route if f.id not in present}.values())
     move_of = {fact.id: len(units) + at for at, fact in enumerate(offered)}
 
-    def context_of(choice: Choice) -> Context:
-        added = (game.add(fact) for fact in offered if move_of[fact.id] in choice)
-        return (*units.removing(choice), *added)
-
-    removals = Space.removing(game, units, Predicate("is", target))
-    space = Space(
-        game, len(units) + len(offered), context_of, removals.predicate, removals.choice_of
-    )
+    space = repair_space(game, units, target, offered, fits)
     plans = [
         (
             frozenset(move_of[fact.id] for fact in route if fact.id in move_of),
@@ -73,8 +76,30 @@ def find_repair(
     search = Smallest(space, weights + [max(weights, default=0.0) + 1] * len(offered))
     suspects = [*move_of.values(), *holders(units, leads.support(game.answer))]
     search.guided(_guesses(space, units, leads, plans), suspects)
-    search.exhaustive()
+    if search.best is None or prove:
+        search.exhaustive()
     return Repair(search, units, offered)
+
+
+def repair_space(
+    game: Game,
+    units: Units,
+    target: str,
+    offered: Sequence[Fact],
+    fits: Callable[[Sequence[Fact]], bool],
+) -> Space:
+    """The first moves remove a unit; the later ones add an offered fact at the end."""
+
+    def context_of(choice: Choice) -> Context:
+        added = (game.add(fact) for move, fact in enumerate(offered, len(units)) if move in choice)
+        return (*units.removing(choice), *added)
+
+    return replace(
+        Space.removing(game, units, Predicate("is", target)),
+        size=len(units) + len(offered),
+        context_of=context_of,
+        fits=lambda context: fits([game.facts[index] for index in context]),
+    )
 
 
 def _guesses(

@@ -27,6 +27,8 @@ class Space:
     context_of: Callable[[Choice], Context]
     predicate: Predicate
     choice_of: Callable[[Context], Choice | None] = lambda _: None
+    fits: Callable[[Context], bool] = lambda _: True
+    """A context that the generator cannot read fails without a call."""
     outcomes: dict[Choice, bool] = field(default_factory=dict)
 
     @classmethod
@@ -54,9 +56,12 @@ class Space:
         fresh = [choice for choice in dict.fromkeys(choices) if choice not in self.outcomes]
         if len(self.outcomes) + len(fresh) > _MOST_LOOKS + len(self.game.ledger):
             raise BudgetExhaustedError
-        answers = answers_to(self.game, [self.context_of(choice) for choice in fresh])
-        for choice, answer in zip(fresh, answers, strict=True):
-            self.outcomes[choice] = self.predicate.accepts(self.game, answer)
+        contexts = {choice: self.context_of(choice) for choice in fresh}
+        readable = [context for context in contexts.values() if self.fits(context)]
+        answers = dict(zip(readable, answers_to(self.game, readable), strict=True))
+        for choice, context in contexts.items():
+            passed = context in answers and self.predicate.accepts(self.game, answers[context])
+            self.outcomes[choice] = passed
         return [self.outcomes[choice] for choice in choices]
 
     def passes(self, choice: Iterable[int]) -> bool:

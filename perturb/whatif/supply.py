@@ -1,6 +1,6 @@
 """What the store can supply for an edit: routes to an answer, and entities of the same kind."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from graph_store.facts import Entity, Fact
 from graph_store.names import fold
@@ -42,17 +42,26 @@ def routes_to(store: Store, starts: Collection[str], target: str) -> list[Route]
     return found or [(fact,) for fact in last_hops[:_PER_STEP]]
 
 
-def same_kind(store: Store, fact: Fact, nearby: Collection[str]) -> Iterator[Entity]:
-    """Other objects of the fact's relation, nearest to `nearby` first."""
-    frontier = sorted(nearby)
+def facts_near(store: Store, nodes: Collection[str]) -> Iterator[Fact]:
+    """A sample of the facts within a few hops of these nodes, the nearest first."""
+    frontier = sorted(nodes)
     seen = set(frontier)
     for _ in range(_HOPS):
         around = _facts_at(store, frontier[:_FRONTIER], _PER_STEP)
-        for other in around:
-            if other.predicate_id == fact.predicate_id and other.object_id != fact.object_id:
-                yield Entity(other.object_id, other.object)
+        yield from around
         frontier = [n for n in dict.fromkeys(n for f in around for n in f.nodes) if n not in seen]
         seen.update(frontier)
+
+
+def same_kind(fact: Fact, node: str, others: Iterable[Fact]) -> Iterator[Entity]:
+    """The entities that stand, in other facts of this relation, where `node` stands in this one."""
+    for other in others:
+        if other.predicate_id == fact.predicate_id and _crossings(other):
+            entity = Entity(other.object_id, other.object)
+            if node == fact.subject_id:
+                entity = Entity(other.subject_id, other.subject)
+            if entity.id not in fact.nodes:
+                yield entity
 
 
 def _facts_at(store: Store, nodes: Sequence[str], limit: int) -> list[Fact]:

@@ -10,7 +10,7 @@ from perturb.whatif.centrality import centralities
 from perturb.whatif.leads import Leads
 from perturb.whatif.merging import find_duplicates, merge
 from perturb.whatif.repair import find_repair
-from perturb.whatif.supply import routes_to, same_kind
+from perturb.whatif.supply import facts_near, routes_to, same_kind
 from tests.perturb.whatif.tables import random_table, subsets
 from tests.scripted import scripted_game
 
@@ -79,7 +79,7 @@ def test_the_store_supplies_routes_and_entities_of_a_kind():
     store = MemoryStore(GRAPH)
     assert routes_to(store, ["Ann"], "OSLO") == [(GRAPH[0], GRAPH[2])]
     assert routes_to(store, ["Ann"], "Atlantis") == []
-    assert next(same_kind(store, GRAPH[1], ["Ann"])).label == "Oslo"
+    assert next(same_kind(GRAPH[1], "Rome", facts_near(store, ["Ann"]))).label == "Oslo"
 
 
 def test_repair_adds_the_missing_hop_and_removes_the_distractor():

@@ -55,7 +55,7 @@ def test_the_curve_shows_a_model_that_loses_the_middle():
     assert whole
     assert [point.value for point in curve] == [4, 3, 2, 1, 0, 1, 2, 3, 4]
     assert [point.position for point in curve if point.answer == "lost"] == [3, 4, 5]
-    assert measured_weights(curve, 9) == pytest.approx(v_shaped(9))
+    assert measured_weights({p.position: p.value for p in curve}, 9) == pytest.approx(v_shaped(9))
     sparse, whole = position_curve(scripted_game(9, answer, value, budget=3), [0])
     assert ([point.position for point in sparse], whole) == ([0, 4, 8], False)
 

@@ -1,8 +1,9 @@
 """Counterfactuals, proofs and rules against brute force."""
 
+import re
+
 import pytest
 
-from graph_store.errors import InputError
 from graph_store.facts import make_fact
 from perturb.units import edge_units, node_units
 from perturb.whatif.counterfactuals import bottom_up, top_down
@@ -104,9 +105,8 @@ def test_rules_for_other_predicates(predicate, accepted):
         check_rules(random_table(seed), "edge", predicate, accepted.__contains__)
 
 
-def test_a_bad_pattern_is_the_users_error():
-    with pytest.raises(InputError, match="regular expression"):
-        Predicate("pattern", "(")
+def test_a_pattern_keeps_its_flags():
+    assert Predicate.matching(re.compile("oslo", re.IGNORECASE)).text == "(?i)oslo"
 
 
 def test_a_target_may_be_wrapped_in_a_sentence_but_not_in_a_longer_name():

@@ -1,0 +1,80 @@
+"""Editing an overlay of the graph and retrieving again, which explains the whole system."""
+
+from collections.abc import Sequence
+
+from graph_store.facts import Fact
+from graph_store.overlay import Overlay
+from graph_store.store import Store
+from kg_explain.case import Case
+from kg_explain.deep.editing import facts_to_add
+from kg_explain.deep.study import NotApplicableError, Study
+from kg_explain.document.deep_changes import SystemEdit
+from kg_explain.levels import units_of
+from perturb.clues import Clues
+from perturb.whatif.leads import holding
+from perturb.whatif.space import Choice
+
+_ROUNDS = 8
+
+
+def system(study: Study) -> SystemEdit:
+    """Take units out of the graph, or put facts in, and see what the retriever finds instead."""
+    game, store = study.game, study.explainer.store
+    if study.explanation.setup.top_k is None:
+        raise NotApplicableError(
+            "Only evidence from the built-in retriever can be retrieved again."
+        )
+    if store is None:
+        raise NotApplicableError("Retrieving again needs the graph. Give it.")
+    added, removed = facts_to_add(study), _removed(study)
+    if not added and not removed:
+        raise NotApplicableError("The answer rests on no fact. Choose some to remove as `facts`.")
+    case, settled = _retrieve_without(study, store, removed, added)
+    context = tuple(map(study.index_of, case.facts))
+    retrieved = study.trial(context)
+    additions = list(map(study.index_of, added))
+    edited_prompt = (*study.units.removing(removed), *additions)
+    likeliest = Clues(case.facts, case.question, case.topic, retrieved.answer).ranked
+    return SystemEdit(
+        exact=settled,
+        unexplored=None if settled else f"More facts of the removed {study.noun} kept coming back.",
+        unit=study.units.level,
+        removed=study.removed(removed),
+        added=additions,
+        retrieved=retrieved,
+        entered=[context[at] for at in likeliest if context[at] >= game.size],
+        changed=not game.same(game.answer, retrieved.answer),
+        prompt_only=study.trial(edited_prompt) if study.fits(edited_prompt) else None,
+    )
+
+
+def _removed(study: Study) -> Choice:
+    request, found, units = study.request, study.explanation, study.units
+    if request.add and not request.facts:
+        return frozenset()
+    chosen = holding(units, request.facts or found.necessary or study.key_facts)
+    # Without its own entities the question would retrieve nothing at all.
+    return frozenset(
+        unit
+        for unit in chosen
+        if units.level != "node" or units.members[unit].id not in study.case.topic
+    )
+
+
+def _retrieve_without(
+    study: Study, store: Store, removed: Choice, added: Sequence[Fact]
+) -> tuple[Case, bool]:
+    """A node, relation or source has more facts in the graph, which are hidden as they turn up."""
+    explainer, question, level = study.explainer, study.case.question, study.units.level
+    ids = {study.units.members[unit].id for unit in removed}
+    hidden = {study.case.facts[index].id for index in study.removed(removed).facts}
+    for _ in range(_ROUNDS):
+        overlay = Overlay(store, hidden, added)
+        case = explainer.case_from(question, explainer.retrieve(question, overlay))
+        units = units_of(case)[level]
+        left = set(units.removing([i for i, unit in enumerate(units.members) if unit.id in ids]))
+        returned = {fact.id for index, fact in enumerate(case.facts) if index not in left}
+        if returned <= hidden:
+            return case, not returned
+        hidden |= returned
+    return case, False
