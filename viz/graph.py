@@ -66,10 +66,16 @@ def drawing(nodes: Sequence[Node], links: Sequence[Link], modes: Sequence[Mode])
     lines = [_wrapped(node.label) for node in nodes]
     labels = [_wrapped(link.label, _LINK_CELLS, 1)[0] for link in links]
     ends = [(position[link.source], position[link.target]) for link in links]
+    label_widths = [cell_len(label) * _LINK_CELL_WIDTH + 34 for label in labels]
+    widths = [max(map(cell_len, label)) * _CELL_WIDTH + 20 for label in lines]
+    for (source, target), width in zip(ends, label_widths, strict=True):
+        if source == target:  # A loop stands on its node, which must be as wide as its label.
+            widths[source] = max(widths[source], width + 40)
+    heights = [len(label) * _LINE_HEIGHT + 14 for label in lines]
     layout = lay_out(
-        [(max(map(cell_len, ls)) * _CELL_WIDTH + 20, len(ls) * _LINE_HEIGHT + 14) for ls in lines],
+        list(zip(widths, heights, strict=True)),
         ends,
-        [cell_len(label) * _LINK_CELL_WIDTH + 34 for label in labels],
+        label_widths,
         roots=[index for index, node in enumerate(nodes) if node.kind == "question"],
     )
     network = Network(directed=True)  # An undirected network keeps one of parallel edges.

@@ -142,7 +142,7 @@
         ...edge,
         label: ` ${edge.label} `,
         arrows: { to: { enabled: true } },
-        selfReference: { size: 16 * edge.loop + 4, angle: Math.PI / 2 },
+        selfReference: { size: 18 * edge.loop - 2, angle: Math.PI / 2 },
       })),
     );
     const network = new vis.Network(holder, { nodes, edges }, OPTIONS);
@@ -186,7 +186,7 @@
     setMode(0);
 
     const glowing = [];
-    for (const edge of graph.edges.filter((edge) => edge.lane)) {
+    for (const edge of graph.edges) {
       const trace = KGExplain.followLane(network.body.edges[edge.id], edge.lane);
       if (edge.glows) glowing.push(trace);
     }

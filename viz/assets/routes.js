@@ -1,5 +1,5 @@
 // Leads each edge along its lane. vis-network bends an edge once, from centre to centre, so
-// this replaces four methods of its curve; pyvis fixes the version that they belong to.
+// this replaces methods of its curve; pyvis fixes the version that they belong to.
 (() => {
   "use strict";
   const STEPS = 24;
@@ -38,6 +38,18 @@
     return forward ? points : points.reverse();
   }
 
+  // A loop is an arch on top of its node. Its own circle would swallow a small node.
+  function arch({ from: node, options }) {
+    const roof = node.y - (node.shape.height ?? 0) / 2;
+    const y = roof - options.selfReference.size;
+    const half = Math.max((node.shape.width ?? 0) / 2 - 26 + options.selfReference.size / 3, 14);
+    const post = (side) => {
+      const [x, inner] = [node.x + side * (half + 8), node.x + side * (half - 4)];
+      return curve({ x, y: roof }, { x, y }, { x, y }, { x: inner, y });
+    };
+    return [...post(-1), { x: node.x, y }, ...post(1).reverse()];
+  }
+
   function trace(context, points) {
     context.beginPath();
     for (const point of points) context.lineTo(point.x, point.y);
@@ -48,8 +60,8 @@
     const shape = edge.edgeType;
     let known = {};
     const points = () => {
-      const key = [edge.from, edge.to].flatMap((node) => [node.x, node.y, node.shape.width]).join();
-      if (key !== known.key) known = { key, points: route(edge, lane) };
+      const key = [edge.from, edge.to].map(({ x, y, shape }) => [x, y, shape.width, shape.height]).join();
+      if (key !== known.key) known = { key, points: lane ? route(edge, lane) : arch(edge) };
       return known.points;
     };
     shape.getPoint = (share) => {
@@ -59,8 +71,8 @@
       const mix = (k) => all[index][k] + (at - index) * (all[index + 1][k] - all[index][k]);
       return { x: mix("x"), y: mix("y") };
     };
-    shape._line = (context) => trace(context, points());
-    shape._getDistanceToEdge = (_x1, _y1, _x2, _y2, x, y) => {
+    shape._line = shape._circle = (context) => trace(context, points());
+    shape.getDistanceToEdge = (_x1, _y1, _x2, _y2, x, y) => {
       const all = points();
       const gaps = all.slice(1).map((to, i) => shape._getDistanceToLine(all[i].x, all[i].y, to.x, to.y, x, y));
       return Math.min(...gaps.filter(Number.isFinite));
