@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.name_index import NameIndex
@@ -48,7 +48,7 @@ class MemoryStore:
         import networkx
 
         # An edge's attributes are the facts between its ends: half the size of a MultiDiGraph.
-        self._graph = networkx.DiGraph()
+        self._graph: Any = networkx.DiGraph()
         # Values, descriptions and passages lead nowhere, so they are kept beside the graph.
         self._leaves: dict[_Key, Fact] = {}
         self._leaves_at: dict[str, list[_Key]] = defaultdict(list)

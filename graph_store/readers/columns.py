@@ -8,6 +8,7 @@ from typing import cast, get_args
 from graph_store.facts import Fact, FactKind, Source, make_fact
 from graph_store.memory import Triple
 from graph_store.names import fold
+from graph_store.phrasing import phrase
 
 PARTS = ("subject", "predicate", "object")
 INCOMPLETE = "without a subject, a predicate and an object"
@@ -82,7 +83,8 @@ def origin_of(
 
 def fact_of(fields: Mapping[str, str], sources: Iterable[Source]) -> Fact:
     """The fact whose roles have these values."""
-    kind = fields.get("kind")
+    kind, text = fields.get("kind"), fields.get("text")
+    is_worded = text and text != phrase(fields["subject"], fields["predicate"], fields["object"])
     return make_fact(
         fields["subject"],
         fields["predicate"],
@@ -90,7 +92,7 @@ def fact_of(fields: Mapping[str, str], sources: Iterable[Source]) -> Fact:
         subject_id=fields.get("subject_id"),
         predicate_id=fields.get("predicate_id"),
         object_id=fields.get("object_id"),
-        text=fields.get("text") or None,
+        text=text if is_worded else None,
         kind=cast(FactKind, kind) if kind in get_args(FactKind) else "relation",
         sources=sources,
     )

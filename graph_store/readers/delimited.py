@@ -95,8 +95,10 @@ class _Splitter:
                 end = cell.end()
                 break
         spanned = self._text[start:end].rstrip("\n").split("\n")
-        widths = {part.count(self._separator) + 1 for part in spanned}
-        if len(spanned) > 1 and len(widths) == 1 and min(widths) >= max(3, len(cells)):
+        if len(spanned) == 1 or self._text.count('"', start, end) > 2:
+            return cells, end
+        widths = {sum(map(bool, tidy(part.split(self._separator)))) for part in spanned}
+        if len(widths) == 1 and min(widths) >= max(3, len(cells)):
             # Each line is a full row by itself: two stray quotes, not a cell of several lines.
             self._warn(line)
             return plain.split(self._separator), start + len(plain) + 1

@@ -10,6 +10,7 @@ from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, as_mapping, first_label
 
 STORE_FILES = ("property_graph_store.json", "graph_store.json")
+_CHUNK_LINKS = ("SOURCE", "NEXT", "PREVIOUS", "PARENT", "CHILD")
 
 
 def is_property_graph_store(data: Mapping[str, Any]) -> bool:
@@ -31,17 +32,23 @@ def facts_of_store(data: Mapping[str, Any], file: str, reading: Reading) -> Fact
         document = file if document in (None, "None") else document
         return [Source(document or file, chunk_id, as_label(chunk.get("text")))]
 
+    relations = {key: as_mapping(relation) for key, relation in data["relations"].items()}
+    # The store makes an entity of whatever a link points to, even a document.
+    linked = {
+        str(relation.get("target_id"))
+        for relation in relations.values()
+        if str(relation.get("source_id")) in chunks and relation.get("label") in _CHUNK_LINKS
+    }
     entities = {}
     for key, node in nodes.items():
-        if key not in chunks:
+        if key not in chunks and key not in linked:
             name, kind = as_label(node.get("name")) or key, as_label(node.get("label"))
             entities[key] = Entity(key, name, kind=None if kind == "entity" else kind)
             yield from describe(entities[key], _description(node, "entity"), sources(node))
     reading.entities.extend(entities.values())
-    for key, relation in data["relations"].items():
-        relation = as_mapping(relation)
+    for key, relation in relations.items():
         start_id, end_id = str(relation.get("source_id")), str(relation.get("target_id"))
-        if start_id in chunks or end_id in chunks or _is_document_link(relation):
+        if start_id in chunks or end_id in chunks:
             continue
         start, end = entities.get(start_id), entities.get(end_id)
         if start and end and (predicate := as_label(relation.get("label"))):
@@ -49,12 +56,6 @@ def facts_of_store(data: Mapping[str, Any], file: str, reading: Reading) -> Fact
             yield from describe_edge(start, predicate, end, description, sources(relation))
         else:
             reading.skip(file, INCOMPLETE, key)
-
-
-def _is_document_link(relation: Mapping[str, Any]) -> bool:
-    """The default extractors join each chunk to its document and its neighbours."""
-    is_extracted = "triplet_source_id" in as_mapping(relation.get("properties"))
-    return relation.get("label") in ("SOURCE", "NEXT", "PREVIOUS") and not is_extracted
 
 
 def _description(item: Mapping[str, Any], of: str) -> str:

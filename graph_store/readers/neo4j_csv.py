@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +30,18 @@ def is_header(cells: list[str]) -> bool:
     return is_apoc or any(_KEY_FIELD.fullmatch(cell) for cell in cells)
 
 
-def import_files(folder: Path) -> list[Path]:
-    """The tables in a folder."""
-    return sorted(
-        p for p in folder.iterdir() if format_suffix(p) in (".csv", ".tsv") and p.is_file()
-    )
+def has_import(folder: Path, reading: Reading) -> bool:
+    """Whether any table in a folder has an import header."""
+    return any(table.header for table in _readable_tables(folder, reading).values())
 
 
 def read_import(path: Path, reading: Reading) -> Facts:
     """A folder, or one file. Relationships alone take their nodes from the files beside them."""
-    nodes, edges = _read_all(import_files(path) if path.is_dir() else [path], reading)
+    paths = _table_paths(path) if path.is_dir() else [path]
+    nodes, edges = _read_all({file.name: _table(file, reading) for file in paths}, reading)
     if path.is_file() and not nodes:
         ends = {end for edge in edges for end in (edge.start, edge.end)}
-        beside = _read_all(_headed(import_files(path.parent), reading), Reading())[0]
+        beside, _ = _read_all(_readable_tables(path.parent, reading), Reading())
         nodes = [node for node in beside if node.id in ends]
         if files := sorted({node.file or "" for node in nodes}):
             reading.notices.append(f"Took the nodes of {path.name} from {', '.join(files)}.")
@@ -50,22 +50,20 @@ def read_import(path: Path, reading: Reading) -> Facts:
     return facts_of_graph(nodes, edges, reading)
 
 
-def has_import(folder: Path, reading: Reading) -> bool:
-    """Whether any table in a folder has an import header."""
-    return any(_headed(import_files(folder), reading))
+def _table_paths(folder: Path) -> list[Path]:
+    files = (path for path in sorted(folder.iterdir()) if path.is_file())
+    return [path for path in files if format_suffix(path) in (".csv", ".tsv")]
 
 
-def _headed(paths: Iterable[Path], reading: Reading) -> Iterator[Path]:
-    for path in paths:
-        try:
-            if _table(path, reading).header:
-                yield path
-        except InputError:
-            continue  # Some other file, that happens to lie in the same folder.
+def _readable_tables(folder: Path, reading: Reading) -> dict[str, Table]:
+    tables = {}
+    for path in _table_paths(folder):
+        with suppress(InputError):  # Some other file, that happens to lie in the same folder.
+            tables[path.name] = _table(path, reading)
+    return tables
 
 
-def _read_all(paths: Iterable[Path], reading: Reading) -> tuple[list[Node], list[Edge]]:
-    tables = {path.name: _table(path, reading) for path in paths}
+def _read_all(tables: dict[str, Table], reading: Reading) -> tuple[list[Node], list[Edge]]:
     # A header may stand alone in "people_header.csv", for "people.csv" or "people-part1.csv".
     headers = {
         re.sub(r"[-_.]?headers?.*", "", name.lower()): table.header

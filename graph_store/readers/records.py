@@ -83,11 +83,11 @@ def _facts_of(
         return []
     if not all(fields.get(part) for part in PARTS):
         return []
-    origins = [(s.document, s.locator, s.passage) for s in sources]
     if is_rich(fields):
         return [fact_of(fields, sources or sources_at(*origin_of(fields, file, place)))]
     parts = fields["subject"], fields["predicate"], fields["object"]
-    return [Triple(*parts, *origin) for origin in origins or [origin_of(fields, file, place)]]
+    cited: list[Fact | Triple] = [Triple(*parts, s.document, s.locator, s.passage) for s in sources]
+    return cited or [Triple(*parts, *origin_of(fields, file, place))]
 
 
 def _nested_key(record: Mapping[Any, Any]) -> str | None:

@@ -50,7 +50,11 @@ def read_text(
         if notices is not None:
             notices.append(f"{Path(path).name} is not UTF-8, so it was read as Windows-1252.")
     if "\0" in text:
-        raise InputError(f"{path} is not a text file: it holds zero bytes. {fix}")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{path} is not a text file, or is damaged: line {line} holds a zero byte. "
+            "Save it again as UTF-8."
+        )
     return text.lstrip("\ufeff").removesuffix("\x1a")
 
 

@@ -68,7 +68,7 @@ def facts_of_rows(
         if len(cells) <= last or not (cells[s] and cells[p] and cells[o]):
             reading.skip(name, INCOMPLETE, place)
         elif width and len(cells) > width:
-            reading.skip(name, "with too many cells (quote names that hold the separator)", place)
+            reading.skip(name, "with too many cells (quote any separator in a name)", place)
         elif plain:
             yield Triple(cells[s], cells[p], cells[o], name, place)
         else:

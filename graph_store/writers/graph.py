@@ -16,7 +16,7 @@ from graph_store.writers.spreadsheet import write_csv
 from graph_store.writers.turtle import turtle_lines
 
 GRAPH_SUFFIXES = (".tsv", ".csv", ".jsonl", ".graphml", ".ttl")
-_BREAKS = re.compile(r"[\t\n\r]")
+_NEEDS_QUOTES = re.compile(r'^\s*"|[\t\n\r]')
 
 
 def write_graph(facts: Iterable[Fact], path: str | os.PathLike[str]) -> int:
@@ -55,14 +55,11 @@ def write_lines(path: str | os.PathLike[str], lines: Iterator[str]) -> None:
 def _tsv_lines(facts: Iterable[Fact]) -> Iterator[str]:
     yield "subject\tpredicate\tobject"
     for fact in facts:
-        yield "\t".join(map(_tsv_cell, (fact.subject, fact.predicate, fact.object)))
-
-
-def _tsv_cell(label: str) -> str:
-    """Quoted only where it must be, so that `cut` and `split` read nearly every row right."""
-    if label.lstrip().startswith('"') or _BREAKS.search(label):
-        return '"' + label.replace('"', '""') + '"'
-    return label
+        labels = [fact.subject, fact.predicate, fact.object]
+        # Quoted only where it must be, so that `cut` and `split` read nearly every row right.
+        if any(map(_NEEDS_QUOTES.search, labels)):
+            labels = ['"' + label.replace('"', '""') + '"' for label in labels]
+        yield "\t".join(labels)
 
 
 def _json_lines(facts: Iterable[Fact]) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _source_blocks(source: Source) -> dict[str, str]:
     document = iri("document", source.document)
     pairs = [("prov:wasQuotedFrom", document)]
     if source.locator:
-        pairs.append(("prov:atLocation", literal(source.locator)))
+        pairs.append(("rdfs:label", literal(source.locator)))
     if source.passage:
         pairs.append(("prov:value", literal(source.passage)))
     return {
