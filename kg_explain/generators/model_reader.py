@@ -78,6 +78,8 @@ class ModelReader(Reader):
 
     def most_tokens(self, facts: Sequence[Fact]) -> int:
         longest_answer = int(self.model.identity.get("max_new_tokens") or 0)
+        # A local model also processes drafts of its answer.
+        longest_answer = getattr(self.model, "answer_tokens", longest_answer)
         return self.model.count_tokens(self.messages(facts)) + longest_answer + 1
 
     def _request(self, facts: Sequence[Fact]) -> object:

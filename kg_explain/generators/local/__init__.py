@@ -1,5 +1,6 @@
 """Hugging Face models that run in this process. Nothing heavy is imported until one is loaded."""
 
+import gc
 from typing import TYPE_CHECKING
 
 from graph_store.errors import InputError
@@ -22,6 +23,13 @@ def load_local(
 
     # Before torch is imported, so that a mistyped name is reported at once.
     checkpoint = find_checkpoint(name)
-    from kg_explain.generators.local.loading import load_checkpoint
+    # The imports make many lasting objects, which the collector would walk again and again.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from kg_explain.generators.local.loading import load_checkpoint
 
-    return load_checkpoint(checkpoint, dtype, device, max_new_tokens)
+        return load_checkpoint(checkpoint, dtype, device, max_new_tokens)
+    finally:
+        if collecting:
+            gc.enable()

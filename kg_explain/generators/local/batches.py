@@ -149,9 +149,10 @@ class EncoderDecoderBatches(Engine):
         results = [Written((), cost) for cost in costs]
         drafts = [self._drafts.opening(prompt) for prompt in prompts]
         rows = [self._opening + draft for draft in drafts]
-        active, cache, length = list(range(len(prompts))), None, 0
+        active, cache, length, drafted = list(range(len(prompts))), None, 0, 0
         while True:
-            drafts = [draft[: self.limit - length - 1] for draft in _padded(drafts)]
+            drafts = [draft[: self.draft_room(length, drafted)] for draft in _padded(drafts)]
+            drafted += len(drafts[0])
             lead = 1 if length else len(self._opening)
             ids = self.tensor([row[:lead] + d for row, d in zip(rows, drafts, strict=True)])
             out = self.network(**source, decoder_input_ids=ids, cache=cache, use_cache=True)

@@ -14,6 +14,9 @@ Tokens = tuple[int, ...]
 END = -1
 """Stands for any of the tokens that end an answer. It can only come last."""
 
+_DRAFTED = 4
+"""The draft tokens that one answer may try, in multiples of its greatest length."""
+
 
 class Request(NamedTuple):
     """An answer to score after a prompt."""
@@ -37,6 +40,7 @@ class Written:
 
     answer: Tokens = ()
     tokens: int = 0
+    drafted: int = 0
 
 
 class Engine(ABC):
@@ -49,6 +53,8 @@ class Engine(ABC):
         self.device: torch.device = network.device
         self.stops = frozenset(stops)
         self.limit = limit
+        self.most_tokens = (1 + _DRAFTED) * limit
+        """The most positions that writing one answer computes, with its drafts."""
         self._stop_ids = self.tensor(sorted(stops))
 
     @abstractmethod
@@ -79,6 +85,10 @@ class Engine(ABC):
         ending = log_probs[:, self._stop_ids].logsumexp(-1).clamp(max=0)
         values = torch.where(wanted == END, ending, chosen)
         return Reading(values.tolist(), self.likeliest(logits), tokens)
+
+    def draft_room(self, written: int, drafted: int, drafts: int = 1) -> int:
+        """How long each of the next drafts may be."""
+        return min(self.limit - written - 1, (_DRAFTED * self.limit - drafted) // drafts)
 
     def is_whole(self, answer: Tokens) -> bool:
         """Whether decoding stops here."""

@@ -35,6 +35,8 @@ class LocalModel:
         self.window = window
         self.matrices = matrices
         """Which implementation of the matrix product the probe chose."""
+        self.answer_tokens = engine.most_tokens
+        """The most tokens that a call processes besides its prompt."""
         self._lock = threading.Lock()
 
     def count_tokens(self, prompt: Messages) -> int:

@@ -48,6 +48,12 @@ class Prefixes:
     def __len__(self) -> int:
         return len(self._held)
 
+    @property
+    def room(self) -> int:
+        """The tokens that the pool may hold, or 0 until a pass has shown their size."""
+        token_bytes = sum(layer.token_bytes for layer in self.cache.layers)
+        return token_bytes and min(POOL_TOKENS, POOL_BYTES // token_bytes)
+
     def clear(self) -> None:
         """Forget every prefix."""
         for node in (self.root, *self._held):
@@ -77,8 +83,7 @@ class Prefixes:
         return _ancestry(nodes, columns).to(self.visible.device)
 
     def _make_room(self, slots: int) -> None:
-        if token_bytes := sum(layer.token_bytes for layer in self.cache.layers):
-            self._grow(min(POOL_TOKENS, POOL_BYTES // token_bytes))
+        self._grow(self.room)
         if len(self._free) >= slots:
             return
         # A node is used whenever a descendant is, so this order takes leaves first.

@@ -15,8 +15,8 @@ from kg_explain.generators.local.prefixes import Node, Prefixes
 PASS_TOKENS = 256
 """Tokens in one pass. Masked pairs are computed too, so larger passes waste more than they save."""
 
-GROUP_TOKENS = 2048
-"""Prompt tokens that are decoded side by side."""
+GROUP_TOKENS = 3072
+"""Tokens of the prompts and answers that are decoded side by side."""
 
 
 class PrefixTree(Engine):
@@ -37,7 +37,8 @@ class PrefixTree(Engine):
 
     def generate(self, prompts: Sequence[Tokens]) -> list[Written]:
         results = [Written() for _ in prompts]
-        for group in _groups(prompts):
+        # A group must fit in the pool, or its prompts would push each other out at every step.
+        for group in _groups(prompts, min(GROUP_TOKENS, self.prefixes.room // 2), self.most_tokens):
             while active := [i for i in group if not self.is_whole(results[i].answer)]:
                 self._advance([prompts[i] for i in active], [results[i] for i in active])
             for i in group:
@@ -52,8 +53,10 @@ class PrefixTree(Engine):
         """Add to each answer one token, and as many more as a draft foresaw."""
         owners, requests = [], []
         for prompt, result in zip(prompts, results, strict=True):
-            room = self.limit - len(result.answer) - 1
-            for draft in self._drafts.continuations(prompt, result.answer):
+            drafts = self._drafts.continuations(prompt, result.answer)
+            room = self.draft_room(len(result.answer), result.drafted, len(drafts))
+            for draft in drafts:
+                result.drafted += len(draft[:room])
                 owners.append((result, result.answer))
                 requests.append(Request(prompt + result.answer, (*draft[:room], END)))
         readings = self._read(requests)
@@ -66,7 +69,6 @@ class PrefixTree(Engine):
         readings = [Reading() for _ in requests]
         nodes: dict[Node, int] = {}
         wanted: list[tuple[int, int, Reading]] = []
-        reused = 0
         try:
             # In sorted order the requests walk their trie depth-first.
             for index in sorted(range(len(requests)), key=requests.__getitem__):
@@ -82,12 +84,6 @@ class PrefixTree(Engine):
                         wanted.append((nodes[node], answer[place], reading))
                     if len(nodes) >= PASS_TOKENS:
                         self._run(nodes, wanted)
-                        reused = 0
-                # Requests that are mostly known add few tokens to a pass, but many keys.
-                reused += len(prompt) if reading.tokens <= len(answer) else 0
-                if reused > 4 * max(GROUP_TOKENS, len(prompt)):
-                    self._run(nodes, wanted)
-                    reused = 0
             self._run(nodes, wanted)
         except BaseException:
             self.prefixes.clear()  # An interrupted pass leaves slots half written.
@@ -116,10 +112,10 @@ class PrefixTree(Engine):
         wanted.clear()
 
 
-def _groups(prompts: Sequence[Tokens]) -> Iterator[list[int]]:
+def _groups(prompts: Sequence[Tokens], room: int, answer: int) -> Iterator[list[int]]:
     group: list[int] = []
     for index in sorted(range(len(prompts)), key=prompts.__getitem__):
-        if group and sum(len(prompts[i]) for i in [*group, index]) > GROUP_TOKENS:
+        if group and sum(len(prompts[i]) + answer for i in [*group, index]) > room:
             yield group
             group = []
         group.append(index)
