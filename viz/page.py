@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from viz import figures
+from viz import deep, figures
 from viz.evidence_graph import ROLE_MARKS, evidence_graph
 from viz.shell import render_page, templates
 from viz.wording import Document
@@ -47,6 +47,8 @@ def notebook_frame(html: str) -> str:
 def _context(document: Document) -> dict[str, Any]:
     return {
         "doc": document,
+        "deep_cards": deep.cards(document),
+        "deep_not_run": deep.not_run(document),
         "role_marks": ROLE_MARKS,
         "answer_parts": figures.answer_parts(document),
         "path_hops": partial(figures.path_hops, document),

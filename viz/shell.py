@@ -20,6 +20,7 @@ ASSETS = (
     "base.css",
     "graph.css",
     "explanation.css",
+    "deep.css",
     _LIBRARY,
     "routes.js",
     "graph.js",

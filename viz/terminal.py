@@ -10,7 +10,8 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
-from viz import wording
+from viz import deep, wording
+from viz.cards import Card
 from viz.wording import Document, counted, fact_line, number
 
 Lines = Iterator[RenderableType]
@@ -34,6 +35,12 @@ def explanation_view(document: Document) -> RenderableType:
         if lines := list(section(document)):
             parts += [Text(), *lines]
     return _Trimmed(Group(*parts[1:]))
+
+
+def analysis_view(document: Document, name: str) -> RenderableType:
+    """One deep analysis, between the verdict and the cost."""
+    lines = (line for card in deep.cards(document) if card.name == name for line in _card(card))
+    return _Trimmed(Group(*_verdict(document), Text(), *lines, Text(), *_record(document)))
 
 
 @dataclass(frozen=True)
@@ -171,6 +178,34 @@ def _citations(document: Document) -> Lines:
         yield indented(f"{citation['marker']} {wording.citation_finding(citation)}")
 
 
+def _analyses(document: Document) -> Lines:
+    for number_shown, card in enumerate(deep.cards(document)):
+        yield from [Text()] if number_shown else []
+        yield from _card(card)
+    for reason, names in deep.not_run(document).items():
+        yield plain(f"Not run: {', '.join(names)}. {reason}", "dim")
+
+
+def _card(card: Card) -> Lines:
+    yield Text.assemble(plain(card.title, "bold"), plain(f" ({card.status})", "dim"))
+    if card.formula:
+        yield indented(card.formula, "bold")
+    for line in card.lines:
+        if line.words:
+            said = (
+                w if isinstance(w, str) else wording.quoted(wording.shorten(w.answer, 160))
+                for w in line.words
+            )
+            yield indented("".join(said))
+        yield from (
+            indented(indented(f"{item.mark}  {item.label}".lstrip())) for item in line.items
+        )
+        if line.note:
+            yield indented(indented(line.note, "dim") if line.words else line.note, "dim")
+    if card.unexplored:
+        yield indented(card.unexplored, "dim")
+
+
 def _influence(document: Document) -> Lines:
     scores = document["levels"]["edge"]
     if scores is None:
@@ -235,6 +270,7 @@ SECTIONS: tuple[Callable[[Document], Lines], ...] = (
     _proof,
     _spans,
     _citations,
+    _analyses,
     _influence,
     _alignment,
     _left_out,

@@ -85,7 +85,7 @@ def analyse(
         progress("Loading the model", 0)
         explainer = explainer_for(explanation, store=store, base_url=base_url)
         analysed = analyse_with(explainer, explanation, kind, progress, **options)
-    present(analysed, json_file, html_file)
+    present(analysed, json_file, html_file, only=kind)
 
 
 def _triple(text: str) -> tuple[str, ...]:

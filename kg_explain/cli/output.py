@@ -51,12 +51,13 @@ def present(
     json_file: Path | None = None,
     html_file: Path | None = None,
     exports: Sequence[Path] | None = None,
+    only: str | None = None,
 ) -> None:
-    """Write an explanation's files and show it, even if a file could not be written."""
+    """Write an explanation's files and show it, or `only` one analysis, even if one fails."""
     from rich.console import Console
 
     from graph_store.files import write_whole
-    from viz.terminal import explanation_view
+    from viz.terminal import analysis_view, explanation_view
 
     try:
         if json_file:
@@ -66,8 +67,9 @@ def present(
         for path in exports or ():
             explanation.export(path)
     finally:
+        document = explanation.to_dict()
         Console(width=None if sys.stdout.isatty() else 120).print(
-            explanation_view(explanation.to_dict())
+            analysis_view(document, only) if only else explanation_view(document)
         )
     for path in filter(None, (json_file, html_file, *(exports or ()))):
         print(f"Wrote {printable(str(path))}")

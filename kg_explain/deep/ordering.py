@@ -81,7 +81,9 @@ def _nearest(study: Study) -> NearestOrder:
 
 def _curve(study: Study) -> PositionCurve:
     game = study.game
-    facts = study.key_facts if study.request.facts else study.suspects[:1]
+    naming = study.leads.about(game.answer).naming
+    carrier = min(study.suspects, key=lambda fact: fact not in naming)
+    facts = study.key_facts if study.request.facts else [carrier]
     points, whole = position_curve(game, facts)
     positions = game.size - len(facts) + 1
     return PositionCurve(

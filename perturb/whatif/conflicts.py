@@ -54,12 +54,22 @@ def find_conflicts(
 
 
 def rivals(facts: Sequence[Fact]) -> list[list[tuple[int, ...]]]:
-    """For each subject and relation with several objects, the facts for each object."""
-    claims: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    """For each subject and relation with several objects, the facts for each object.
+
+    A side takes in other relations between its two ends, which may say the same in other words.
+    """
+    objects: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    joining: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, fact in enumerate(facts):
         if fact.kind in ("relation", "literal"):
-            claims[fact.subject_id, fact.predicate_id][fact.object_id].append(index)
-    return [list(map(tuple, sides.values())) for sides in claims.values() if len(sides) > 1]
+            objects[fact.subject_id, fact.predicate_id][fact.object_id] = None
+            joining[fact.subject_id, fact.object_id].append(index)
+    groups = {
+        tuple(sorted(tuple(joining[subject, end]) for end in ends)): None
+        for (subject, _), ends in objects.items()
+        if len(ends) > 1
+    }
+    return [list(sides) for sides in groups]
 
 
 def _contest(game: Game, ranked: list[tuple[int, ...]]) -> Conflict | None:
