@@ -11,6 +11,7 @@ from perturb.oracle import BudgetExhaustedError
 from perturb.paths import reached
 
 _CALLS_FOR_A_SMALLER_SET = 40
+_LARGEST_SET_TO_BETTER = 6
 _ALL_SINGLES_UP_TO = 12
 _LINKS_TRIED_SINGLY = 4
 
@@ -85,10 +86,11 @@ class ClaimSearch:
     def _smaller(self, found: Found[int]) -> Found[int]:
         """Spend a little on looking for a smaller sufficient set, now that the proof is safe."""
         game = self.game
-        if not 1 < len(found.items) <= _ALL_SINGLES_UP_TO // 2 or game.margin > 1:
+        if not 1 < len(found.items) <= _LARGEST_SET_TO_BETTER or game.margin > 1:
             return found
         with game.allow(min(_CALLS_FOR_A_SMALLER_SET, game.remaining // 2)):
-            found = smallest(found, self.clues.ranked, self._enough)
+            if not self._drifts():
+                found = smallest(found, self.clues.ranked, self._enough)
             if len(found.items) == 1 or game.size > _ALL_SINGLES_UP_TO:
                 return found
             # A fact may be enough alone and yet be drowned out in every larger context. Where the
@@ -103,6 +105,12 @@ class ClaimSearch:
                 if len(found.items) == 2 and len(singles) == game.size:
                     return Found(found.items, "minimum")
         return found
+
+    def _drifts(self) -> bool:
+        """Whether the answer shifts with almost any edit, so that a second search would wander."""
+        seen = [known.answers[0] for known in self.game.ledger.values() if known.answers]
+        others = [answer for answer in seen if not self.game.same(self.game.answer, answer)]
+        return len(set(others)) > max(2, len(others) // 3)
 
     def _linking(
         self, sufficient: Sequence[int], links: Sequence[tuple[int, ...]]

@@ -13,8 +13,9 @@ _FEWEST_REPEATS = 6
 _MOST_REPEATS = 12
 _LONG_RUN = 7
 _SMALLEST_BUDGET_TO_VOTE = 33
-_STEADY_LEAD, _DISSENT_WEIGHT, _MOST_DISSENT = 5, 3, 6
-_HIGHEST_FLIP_RATE = 0.3
+_DISSENT_WEIGHT = 3
+"""Agreeing answers that one dissent cancels, so one flip in four is the edge of stability."""
+_STEADY_LEAD, _POOLED_LEAD, _MOST_DISSENT = 5, 12, 6
 
 
 class NoiseFoundError(Exception):
@@ -93,12 +94,18 @@ def noise_counts(game: Game) -> tuple[int, int]:
 
 
 def too_varied(game: Game, contexts: Sequence[Context]) -> bool:
-    """Whether votes on these contexts were too close to rest a claim on."""
-    if any(game.lead(context) < CLAIM_MARGIN for context in contexts):
-        return True
-    votes = sum(len(game.ledger[context].answers) for context in contexts)
-    agreeing = sum(len(game.tally(context)[0]) for context in contexts)
-    return votes - agreeing > _HIGHEST_FLIP_RATE * votes
+    """Whether the votes on these contexts are too close to rest a claim on.
+
+    A fair coin passes each single vote now and then, so the test is taken again on them all.
+    """
+    while all(game.lead(context) >= CLAIM_MARGIN for context in contexts):
+        votes = sum(len(game.ledger[context].answers) for context in contexts)
+        dissent = votes - sum(len(game.tally(context)[0]) for context in contexts)
+        steadiness = votes - dissent - _DISSENT_WEIGHT * dissent
+        if not 0 < steadiness < _POOLED_LEAD:
+            return steadiness <= 0
+        game.repeat(max(contexts, key=game.lead))
+    return True
 
 
 def _repeats_allowed(game: Game) -> int:

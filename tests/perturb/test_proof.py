@@ -1,0 +1,168 @@
+import random
+
+import pytest
+
+from benchmarks.games import chain, recorded_games, unhinted
+from graph_store.facts import make_fact, make_passage
+from perturb.proof import find_proof
+from tests.scripted import scripted_game
+
+QUESTION = "Where was the director of Ronnie Rocket born?"
+FACTS = [
+    make_fact("Ronnie Rocket", "genre", "fantasy"),
+    make_fact("Ronnie Rocket", "director", "David Lynch"),
+    make_fact("Jane Campion", "born in", "Wellington"),
+    make_fact("David Lynch", "born in", "Missoula"),
+    make_fact("David Lynch", "birthplace", "Missoula"),
+]
+
+
+def prove(answer, facts=FACTS, topic=("Ronnie Rocket",), **options):
+    game = scripted_game(facts, lambda context: answer(set(context)), **options)
+    return find_proof(game, QUESTION, topic), game
+
+
+def needing(needed, answer="Missoula"):
+    return lambda kept: answer if needed <= kept else "Wellington"
+
+
+def test_a_chain_is_grounded_in_a_few_calls():
+    proof, game = prove(needing({1, 3}))
+    assert (proof.verdict, proof.sufficient, proof.linking) == ("grounded", (1, 3), ())
+    assert (proof.necessary, proof.necessary_minimality) == ((3,), "minimum")
+    assert proof.answer_without_necessary == proof.answer_without_facts == "Wellington"
+    assert proof.connection_tested
+    assert proof.answer_nodes == {"Missoula": "Missoula"}
+    assert proof.repeats == 0
+    assert game.calls <= 9
+
+
+def test_the_hop_that_picks_among_rivals_is_a_linking_fact():
+    proof, _ = prove(lambda k: "Missoula" if 3 in k and (1 in k or 2 not in k) else "Wellington")
+    assert (proof.verdict, proof.sufficient, proof.linking) == ("grounded", (3,), (1,))
+
+
+def test_ignoring_the_first_hop_is_a_shortcut():
+    proof, _ = prove(needing({3}))
+    assert (proof.verdict, proof.sufficient, proof.linking) == ("shortcut", (3,), ())
+
+
+def test_the_linking_fact_is_found_among_many_routes():
+    routes = [make_fact("Ronnie Rocket", f"role {i}", "David Lynch") for i in range(64)]
+    facts = [FACTS[3], FACTS[2], *routes]
+    proof, game = prove(lambda k: "Missoula" if 0 in k and (50 in k or 1 not in k) else "?", facts)
+    assert (proof.verdict, proof.linking) == ("grounded", (50,))
+    assert game.calls <= 20
+
+
+def test_duplicates_are_necessary_only_together():
+    proof, _ = prove(lambda kept: "Missoula" if kept & {3, 4} else "Wellington")
+    assert len(proof.sufficient) == 1
+    assert (proof.necessary, proof.necessary_minimality) == ((3, 4), "1-minimal")
+
+
+@pytest.mark.parametrize("facts", [FACTS, []])
+def test_an_answer_that_needs_no_facts_is_from_memory(facts):
+    proof, _ = prove(lambda kept: "Missoula", facts)
+    assert (proof.verdict, proof.sufficient, proof.necessary) == ("memory", (), None)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "",
+        " ...",
+        "Unknown.",
+        "I don’t know",
+        "I'm sorry, but I can't help with that.",
+        "Sorry. I do not have enough information.",
+        "The facts provided do not say where David Lynch was born.",
+    ],
+)
+def test_a_refusal_abstains(answer):
+    proof, game = prove(lambda kept: answer)
+    assert (proof.verdict, proof.sufficient, game.calls) == ("abstained", None, 1)
+
+
+@pytest.mark.parametrize("title", ["Unknown", "I Don't Know Jack"])
+def test_a_name_that_reads_like_a_refusal_is_an_answer(title):
+    proof, _ = prove(needing({0}, title), [make_fact("Ronnie Rocket", "sequel", title)])
+    assert proof.verdict == "grounded"
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict", "tested"),
+    [
+        ("Yes", "grounded", False),
+        ("two", "grounded", False),
+        ("Ronnie Rocket", "grounded", False),
+        ("Lynch", "grounded", True),
+        ("I am not sure, but Ronnie Rocket is by David Lynch.", "grounded", True),
+        ("Missoula", "shortcut", True),
+        ("Atlantis", "shortcut", True),
+    ],
+)
+def test_connection_is_tested_where_the_answer_allows(answer, verdict, tested):
+    proof, _ = prove(needing({1}, answer))
+    assert (proof.verdict, proof.connection_tested) == (verdict, tested)
+
+
+def test_passages_are_found_by_their_words():
+    passages = [make_passage(f"Filler number {i}.") for i in range(50)]
+    passages[37] = make_passage("Lynch was born in Missoula.")
+    proof, game = prove(needing({37}), passages, topic=())
+    assert (proof.verdict, proof.sufficient, proof.connection_tested) == ("grounded", (37,), False)
+    assert game.calls == 4
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+@pytest.mark.parametrize("seed", range(12))
+def test_every_claim_is_true_of_an_erratic_generator_at_every_budget(seed, deterministic):
+    def answer(kept):
+        lucky = kept and random.Random(f"{seed}{sorted(kept)}").random() < 0.35
+        return "Missoula" if len(kept) == len(FACTS) or lucky else "Wellington"
+
+    everything = set(range(len(FACTS)))
+    for budget in (*range(1, 16), 128):
+        proof, game = prove(answer, budget=budget, deterministic=deterministic)
+        assert game.calls <= budget
+        kept, removed = set(proof.sufficient or everything), set(proof.necessary or everything)
+        assert answer(kept) == "Missoula" != answer(everything - removed)
+        assert all(answer(everything - {link}) != "Missoula" for link in proof.linking or ())
+        if proof.sufficient_minimality in ("minimum", "1-minimal"):
+            assert all(answer(kept - {index}) != "Missoula" for index in kept)
+        else:
+            assert proof.verdict == "undetermined"
+        if proof.necessary_minimality in ("minimum", "1-minimal"):
+            assert all(answer(everything - removed | {index}) == "Missoula" for index in removed)
+    assert proof.verdict != "undetermined"
+
+
+def test_an_untested_link_leaves_the_verdict_undetermined():
+    proof, _ = prove(needing({3}), budget=3)
+    assert (proof.verdict, proof.sufficient, proof.linking) == ("undetermined", (3,), None)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("make", "most_calls"),
+    [
+        (lambda rng: chain(300, rng), 40),
+        (lambda rng: chain(300, rng, alike=True), 40),
+        (lambda rng: unhinted(300, [3], rng), 70),
+        (lambda rng: unhinted(20, [4, 2], rng), 128),
+    ],
+)
+def test_planted_proofs_are_found_within_their_calls(make, most_calls, seed):
+    planted = make(random.Random(seed))
+    document = planted.explain()
+    assert planted.is_smallest(document["sufficient"])
+    assert document["cost"]["calls"] <= most_calls
+
+
+def test_recorded_games_get_a_minimum_set_in_few_calls(data):
+    for game in recorded_games(data):
+        document = game.explain(depth="quick")
+        least = min(k.bit_count() for k, same in enumerate(game.game["same_answer"]) if same)
+        assert len(document["sufficient"]) == least
+        assert document["cost"]["calls"] <= 12
