@@ -19,6 +19,8 @@ BATCH_ROWS = 16
 ENCODED_TOKENS = 16384
 """Prompt tokens whose encodings are kept: a context is often scored, then generated from."""
 
+_LONG_PROMPT = 96
+
 
 def similar_lengths(lengths: Sequence[int], *, equal: bool = False) -> Iterator[list[int]]:
     """Indices in batches of bounded size with little padding, or with none."""
@@ -179,12 +181,13 @@ class EncoderDecoderBatches(Engine):
 
     def _encode(self, prompts: Sequence[Tokens]) -> tuple[dict[str, Any], list[int]]:
         """The decoder's arguments for these prompts, and the tokens encoded for each."""
-        costs = []
-        for prompt in prompts:
-            costs.append(0 if prompt in self._encoded or prompt in prompts[: len(costs)] else 1)
+        costs = [
+            0 if prompt in self._encoded or prompt in prompts[:i] else len(prompt)
+            for i, prompt in enumerate(prompts)
+        ]
         missing = [prompt for prompt, cost in zip(prompts, costs, strict=True) if cost]
         # A processor gains nothing from encoding long prompts together, and pays for the padding.
-        alone = self.device.type == "cpu" and any(len(prompt) > 96 for prompt in missing)
+        alone = self.device.type == "cpu" and any(len(prompt) > _LONG_PROMPT for prompt in missing)
         for rows in [[prompt] for prompt in missing] if alone else filter(None, [missing]):
             states = self.network.get_encoder()(
                 input_ids=self.tensor(_padded(rows)), attention_mask=self.tensor(_mask(rows))
@@ -199,4 +202,4 @@ class EncoderDecoderBatches(Engine):
             "encoder_outputs": BaseModelOutput(last_hidden_state=states),
             "attention_mask": self.tensor(_mask(prompts)),
         }
-        return source, [len(prompt) * cost for prompt, cost in zip(prompts, costs, strict=True)]
+        return source, costs

@@ -24,7 +24,7 @@ def accelerate(network: Any) -> str:
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
     if network.device.type != "cpu" or not onednn_is_faster(network.dtype):
         return "default"
-    layers = [m for m in network.modules() if type(m) is torch.nn.Linear]
+    layers: list[Any] = [m for m in network.modules() if type(m) is torch.nn.Linear]
     layers = [m for m in layers if m.weight.dtype == network.dtype]
     # Packed weights pay off on products of a few rows, which an encoder never has.
     encoder = set(network.get_encoder().modules() if network.config.is_encoder_decoder else ())

@@ -1,0 +1,1 @@
+"""Cost and faithfulness beside context-cite, rag-exp, Captum and shap."""

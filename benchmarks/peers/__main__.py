@@ -1,0 +1,52 @@
+"""Run the peers beside us, then write report.md and quality-against-cost.png.
+
+python -m benchmarks.peers DATA --out DIR
+
+Each result is stored as it finishes: the same command resumes, and a stopped run still reports.
+"""
+
+import argparse
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.peers.plot import plot
+from benchmarks.peers.report import report
+from benchmarks.peers.results import Results
+from benchmarks.peers.stages import STAGES, Bench
+from graph_store.files import write_whole
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds pathquestion/")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--questions", type=int, default=20, help="the most for any stage")
+    parser.add_argument(
+        "--stages", nargs="*", choices=STAGES, default=list(STAGES), help="none: only report"
+    )
+    parser.add_argument("--minutes", type=float, help="start no question after this long")
+    arguments = parser.parse_args()
+    if not (arguments.data / "pathquestion").is_dir():
+        parser.error(f"{arguments.data} has no pathquestion folder")
+    results = Results(arguments.out / "results")
+    started = time.monotonic()
+    try:
+        with closing(Bench(arguments.data, results, arguments.out / "peers.log")) as bench:
+            for name in arguments.stages:
+                stage, most = STAGES[name]
+                for number in range(min(arguments.questions, most or arguments.questions)):
+                    minutes = (time.monotonic() - started) / 60
+                    if arguments.minutes is not None and minutes >= arguments.minutes:
+                        return
+                    print(f"{minutes:5.1f} min  {name}, question {number + 1}", file=sys.stderr)
+                    stage(bench, number)
+    finally:
+        write_whole(arguments.out / "report.md", report(results))
+        plot(results, arguments.out / "quality-against-cost.png")
+        print(arguments.out / "report.md")
+
+
+if __name__ == "__main__":
+    main()
