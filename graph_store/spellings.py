@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
+from urllib.parse import quote
 
 from graph_store.names import fold
 
@@ -95,14 +96,14 @@ def _letters(word: str, in_iri: bool) -> str:
             return pattern
         if char.isascii():
             return f"({pattern}|{_ESCAPED_LETTER})"
-        cases = dict.fromkeys([char, char.upper()])
-        escaped = ("".join(f"%{byte:02X}" for byte in case.encode()) for case in cases)
-        return f"({pattern}|{'|'.join(escaped)})"
+        if "\u0370" <= char <= "\u052f":
+            return f"({pattern}|%(C[EF]|D[0-4])%..)"  # Any letter of Greek or Cyrillic.
+        return f"({pattern}|{quote(char)})"
 
     parts, rest = [], "".join(c for c in word if c == _ANY or unicodedata.category(c)[0] in "LNM")
     while rest:
         if ligature := _LIGATURES.get(rest[:2]):
-            parts.append(f"({letter(rest[0])}{letter(rest[1])}|{ligature})")
+            parts.append(f"({letter(rest[0])}{letter(rest[1])}|{ligature}|{quote(ligature)})")
         else:
             parts.append(letter(rest[0]))
         rest = rest[2 if ligature else 1 :]

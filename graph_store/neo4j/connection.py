@@ -12,6 +12,7 @@ from neo4j import exceptions
 from graph_store.addresses import Address
 from graph_store.errors import InputError, KGExplainError, ServiceError
 
+RETRY_SECONDS = 3.0
 READ_SECONDS = 60.0
 BULK_SECONDS = 3600.0
 """For work over the whole graph: counting, exporting and loading."""
@@ -36,7 +37,7 @@ class Connection:
                 auth=(username, password) if password else None,
                 connection_timeout=10,
                 connection_acquisition_timeout=20,
-                max_transaction_retry_time=2,
+                max_transaction_retry_time=RETRY_SECONDS,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
@@ -52,9 +53,11 @@ class Connection:
 
     def stream(self, query: str, **parameters: Any) -> Iterator[Row]:
         """As `read`, for a query over the whole graph."""
-        with self._session(neo4j.READ_ACCESS) as session:
-            with session.begin_transaction(timeout=BULK_SECONDS) as transaction:
-                yield from map(dict, transaction.run(query, parameters))
+        with (
+            self._session(neo4j.READ_ACCESS) as session,
+            session.begin_transaction(timeout=BULK_SECONDS) as transaction,
+        ):
+            yield from map(dict, transaction.run(query, parameters))
 
     def write(self, query: str, **parameters: Any) -> list[Row]:
         """Run a query that is committed whole or not at all."""

@@ -15,6 +15,7 @@ from graph_store.rdf.terms import Quad
 from graph_store.readers.text import format_suffix, read_text
 
 _XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<[?!]|<[\w:]+\s)|\xff\xfe<|\xfe\xff\x00<")
+_LATE_DECLARATION = re.compile(rb"\A(\s+)(<\?xml[^>]*>)")
 
 
 def read_rdf(path: Path, language: str | None, allow_network: bool) -> MemoryStore:
@@ -37,21 +38,29 @@ def _read_quads(path: Path, allow_network: bool, notices: list[str]) -> list[Qua
     syntax = RDF_SUFFIXES.get(format_suffix(path))
     if syntax is None:
         raise InputError(f"{path} does not end like an RDF file. Use {', '.join(RDF_SUFFIXES)}.")
-    content: str | bytes = b""
-    if syntax == "RDF/XML":
-        with open_bounded(path) as stream:
-            raw = stream.read()
-        if _XML_START.match(raw):
-            content = raw.lstrip()
-        else:
-            syntax = "Turtle"  # Ontology editors save either syntax as .owl or .rdf.
-    content = content or read_text(path, notices=notices)
+    with open_bounded(path) as stream:
+        raw = stream.read()
+    content: str | bytes
+    if syntax == "RDF/XML" and _XML_START.match(raw):
+        content = _LATE_DECLARATION.sub(rb"\2\1", raw)
+    else:
+        # Ontology editors save Turtle too as .owl or .rdf.
+        syntax = "Turtle" if syntax == "RDF/XML" else syntax
+        content = _as_utf8(raw) or read_text(path, notices=notices)
     try:
         return parse(content, syntax, path.expanduser().resolve().as_uri(), allow_network)
     except BadSyntaxError as error:
         place = f"{path}, line {error.line}" if error.line else path
         reason = repr(" ".join(str(error).split())[:200])[1:-1].rstrip(".")
         raise InputError(f"{place}: not valid {syntax} ({reason}). Mend it.") from error
+
+
+def _as_utf8(raw: bytes) -> str | None:
+    """Unlike other text, RDF may hold zero bytes, though only UTF-16 starts with one."""
+    try:
+        return None if 0 in raw[:2] else raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
 
 
 def _set_aside(quads: list[Quad], meaning: Meaning) -> Iterable[str]:

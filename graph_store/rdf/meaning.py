@@ -87,15 +87,16 @@ class Meaning:
                 if quad.graph is not None:
                     holders.append(quad.graph)
         statements = self.statements()
-        return [
-            self._fact(
-                triple, self._sources(triple[0], holders, statements.get(triple, ())) or fallback
-            )
-            for triple, holders in graphs.items()
-        ]
+        facts = []
+        for triple, holders in graphs.items():
+            reified = statements.get(triple, ())
+            sources = self._sources(triple[0], holders, reified) or fallback
+            facts.append(self._fact(triple, reified, sources))
+        return facts
 
-    def _fact(self, triple: Triple, sources: Sequence[Source]) -> Fact:
+    def _fact(self, triple: Triple, statements: Sequence[Term], sources: Sequence[Source]) -> Fact:
         subject, predicate, value = triple
+        wordings = [text.value for node in statements for text in self.values(node, [terms.VALUE])]
         kind: FactKind = "relation"
         if value.kind == "literal":
             kind = "description" if predicate in terms.DESCRIPTIONS else "literal"
@@ -106,6 +107,7 @@ class Meaning:
             subject_id=subject.id,
             predicate_id=predicate,
             object_id=value.id,
+            text=min(wordings, default=None),
             kind=kind,
             sources=sources,
         )

@@ -157,6 +157,15 @@ def _parse_xml(content: bytes, base: str, dataset: rdflib.Dataset) -> None:
     source.setPublicId(base)
     source.setByteStream(io.BytesIO(content))
     parser: Any = rdfxml.create_parser(source, dataset.default_graph)
+    reset = parser.reset
+
+    def reset_buffered() -> None:
+        # rdflib joins pieces of text in quadratic time, and each XML entity is a piece. Given
+        # large pieces, it soon reaches expat's own limit on the expansion of entities.
+        reset()
+        parser._parser.buffer_size, parser._parser.buffer_text = 2**20, True
+
+    parser.reset = reset_buffered
     try:
         parser.parse(source)
     except SAXParseException as error:

@@ -30,12 +30,13 @@ DESCRIPTIONS = (
     *_schema("description"),
 )
 REIFYING = (RDF + "subject", RDF + "predicate", RDF + "object")
+VALUE = PROV + "value"
 DERIVATIONS = (PROV + "wasDerivedFrom", PROV + "wasQuotedFrom", PROV + "hadPrimarySource")
 CITATIONS = (*DERIVATIONS, DCT + "source")
 PART_OF = (*DERIVATIONS, DCT + "isPartOf", *_schema("isPartOf"))
-PASSAGE_TEXTS = (PROV + "value", *_schema("text"))
+PASSAGE_TEXTS = (VALUE, *_schema("text"))
 LOCATION = PROV + "atLocation"
-BOOKKEEPING = (*REIFYING, *DERIVATIONS, PROV + "value")
+BOOKKEEPING = (*REIFYING, *DERIVATIONS, VALUE)
 NO_FACT_IF_LITERAL = (*NAMES, LOCATION)
 BOOKKEEPING_TYPES = (RDF + "Statement", PROV + "Entity")
 

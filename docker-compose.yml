@@ -1,0 +1,45 @@
+# Neo4j and kg-explain, reachable from this computer only. Set NEO4J_PASSWORD first, in the
+# environment or in a file .env beside this one. See docs/databases.md.
+name: kg-explain
+
+services:
+  neo4j:
+    image: neo4j:5.26-community
+    environment:
+      # The image reads any other NEO4J_* variable as a setting, so NEO4J_PASSWORD is not passed.
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to 8 characters or more}
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_server_memory_pagecache_size: 1g
+    ports:
+      - 127.0.0.1:7474:7474
+      - 127.0.0.1:7687:7687
+    volumes:
+      - neo4j-data:/data
+    healthcheck:
+      test:
+        - CMD-SHELL
+        - NEO4J_PASSWORD="$${NEO4J_AUTH#*/}" cypher-shell -u neo4j "RETURN 1"
+      interval: 10s
+      timeout: 20s
+      retries: 6
+      start_period: 60s
+    restart: unless-stopped
+
+  workbench:
+    build: .
+    command: [serve, --graph, "bolt://neo4j:7687", --port, "8000"]
+    environment:
+      NEO4J_USERNAME: neo4j
+      NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to 8 characters or more}
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - cache:/home/app/.cache
+      - ${KG_EXPLAIN_GRAPHS:-.}:/graphs:ro
+    depends_on:
+      neo4j:
+        condition: service_healthy
+
+volumes:
+  neo4j-data:
+  cache:
