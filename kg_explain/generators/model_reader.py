@@ -38,19 +38,23 @@ class ModelReader(Reader):
         question: str,
         cache: CallCache | None = None,
         token_cap: int | None = None,
+        cache_id: str | None = None,
     ) -> None:
         super().__init__(cache, token_cap)
         self.model = model
         self.prompt = prompt
         self.question = question
+        self.cache_id = cache_id
         # A model that states a concurrency takes one prompt a request, from that many threads.
         concurrency = getattr(model, "concurrency", None)
         self.concurrency = concurrency or 1
         self.batch_size = 1 if concurrency else _LOCAL_BATCH
+        self.shares_prefixes = getattr(model, "shares_prefixes", False)
 
     @property
     def identity(self) -> Mapping[str, object]:
-        return self.model.identity
+        own = {"cache_id": self.cache_id} if self.cache_id else {}
+        return {**self.model.identity, **own}
 
     @property
     def can_score(self) -> bool:
@@ -66,7 +70,7 @@ class ModelReader(Reader):
 
     def ask(self, prompt: Messages) -> str:
         """Put a side question to the model, such as a judge's, under the same cache and cap."""
-        side = ModelReader(self.model, _Fixed(prompt), "", self.cache, self.token_cap)
+        side = type(self)(self.model, _Fixed(prompt), "", self.cache, self.token_cap, self.cache_id)
         side.tokens = self.tokens
         (reply,) = side.generate([[]])
         self.tokens = side.tokens

@@ -7,40 +7,45 @@ from perturb.estimators.players import Floats, Masks, Players, random_masks
 from perturb.estimators.process import Process
 from perturb.paths import graph_order
 
+D = dict(sp=0.15, pw=1.0, cand=900, old=1)
 _ALL_CANDIDATES_UP_TO = 10
 _CANDIDATES = 900
 _GROUPS = 32
-_QUESTION_IN_FACTS = 2.5
-"""The question and answer that end every prompt, as a multiple of one fact's length."""
-_SHARED_PRICE = 0.15
-"""What a fact costs inside a shared prefix: nothing on a causal model, all on the others."""
+_QUESTION_LENGTH = 110
+"""The characters of a typical question and of the template around it."""
+_SHARED_PRICE = 0.05
+"""A shared prefix is computed once, but still attended to."""
 
 
 class Prices:
-    """What subsets cost to run, in facts of average length, when a batch shares its prefixes."""
+    """What subsets cost to run, in characters.
 
-    def __init__(self, players: Players) -> None:
+    An oracle with a true `shares_prefixes` does not compute again what an earlier prompt began with.
+    """
+
+    def __init__(self, players: Players, candidates: Masks) -> None:
         self._players = players
-        lengths = np.array([len(f.text) + 1.0 for f in players.game.facts[: players.game.size]])
-        self._lengths = lengths / lengths.mean()
-        self.full = len(lengths) + _QUESTION_IN_FACTS
-
-    def start_batch(self, candidates: Masks) -> None:
-        """Price these subsets, with nothing in the batch yet."""
-        self._kept = self._players.kept_facts(candidates)
-        self._before = np.pad((self._kept * self._lengths).cumsum(axis=1), ((0, 0), (1, 0)))
+        game = players.game
+        lengths = np.array([len(fact.text) + 1.0 for fact in game.facts[: game.size]])
+        self._ending = _QUESTION_LENGTH + len(game.answer)
+        self.full = float(lengths.sum()) + self._ending
+        self._shares = getattr(game.oracle, "shares_prefixes", False)
+        self._kept = players.kept_facts(candidates)
+        self._before = np.pad((self._kept * lengths).cumsum(axis=1), ((0, 0), (1, 0)))
         self._shared = np.zeros(len(candidates))
 
     def current(self) -> Floats:
         """What each candidate would add to the batch."""
         own = self._before[:, -1] - (1 - _SHARED_PRICE) * self._shared
-        return np.asarray(own + _QUESTION_IN_FACTS)
+        return np.asarray(own + self._ending)
 
-    def take(self, candidate: int) -> None:
-        """Put one candidate in the batch, which makes its prefixes cheap."""
-        differs = self._kept != self._kept[candidate]
+    def take(self, mask: Masks) -> None:
+        """Note that a subset is run, which makes its prefixes cheap."""
+        if not self._shares:
+            return
+        differs = self._kept != self._players.kept_facts(mask[None])
         fork = np.where(differs.any(axis=1), differs.argmax(axis=1), differs.shape[1])
-        self._shared = np.maximum(self._shared, self._before[candidate, fork])
+        self._shared = np.maximum(self._shared, self._before[np.arange(len(fork)), fork])
 
 
 def choose_batch(
@@ -55,17 +60,18 @@ def choose_batch(
     With an `allowance`, in full prompts, gains are weighed against length and the batch ends when
     it is spent. Without one, every call costs the same.
     """
-    candidates = _candidates(players, process, rng, max(_CANDIDATES, 3 * most))
+    candidates = _candidates(players, process, rng, max(int(D["cand"]), 3 * most))
     rows = candidates.astype(float)
     variance, shared, factor = process.uncertainty(rows)
-    prices = Prices(players)
-    prices.start_batch(candidates)
+    prices = Prices(players, candidates)
+    for mask in process.rows.astype(bool) if allowance is not None else ():
+        prices.take(mask)
     left = np.inf if allowance is None else allowance * prices.full
     chosen: list[int] = []
     updates = np.zeros((min(most, len(rows)), len(rows)))
     while len(chosen) < len(updates) and left > 0:
         price = np.ones(len(rows)) if allowance is None else prices.current()
-        gain = np.einsum("ij,ij->i", shared, shared) / variance / price
+        gain = np.einsum("ij,ij->i", shared, shared) / variance / price ** D["pw"]
         gain[chosen] = -1
         best = int(gain.argmax())
         covariance = process.kernel(rows[[best]], rows)[0] - factor[:, best] @ factor
@@ -77,7 +83,7 @@ def choose_batch(
         chosen.append(best)
         left -= price[best]
         if allowance is not None:
-            prices.take(best)
+            prices.take(candidates[best])
     return candidates[chosen]
 
 
@@ -87,6 +93,8 @@ def _candidates(players: Players, process: Process, rng: np.random.Generator, ma
     else:
         group_of = _groups(players, process)
         masks = _families(int(group_of.max()) + 1, rng, many)[:, group_of]
+        if D["old"]:
+            masks = np.concatenate([masks, _offshoots(process, group_of, rng, many)])
     seen = {row.tobytes() for row in process.rows.astype(bool)}
     fresh = {key: at for at, row in enumerate(masks) if (key := row.tobytes()) not in seen}
     return masks[list(fresh.values())]
@@ -102,6 +110,20 @@ def _families(count: int, rng: np.random.Generator, many: int) -> Masks:
     children = np.where(np.arange(count) < fork, parents, rng.random(parents.shape) < density)
     alone = np.eye(count, dtype=bool)
     return np.concatenate([alone, ~alone, parents[::6], children])
+
+
+def _offshoots(
+    process: Process, group_of: np.typing.NDArray[np.int64], rng: np.random.Generator, many: int
+) -> Masks:
+    """Subsets already run, with a group or two switched, or with another ending."""
+    count, groups = len(group_of), int(group_of.max()) + 1
+    parents = process.rows[rng.integers(0, len(process.rows), many)].astype(bool)
+    weight = np.bincount(group_of, np.abs(process.shapley()[0]) + 1e-12)
+    odds = 0.5 * weight / weight.sum() + 0.5 / groups
+    switched = (rng.random((many, groups)) < 2 * odds)[:, group_of]
+    endings = (rng.random((many, groups)) < rng.random((many, 1)) ** 2)[:, group_of]
+    forks = rng.integers(0, 2 * count, (many, 1))
+    return np.where(np.arange(count) < forks, parents ^ switched, endings)
 
 
 def _groups(players: Players, process: Process) -> np.typing.NDArray[np.int64]:

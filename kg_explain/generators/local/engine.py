@@ -47,6 +47,7 @@ class Engine(ABC):
     """Runs one network. `tokens` on a result counts the positions computed for it."""
 
     name: str
+    shares_prefixes = False
 
     def __init__(self, network: Any, stops: Collection[int], limit: int) -> None:
         self.network = network

@@ -30,6 +30,7 @@ class LocalModel:
         matrices: str,
     ) -> None:
         self.identity = identity
+        self.shares_prefixes = engine.shares_prefixes
         self.codec = codec
         self.engine = engine
         self.window = window

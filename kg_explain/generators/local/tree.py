@@ -23,6 +23,7 @@ class PrefixTree(Engine):
     """Packs the distinct tokens of many prompts into passes, with true positions and a mask."""
 
     name = "prefix tree"
+    shares_prefixes = True
 
     def __init__(self, network: Any, stops: Collection[int], limit: int) -> None:
         super().__init__(network, stops, limit)
