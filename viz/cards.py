@@ -10,7 +10,8 @@ NOUNS = {"edge": "fact", "node": "node", "path": "path", "relation": "relation",
 _MOST_ITEMS = 6
 
 
-class Said(NamedTuple):
+@dataclass(frozen=True)
+class Said:
     """An answer, inside a sentence."""
 
     answer: str

@@ -85,7 +85,10 @@ def _counterfactual(document: Document, section: Document, part: Document, verb:
         return Line([f"{start}, the answer is already ", Said(found["answer"]), "."])
     count = len(found["units"])
     becomes = "becomes" if removing else "is"
-    words = [f"{verb} {these(count, level)} and the answer {becomes} ", Said(found["answer"])]
+    words: list[str | Said] = [
+        f"{verb} {these(count, level)} and the answer {becomes} ",
+        Said(found["answer"]),
+    ]
     bare = document["proof"]["answer_without_facts"]
     if not removing and target is None and bare is not None and level == "edge":
         words += [", rather than ", Said(bare), " with none"]
@@ -152,8 +155,8 @@ def _conflicts(document: Document, section: Document) -> Card:
             fate = (
                 "This won. Without its rivals" if side["won"] else "This lost. Without its rivals"
             )
-            words = [f"{fate}, the answer is ", Said(side["answer"]), "."]
-            lines.append(Line(words, capped(fact_items(document, side["facts"]))))
+            items = capped(fact_items(document, side["facts"]))
+            lines.append(Line([f"{fate}, the answer is ", Said(side["answer"]), "."], items))
         effect = "Order decides" if conflict["order_decides"] else "Order does not decide"
         traded = Said(conflict["traded"]["answer"])
         lines.append(Line([f"{effect}: in each other's place they give ", traded, "."]))

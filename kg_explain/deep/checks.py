@@ -216,13 +216,10 @@ def _rule(saved: Saved, space: Space, choice: Choice, rule: deep.Rule) -> Iterat
         yield saved.all_fall("in every case", space, cases, True)
     else:
         # Later analyses may have met a case within the bound, so only the earliest ones count.
-        cases_run = [
-            c for c in map(space.choice_of, saved.game.ledger) if c is not None and choice <= c
-        ]
-        yield from (saved.outcome(space, c, True) for c in [choice, *cases_run[:SAMPLE]])
-    known = space.answered()
+        earliest = [choice, *space.answered(choice)[:SAMPLE]]
+        yield from (saved.outcome(space, case, True) for case in earliest)
     for unit in sorted(choice):
-        failing = (c for c in known if choice - {unit} <= c and not space.passes(c))
+        failing = (case for case in space.answered(choice - {unit}) if not space.passes(case))
         if (witness := next(failing, None)) is None:
             yield Check("no unit can be dropped", False, "no saved case shows it")
         else:
@@ -231,7 +228,7 @@ def _rule(saved: Saved, space: Space, choice: Choice, rule: deep.Rule) -> Iterat
 
 def _answers_repeat(saved: Saved, space: Space, choice: Choice, _: deep.Rule) -> Iterator[Check]:
     """The user's own predicate is not saved, but the answers that it was given are."""
-    contexts = [space.context_of(case) for case in space.answered() if choice <= case]
+    contexts = [space.context_of(case) for case in space.answered(choice)]
     for context in spread(contexts):
         (answer,) = answers_to(saved.game, [context])
         yield saved.replay.gives(f"with the facts {list(context)}", context, answer)

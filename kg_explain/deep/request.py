@@ -60,12 +60,12 @@ class Request(BaseModel):
             request = cls(**given)
         except ValidationError as error:
             fault = error.errors()[0]
-            name, rule = fault["loc"][0], fault["msg"].replace("Input should", "it should")
+            name, rule = str(fault["loc"][0]), fault["msg"].replace("Input should", "it should")
             if fault["type"] == "string_pattern_mismatch":
                 rule = "it should not be blank"
             elif name == "add":
                 rule = "it should list triples of subject, relation and object"
-            raise InputError(f"{name} cannot be {given[str(name)]!r}: {rule}.") from None
+            raise InputError(f"{name} cannot be {given[name]!r}: {rule}.") from None
         request._check(kind, fact_count)
         return request
 

@@ -11,7 +11,7 @@ def centralities(facts: Sequence[Fact]) -> dict[str, dict[str, float]]:
     """Degree, PageRank and betweenness of each node by id, in the undirected evidence graph."""
     import networkx as nx
 
-    graph = nx.MultiGraph()
+    graph: nx.MultiGraph[str] = nx.MultiGraph()
     degree: dict[str, float] = {}
     for fact in facts:
         graph.add_nodes_from(fact.nodes)

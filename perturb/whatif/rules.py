@@ -128,8 +128,7 @@ class _Miner:
     def _check(self, candidate: Choice, until: int) -> Rule | None:
         """The rule, or None once a counterexample is among the outcomes."""
         space, game = self.space, self.space.game
-        paid = [choice for choice in space.paid() if candidate <= choice]
-        if not self._all_pass([candidate, *paid]):
+        if not self._all_pass([candidate, *space.paid(candidate)]):
             return None
         free = sorted(space.everything - candidate)
         cases = space.affordable(candidate | extra for extra in all_subsets(free))

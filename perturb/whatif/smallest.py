@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from perturb.minimal import shrink
 from perturb.oracle import BudgetExhaustedError
-from perturb.whatif.space import Choice, Space, heaviest_first
+from perturb.whatif.space import Choice, Space, heaviest_first, size_then_members
 
 _SMALLER_TRIES = 4
 """Smaller sets of suspects to try, for each move in the best choice beyond its first."""
@@ -37,7 +37,7 @@ class Smallest:
             if self._offer(frozenset()):
                 return
             self.cleared = 0
-            known = space.answered()
+            known = sorted(space.answered(), key=size_then_members)
             self.best = next((c for c in known if space.passes(c)), None)
             for guess in chain(guesses, self._heaviest_runs()):
                 if self.best is not None and len(guess) >= len(self.best):

@@ -89,14 +89,18 @@ class Space:
                 return None
         return listed
 
-    def paid(self) -> list[Choice]:
-        """Choices that the ledger holds already, smallest first."""
-        found = (self.choice_of(context) for context in self.game.ledger)
-        return sorted((choice for choice in found if choice is not None), key=size_then_members)
+    def paid(self, within: Choice = frozenset()) -> list[Choice]:
+        """Choices that the ledger holds already, oldest first, that make these moves too."""
+        found = ((self.choice_of(context), context) for context in self.game.ledger)
+        # A further move can leave the context as it is: a node whose neighbours are all gone.
+        widened = ((choice | within, context) for choice, context in found if choice is not None)
+        return [choice for choice, context in widened if self.context_of(choice) == context]
 
-    def answered(self) -> list[Choice]:
+    def answered(self, within: Choice = frozenset()) -> list[Choice]:
         """Of those, the ones whose answer is known without running the generator."""
-        entries = ((choice, self.game.ledger[self.context_of(choice)]) for choice in self.paid())
+        entries = (
+            (choice, self.game.ledger[self.context_of(choice)]) for choice in self.paid(within)
+        )
         return [choice for choice, e in entries if e.answers or (e.score and e.score.greedy)]
 
 
