@@ -47,8 +47,10 @@ class MemoryStore:
         """`facts` is read first, so a reader may fill `entities` and `notices` as it yields."""
         import networkx
 
-        # An edge's attributes are the facts between its ends: half the size of a MultiDiGraph.
+        # An edge's attributes number the facts between its ends. That is half the size of a
+        # MultiDiGraph, and the garbage collector passes over dicts that hold only numbers.
         self._graph: Any = networkx.DiGraph()
+        self._records: list[_Record] = []
         # Values, descriptions and passages lead nowhere, so they are kept beside the graph.
         self._leaves: dict[_Key, Fact] = {}
         self._leaves_at: dict[str, list[_Key]] = defaultdict(list)
@@ -106,8 +108,8 @@ class MemoryStore:
             for far, records in neighbours.items():
                 for key in records:
                     yield self._fact(subject, key, far)
-        for key, leaf in self._leaves.items():
-            yield self._fact(leaf.subject_id, key, leaf.object_id)
+        for leaf_key, leaf in self._leaves.items():
+            yield self._fact(leaf.subject_id, leaf_key, leaf.object_id)
 
     def stats(self) -> GraphStats:
         relations: Counter[str] = Counter()
@@ -154,7 +156,8 @@ class MemoryStore:
         if key in records:
             self._repeats[subject, key, far].append(record)
         else:
-            records[key] = record
+            records[key] = len(self._records)
+            self._records.append(record)
             self._counts[relation] += 1
 
     def _list_exits(self, entity_id: str) -> dict[tuple[str, bool], list[_Exit]]:
@@ -175,7 +178,7 @@ class MemoryStore:
 
     def _fact(self, subject: str, key: _Key, far: str) -> Fact:
         leaf = self._leaves.get(key)
-        first = leaf or self._graph.get_edge_data(subject, far)[key]
+        first = leaf or self._records[self._graph.get_edge_data(subject, far)[key]]
         repeats = self._repeats.get((leaf.subject_id if leaf else subject, key, far), ())
         if isinstance(first, Fact) and not repeats:
             return first

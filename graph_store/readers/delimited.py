@@ -7,6 +7,7 @@ from itertools import islice
 
 from graph_store.errors import InputError
 from graph_store.limits import MAX_FIELD_CHARS
+from graph_store.readers.values import composed
 
 Row = tuple[int, list[str]]
 """The line that a row starts on, and its cells, without blanks around them or empty last ones."""
@@ -27,7 +28,7 @@ def split_table(
     notices: list[str],
 ) -> Iterator[Row]:
     """The rows that are not empty. `fix` tells the user how to name a separator."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = composed(text).replace("\r\n", "\n").replace("\r", "\n")
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
     if separator is not None:

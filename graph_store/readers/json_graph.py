@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.names import fold
 from graph_store.readers import llama_index
 from graph_store.readers.columns import names_parts
 from graph_store.readers.json_text import read_json_records
@@ -31,7 +32,7 @@ def read_json_graph(path: Path, reading: Reading) -> Facts:
     rest: _Records = chain(top, records)
     if len({line for line, _ in top}) < len(top):
         rest = _numbered(value for _, value in rest)  # All on one line, which locates nothing.
-    if first.get("type") in ("node", "relationship") and "id" in first:
+    if _apoc_type(first) in ("node", "relationship") and "id" in first:
         return _apoc(rest, path, reading)
     if len(top) == 1 and first:
         return _lone_object(first, path, reading)
@@ -69,11 +70,15 @@ def _lone_object(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts
 
 def _apoc(records: _Records, path: Path, reading: Reading) -> Facts:
     listed = list(records)
-    is_node = [as_mapping(record).get("type") == "node" for _, record in listed]
+    is_node = [_apoc_type(as_mapping(record)) == "node" for _, record in listed]
     nodes = _nodes((r for r, n in zip(listed, is_node, strict=True) if n), path.name, reading)
     others = (r for r, n in zip(listed, is_node, strict=True) if not n)
     edges = _edges(others, nodes, path.name, reading)
     return facts_of_network(list(nodes.values()), edges, path.parent, reading)
+
+
+def _apoc_type(record: Mapping[str, Any]) -> str:
+    return fold(str(record.get("type")))
 
 
 def _nodes(records: _Records, file: str, reading: Reading) -> dict[str, Node]:
@@ -91,7 +96,7 @@ def _node(record: Any, file: str, place: int | str) -> Node | None:
     if (node_id := first_label(data, ("id", "name"))) is None:
         return None
     labels = [str(label) for label in _items(data.get("labels"))]
-    if "properties" in data or data.get("type") == "node":
+    if "properties" in data or _apoc_type(data) == "node":
         return Node(node_id, labels, as_mapping(data.get("properties")), file, place)
     return Node(node_id, labels, {k: v for k, v in data.items() if k != "id"}, file, place)
 
@@ -110,7 +115,7 @@ def _edges(records: _Records, nodes: dict[str, Node], file: str, reading: Readin
             continue
         nodes.setdefault(start.id, start)
         nodes.setdefault(end.id, end)
-        if "properties" in data or data.get("type") == "relationship":
+        if "properties" in data or _apoc_type(data) == "relationship":
             label, properties = first_label(data, ("label", "type")), data.get("properties")
             edges.append(Edge(start.id, label, end.id, as_mapping(properties), file, place))
         else:

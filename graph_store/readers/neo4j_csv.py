@@ -93,6 +93,7 @@ def _items(
 ) -> Iterator[Node | Edge]:
     matches = (_FIELD.fullmatch(_APOC_FIELDS.get(cell, cell)) for cell in header)
     fields = [match.groups("") for match in matches if match]
+    is_typed = any(kind.upper() == "TYPE" for _, kind, _, _ in fields)
     for line, cells in rows:
         special: dict[str, str] = {}
         properties: dict[str, Any] = {}
@@ -109,8 +110,9 @@ def _items(
         elif "ID" in special:
             labels = list(filter(None, re.split("[;:]", special.get("LABEL", ""))))
             yield Node(special["ID"], labels, properties, file, line)
-        elif "START_ID" in special and "END_ID" in special:
+        elif "START_ID" in special and "END_ID" in special and ("TYPE" in special or not is_typed):
+            # The import command may give the type of a whole file, which is then named for it.
             predicate = special.get("TYPE") or Path(file).name.partition(".")[0]
             yield Edge(special["START_ID"], predicate, special["END_ID"], properties, file, line)
         else:
-            reading.skip(file, "without an id, or a start and an end", line)
+            reading.skip(file, "without an id, or a start, a type and an end", line)

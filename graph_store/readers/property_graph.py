@@ -12,7 +12,7 @@ from graph_store.readers.columns import RELATED, fact_of, origin_of
 from graph_store.readers.prose import PIECE_CHARS, closest_first, describe, describe_edge
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.records import listed_sources
-from graph_store.readers.values import as_label, first_label
+from graph_store.readers.values import as_label, composed, first_label
 
 _NAME_KEYS = ("name", "title", "label", "entity_id", "id")
 _KIND_KEYS = ("entity_type", "type", "kind", "labels", "labelv")
@@ -91,7 +91,7 @@ def _entity(node: Node, name_key: str | None) -> Entity:
     name = as_label(node.properties[name_key]) if name_key else None
     unnamed = f"{kind} {node.id}" if kind and node.id.isdecimal() else node.id
     aliases = tuple(_scalars(node.properties.get("aliases")))
-    return Entity(node.id, name or unnamed, aliases, kind and kind.lstrip(":"))
+    return Entity(node.id, name or composed(unnamed), aliases, kind and kind.lstrip(":"))
 
 
 def _values(node: Node, entity: Entity, name_key: str | None, chunks: list[Source]) -> Facts:

@@ -1,10 +1,16 @@
 """Values of any type as labels."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from numbers import Real
 from typing import Any
+
+
+def composed(text: str) -> str:
+    """Spell accents and spaces one way, so that names that look the same are one node."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def as_label(value: object) -> str | None:
@@ -14,7 +20,7 @@ def as_label(value: object) -> str | None:
     ['NA', '1994', 'true', '1994-05-01', None, None]
     """
     if isinstance(value, str):
-        return value.strip() or None
+        return composed(value).strip() or None
     if value is None or isinstance(value, list | dict | set | tuple | bytes):
         return None
     if isinstance(value, bool):

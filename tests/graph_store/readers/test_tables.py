@@ -31,6 +31,8 @@ SAVED_AS = {
     **{f"separator {s!r}": written([HEADER, *ROWS], s) for s in ",;\t|"},
     **{f"no header, {s!r}": written(ROWS, s) for s in ",;\t|"},
     **{e: CLEAN.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
+    "accents apart": CLEAN.replace("é", "e\u0301"),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
