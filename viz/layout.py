@@ -85,6 +85,7 @@ class _Tree:
         self.branches: dict[int, dict[int, list[int]]] = {}  # Node, then far end, then links.
         self.children: set[tuple[int, int]] = set()
         self._search(links, touching)
+        self._sort_branches()
         self._place_rows(self._move_leaves_left(touching))
         self._place_columns()
 
@@ -104,6 +105,19 @@ class _Tree:
                         self.column[far] = self.column[node] + 1
                         self.children.add((node, far))
                         queue.append(far)
+
+    def _sort_branches(self) -> None:
+        """Put first the branch that holds the earliest link, however deep."""
+        earliest: dict[int, int] = {}
+        for node in reversed(self.column):
+            firsts = {far: links[0] for far, links in self.branches[node].items()}
+            for far in firsts:
+                if (node, far) in self.children and far in earliest:
+                    firsts[far] = min(firsts[far], earliest[far])
+            order = sorted(firsts, key=firsts.__getitem__)
+            self.branches[node] = {far: self.branches[node][far] for far in order}
+            if order:
+                earliest[node] = firsts[order[0]]
 
     def _move_leaves_left(self, touching: Sequence[Sequence[int]]) -> list[int]:
         tips = [node for node in self.column if not self.branches[node]]

@@ -34,6 +34,11 @@ def test_the_first_links_run_straight_from_the_root():
     assert [place.x for place in chain] == sorted(place.x for place in chain)
 
 
+def test_the_branch_that_holds_the_first_link_comes_first():
+    layout = lay_out([(50, 27)] * 4, [(2, 3), (0, 1), (0, 2)], [40] * 3, roots=[0])
+    assert layout.nodes[3].y == layout.nodes[0].y < layout.nodes[1].y
+
+
 def test_a_large_star_uses_both_sides():
     layout = lay_out([(50, 27)] * 101, [(0, leaf) for leaf in range(1, 101)], [40] * 100)
     assert sum(place.x < layout.nodes[0].x for place in layout.nodes.values()) == 50

@@ -4,6 +4,7 @@
   const MARGIN = 24;
   const SMALLEST_READABLE = 0.8;
   const LARGEST_CANVAS = 8000; // Pixels a side; browsers refuse canvases that are much larger.
+  const FAR_AWAY = 50;
   const DASHED = new Set(["purple", "red"]);
   const NODE_KEYS = { question: "in the question", answer: "in the answer", text: "text" };
   const OPTIONS = {
@@ -62,6 +63,21 @@
       },
       font: { size: 13, face: colour("font"), color: solid ? colour("card") : fade("ink") },
     };
+  }
+
+  // An edge to a node many rows away is hard to follow, so the node's name is repeated beside it.
+  function drawSignposts(context, graph, colour) {
+    context.save();
+    Object.assign(context, { font: `italic 12px ${colour("font")}`, fillStyle: colour("muted") });
+    Object.assign(context, { textAlign: "center", textBaseline: "middle" });
+    for (const { lane, from, to } of graph.edges.filter((edge) => edge.lane)) {
+      const [x, y, , near] = lane;
+      const far = graph.nodes[from === near ? to : from];
+      if (far.x < x || Math.abs(far.y - y) < FAR_AWAY) continue;
+      const name = far.label.replace(/\n.*/s, "…");
+      context.fillText(`${far.y < y ? "↑" : "↓"} ${name}`, far.x, y, far.widthConstraint.minimum + 16);
+    }
+    context.restore();
   }
 
   function element(tag, properties, ...children) {
@@ -195,6 +211,7 @@
       Object.assign(context, { strokeStyle: palette(figure)("glow"), lineWidth: 20, lineJoin: "round" });
       glowing.forEach((trace) => trace(context));
       context.restore();
+      drawSignposts(context, graph, palette(figure));
     });
     network.on("click", ({ pointer }) => onPick(itemAt(pointer.DOM)));
     listen(holder, "mousemove", (event) => {
