@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from graph_store.errors import InputError
 
 MAX_FIELD_CHARS = 10_000_000
-"""One cell of a table."""
+"""One cell of a table, string of JSON or value of GraphML."""
 MAX_NESTING = 200
 """Levels of JSON or XML."""
 MAX_DECOMPRESSED_BYTES = 4 * 2**30
@@ -20,6 +20,15 @@ MAX_EXPANSION = 500
 """Past `_SMALL_BYTES`, how many times its size a file may unpack to. Real graphs reach about 50."""
 _SMALL_BYTES = 64 * 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
+
+
+def check_cells(cells: list[str], place: str) -> None:
+    """Refuse a cell past the limit."""
+    if any(len(cell) > MAX_FIELD_CHARS for cell in cells):
+        raise InputError(
+            f"{place}: a field is longer than {MAX_FIELD_CHARS:,} characters, which is the limit. "
+            "Check that this is the right file, or shorten the field."
+        )
 
 
 def check_unpacked_size(path: str | os.PathLike[str], packed: int, unpacked: int) -> None:

@@ -18,11 +18,11 @@ RELATED = "related to"
 # The first name that a table has wins, so beside "subject" a "source" is the document.
 _NAMES = {
     "subject": "subject subj subjectlabel subjectname head headentity headname entity1 node1 "
-    "sourceentity sourcenode sourcename startnode source src from start sub s h",
+    "subjectentity sourceentity sourcenode sourcename startnode source src from start sub s h",
     "predicate": "predicate pred predicatelabel relation relationship relationtype relationname "
     "relationlabel relationshiptype rel edge edgetype edgelabel property label type p r",
     "object": "object obj objectlabel objectname tail tailentity tailname entity2 node2 "
-    "targetentity targetnode targetname endnode target dst destination to end o t",
+    "objectentity targetentity targetnode targetname endnode target dst destination to end o t",
     "subject_id": "subjectid headid",
     "predicate_id": "predicateid relationid",
     "object_id": "objectid tailid",

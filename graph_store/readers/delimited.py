@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from graph_store.errors import InputError
-from graph_store.limits import MAX_FIELD_CHARS
+from graph_store.limits import MAX_FIELD_CHARS, check_cells
 from graph_store.readers.values import composed
 
 Row = tuple[int, list[str]]
@@ -119,12 +119,3 @@ def tidy(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def check_cells(cells: list[str], place: str) -> None:
-    """Refuse a cell past the limit."""
-    if any(len(cell) > MAX_FIELD_CHARS for cell in cells):
-        raise InputError(
-            f"{place}: a field is longer than {MAX_FIELD_CHARS:,} characters, which is the limit. "
-            "Check that this is the right file, or shorten the field."
-        )

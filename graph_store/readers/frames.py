@@ -7,6 +7,7 @@ from typing import Any
 from graph_store.readers.delimited import tidy
 from graph_store.readers.parquet import read_parquet
 from graph_store.readers.reading import Facts, Reading
+from graph_store.readers.table import Table
 from graph_store.readers.triple_table import facts_of_rows, is_triple_header
 from graph_store.readers.values import as_label
 
@@ -27,4 +28,6 @@ def read_parquet_table(path: Path, reading: Reading) -> Facts:
 def _facts(names: list[str], rows: Iterable[Iterable[Any]], name: str, reading: Reading) -> Facts:
     cells = enumerate((tidy([as_label(value) or "" for value in row]) for row in rows), 1)
     header = names if is_triple_header(names, reading.columns) else None
-    return facts_of_rows(header, (row for row in cells if row[1]), name, reading, "row")
+    return facts_of_rows(
+        Table(header, (row for row in cells if row[1]), [], []), name, reading, "row"
+    )

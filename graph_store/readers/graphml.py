@@ -5,8 +5,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from graph_store.errors import InputError
-from graph_store.limits import MAX_NESTING, open_bounded
-from graph_store.readers.delimited import check_cells
+from graph_store.limits import MAX_NESTING, check_cells, open_bounded
 from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.reading import Reading
 from graph_store.readers.text import read_text

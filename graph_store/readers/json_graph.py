@@ -53,7 +53,11 @@ def _lone_object(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts
         return facts_of_records(_numbered(triples), path.name, reading)
     edges = next((data[key] for key in _EDGE_LISTS if key in data), None)
     if "nodes" in data and edges is not None:
-        nodes = _nodes(_numbered(_items(data["nodes"]), "node"), path.name, reading)
+        listed = _items(data["nodes"])
+        if any(isinstance(as_mapping(edge).get("source"), int) for edge in _items(edges)[:1]):
+            # D3 lets a link give a node's position in place of an id.
+            listed = [{"id": at, **n} if isinstance(n, dict) else n for at, n in enumerate(listed)]
+        nodes = _nodes(_numbered(listed, "node"), path.name, reading)
         links = _edges(_numbered(_items(edges), "edge"), nodes, path.name, reading)
         return facts_of_network(list(nodes.values()), links, path.parent, reading)
     if names_parts(list(data), reading.columns) or data.keys() & {"passage", "text"}:

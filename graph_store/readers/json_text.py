@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from graph_store.errors import InputError
-from graph_store.limits import MAX_NESTING
+from graph_store.limits import MAX_FIELD_CHARS, MAX_NESTING, check_cells
 from graph_store.readers.text import read_text
 
 _BLANK = re.compile(r"[\s\ufeff]*")
@@ -73,8 +73,11 @@ class _Cursor:
         except ValueError as error:
             raise self.error("a number is too long") from error
         opened = self._text.count("[", start, end) + self._text.count("{", start, end)
-        if opened > MAX_NESTING and _deeper_than(MAX_NESTING, value):
-            raise self._too_deep()
+        if opened > MAX_NESTING or end - start > MAX_FIELD_CHARS:
+            for depth, level in enumerate(_levels(value)):
+                if depth > MAX_NESTING:
+                    raise self._too_deep()
+                check_cells([v for v in level if isinstance(v, str)], f"{self._name}, line {line}")
         if _SURROGATE_ESCAPE.search(self._text, start, end):
             # Half of a pair, left by a cut string, could be neither printed nor saved.
             value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
@@ -105,14 +108,14 @@ class _Cursor:
         self._at = to
 
 
-def _deeper_than(depth: int, value: Any) -> bool:
+def _levels(value: Any) -> Iterator[list[Any]]:
+    """The value, then its children, then theirs."""
     level = [value]
-    for _ in range(depth):
+    while level:
+        yield level
         level = [
             child
             for parent in level
             if isinstance(parent, list | dict)
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, list | dict)
         ]
-    return bool(level)

@@ -1,6 +1,7 @@
 """Tables as people save them: text with any usual separator and encoding, or a workbook."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -8,6 +9,8 @@ from itertools import chain, islice
 from graph_store.readers.delimited import HEADER_ROWS, Row, split_table
 from graph_store.readers.text import format_suffix, read_text
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES, sheet_rows
+
+_MARKDOWN_RULE = re.compile("(:?-{3,}:?)?")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Table:
     """The lines above the header that hold something."""
     notices: list[str]
     """Complete once `rows` has been read."""
+    width: int | None = None
+    """In text with a header, the most cells that a row has unless a separator went unquoted."""
 
 
 def read_table(
@@ -40,6 +45,7 @@ def read_table(
         return f"Say which with --graph-option {option}." if has_options else otherwise
 
     notices: list[str] = []
+    text = None
     if format_suffix(path) in WORKBOOK_SUFFIXES:
         rows = sheet_rows(path, is_header, sheet, fix("sheet=NAME", "Keep only one."), notices)
     else:
@@ -47,10 +53,20 @@ def read_table(
         advice = fix("separator=NAME", "Add a header row.")
         rows = split_table(text, str(path), is_header, separator, advice, notices)
     top = list(islice(rows, HEADER_ROWS))
-    for position, (_, cells) in enumerate(top):
+    for position, (header_line, cells) in enumerate(top):
         if is_header(cells):
             titles = [line for line, _ in top[:position]]
+            below = top[position + 1 :]
+            if below and all(map(_MARKDOWN_RULE.fullmatch, below[0][1])):
+                del below[0]
             # Files joined end to end repeat their header.
-            body = (row for row in chain(top[position + 1 :], rows) if row[1] != cells)
-            return Table(cells, body, titles, notices)
+            body = (row for row in chain(below, rows) if row[1] != cells)
+            width = len(cells) + _unnamed_columns(text, header_line) if text else None
+            return Table(cells, body, titles, notices, width)
     return Table(None, chain(top, rows), [], notices)
+
+
+def _unnamed_columns(text: str, line: int) -> int:
+    """A spreadsheet pads the header with separators when there are notes beside the table."""
+    header = re.split(r"\r\n?|\n", text, maxsplit=line)[line - 1]
+    return len(header) - len(header.rstrip(",;|\t"))

@@ -11,7 +11,7 @@ from graph_store.readers import columns, neo4j_csv
 from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
 from graph_store.readers.delimited import Row
 from graph_store.readers.reading import Facts, Reading
-from graph_store.readers.table import read_table
+from graph_store.readers.table import Table, read_table
 from graph_store.writers.fields import FACT_COLUMNS
 from graph_store.writers.spreadsheet import restore
 
@@ -37,26 +37,21 @@ def read_triple_table(path: Path, reading: Reading) -> Facts:
         return
     for line in table.titles:
         reading.skip(path.name, "above the header", line)
-    yield from facts_of_rows(table.header, table.rows, path.name, reading)
+    yield from facts_of_rows(table, path.name, reading)
     reading.notices.extend(table.notices)
 
 
-def facts_of_rows(
-    header: list[str] | None,
-    rows: Iterator[Row],
-    name: str,
-    reading: Reading,
-    unit: str | None = None,
-) -> Facts:
+def facts_of_rows(table: Table, name: str, reading: Reading, unit: str | None = None) -> Facts:
     """The facts of a table called `name`. Rows are numbered in lines, or else in `unit`."""
-    sample = list(islice(rows, _SAMPLE_ROWS))
+    sample = list(islice(table.rows, _SAMPLE_ROWS))
     if not sample:
         return
-    rows = chain(sample, rows)
+    header = table.header
+    rows: Iterable[Row] = chain(sample, table.rows)
     if header is None:
         roles, width = _roles_by_position(sample, name, reading)
     else:
-        roles, width = _roles_by_name(header, name, reading), len(header)
+        roles, width = _roles_by_name(header, sample, name, reading), table.width
         if tuple(header[: len(FACT_COLUMNS)]) == FACT_COLUMNS:
             rows = ((line, [restore(cell) for cell in cells]) for line, cells in rows)
     plain, rich = roles.keys() == set(PARTS), columns.is_rich(roles)
@@ -89,8 +84,10 @@ def is_triple_header(cells: list[str], chosen: tuple[str, ...] | None) -> bool:
     return any(names >= pair for pair in ({"subject", "object"}, {"source", "target"}))
 
 
-def _roles_by_name(header: list[str], name: str, reading: Reading) -> dict[str, int]:
-    roles = find_roles(tuple(header), reading.columns)
+def _roles_by_name(
+    header: list[str], sample: list[Row], name: str, reading: Reading
+) -> dict[str, int]:
+    roles = dict(find_roles(tuple(header), reading.columns))
     names = [columns.plain_name(cell) for cell in header]
     for part in PARTS:
         if part in roles and names.count(names[roles[part]]) > 1:
@@ -100,6 +97,10 @@ def _roles_by_name(header: list[str], name: str, reading: Reading) -> dict[str, 
     if not roles.keys() >= ({"subject", "object"} if is_edge_list else set(PARTS)):
         missing = next(part for part in PARTS if part not in roles)
         raise InputError(f"{name} has no {missing} among {_listed(header)}. {_NAME_COLUMNS}")
+    if (at := roles.get("predicate")) is not None and names[at] == "type":
+        types = {cell for _, cells in sample for cell in cells[at : at + 1]}
+        if types <= {"Directed", "Undirected"}:  # Gephi's column of that name.
+            del roles["predicate"]
     if "predicate" not in roles:
         reading.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
     return roles

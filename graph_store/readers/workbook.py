@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from graph_store.errors import InputError, KGExplainError
-from graph_store.limits import check_unpacked_size, open_bounded
-from graph_store.readers.delimited import HEADER_ROWS, Row, check_cells, tidy
+from graph_store.limits import check_cells, check_unpacked_size, open_bounded
+from graph_store.readers.delimited import HEADER_ROWS, Row, tidy
 from graph_store.readers.values import as_label
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")

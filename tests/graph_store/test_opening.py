@@ -29,6 +29,7 @@ BAD_FILES = {
     "text.xlsx": (b"a,b,c", "not a workbook"),
     "text.parquet": (b"a,b,c", "as parquet"),
     "old.xls": (b"\xd0\xcf", "Save it as .xlsx"),
+    "long.json": (b'[["a", "b", "%s"]]' % (b"c" * (MAX_FIELD_CHARS + 1)), "a field is longer"),
     "long.tsv": (b"a\tb\t" + b"c" * (MAX_FIELD_CHARS + 1), "line 1: a field is longer"),
 }
 

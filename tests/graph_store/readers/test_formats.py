@@ -84,6 +84,11 @@ def test_networkx_keys_and_bare_edges():
     assert triples(open_graph(nx.path_graph(2))) == [("0", "related to", "1")]
 
 
+def test_links_may_name_nodes_by_position(tmp_path):
+    data = {"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0}]}
+    assert triples(opened(tmp_path / "kb.json", json.dumps(data))) == [("b", "related to", "a")]
+
+
 def test_graphml_defaults_and_yed_labels(tmp_path):
     text = """<graphml xmlns:y="urn:y"><key id="k" for="edge" attr.name="relation">
     <default>knows</default></key><graph>

@@ -47,6 +47,8 @@ SAVED_AS = {
     "other order": written([("Tail", "HEAD", "Relation"), *((o, s, p) for s, p, o in ROWS)]),
     "source and target": written([("Source", "Relation", "Target"), *ROWS]),
     "index column": written([("", *HEADER), *((n, *row) for n, row in enumerate(ROWS))]),
+    "notes beside": written([(*HEADER, ""), *((*row, "a note") for row in ROWS)]),
+    "markdown": written([("", *row, "") for row in [HEADER, ["---"] * 3, *ROWS]], "|"),
     "header twice": CLEAN + CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
 }
@@ -98,6 +100,12 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(
     with pytest.raises(InputError, match=named):
         opened(tmp_path / "kb.txt", content)
     assert [" ".join(t) for t in triples(open_graph(tmp_path / "kb.txt", **options))] == [expected]
+
+
+def test_an_edge_list_has_no_predicates(tmp_path):
+    store = opened(tmp_path / "edges.csv", "Source,Target,Type,Weight\na,b,Directed,1\n")
+    assert triples(store) == [("a", "related to", "b")]
+    assert "no predicate column" in store.notices[0]
 
 
 def test_damaged_utf8_is_not_taken_for_windows_1252(tmp_path):
