@@ -28,7 +28,7 @@ from perturb.whatif.repair import find_repair
 from perturb.whatif.supply import routes_to
 
 FACTS = 30
-SEARCH_CAP = 80
+SEARCH_CAP = 60
 REPAIR_CAP = 20
 Row = dict[str, Any]
 

@@ -176,7 +176,8 @@ def repair(document: Document, section: Document) -> Card:
     """The change that gives the right answer."""
     fix, target = section["found"], Said(section["target"])
     if fix is None:
-        start = "No change gives " if section["exact"] else "No change was found that gives "
+        start = "No removal or addition" if section["offered"] else "No removal"
+        start += " gives " if section["exact"] else " was found that gives "
         line = Line([start, target, "."])
     elif not fix["removed"]["units"] and not fix["added"]:
         line = Line(["Nothing needs repair: the answer is already ", Said(fix["answer"]), "."])

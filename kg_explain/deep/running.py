@@ -142,10 +142,10 @@ def _attempt(study: Study, kind: str) -> Explanation:
         reason = _OUT_OF_BUDGET
     except (ServiceError, InputError) as error:
         # A generator that works on its own evidence may still choke on facts it has never seen.
-        if kind != "edits":
+        if kind not in ("edits", "system"):
             raise
-        study.game.calls += 1
-        reason = f"The generator could not answer from rewritten facts. {error}"
+        study.game.calls += min(study.game.remaining, 1)
+        reason = f"It failed on facts outside the evidence. {error}"
     return _with(study.explanation, {}, {kind: reason})
 
 

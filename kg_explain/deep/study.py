@@ -151,4 +151,4 @@ def left_by(search: Smallest, noun: str) -> str | None:
         return f"The budget ended before every set of {least} or more {noun} was tried."
     most = len(search.best) - 1
     sizes = f"{least}" if least >= most else f"{least} to {most}"
-    return f"The budget ended before every smaller set (of size {sizes}) was tried."
+    return f"The budget does not cover every smaller set (of size {sizes})."

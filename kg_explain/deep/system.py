@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from graph_store.errors import InputError
 from graph_store.facts import Fact
 from graph_store.overlay import Overlay
 from graph_store.store import Store
@@ -10,6 +11,7 @@ from kg_explain.deep.editing import facts_to_add
 from kg_explain.deep.study import NotApplicableError, Study
 from kg_explain.document.deep_changes import SystemEdit
 from kg_explain.levels import units_of
+from kg_explain.retrieval.result import Retrieval
 from perturb.clues import Clues
 from perturb.whatif.leads import holding
 from perturb.whatif.space import Choice
@@ -25,7 +27,9 @@ def system(study: Study) -> SystemEdit:
             "Only evidence from the built-in retriever can be retrieved again."
         )
     if store is None:
-        raise NotApplicableError("Retrieving again needs the graph. Give it.")
+        raise NotApplicableError(
+            "Retrieving again needs the graph. Pass it with --graph, or `graph`."
+        )
     added, removed = facts_to_add(study), _removed(study)
     if not added and not removed:
         raise NotApplicableError("The answer rests on no fact. Choose some to remove as `facts`.")
@@ -35,9 +39,12 @@ def system(study: Study) -> SystemEdit:
     additions = list(map(study.index_of, added))
     edited_prompt = (*study.units.removing(removed), *additions)
     likeliest = Clues(case.facts, case.question, case.topic, retrieved.answer).ranked
+    limits = [] if settled else [f"More facts of the removed {study.noun} kept coming back."]
+    if [f.id for f in _retrieve(study, store).facts] != [f.id for f in study.case.facts]:
+        limits.append("Even unedited, this graph gives other evidence than was explained.")
     return SystemEdit(
-        exact=settled,
-        unexplored=None if settled else f"More facts of the removed {study.noun} kept coming back.",
+        exact=not limits,
+        unexplored=" ".join(limits) or None,
         unit=study.units.level,
         removed=study.removed(removed),
         added=additions,
@@ -65,16 +72,28 @@ def _retrieve_without(
     study: Study, store: Store, removed: Choice, added: Sequence[Fact]
 ) -> tuple[Case, bool]:
     """A node, relation or source has more facts in the graph, which are hidden as they turn up."""
-    explainer, question, level = study.explainer, study.case.question, study.units.level
     ids = {study.units.members[unit].id for unit in removed}
     hidden = {study.case.facts[index].id for index in study.removed(removed).facts}
     for _ in range(_ROUNDS):
-        overlay = Overlay(store, hidden, added)
-        case = explainer.case_from(question, explainer.retrieve(question, overlay))
-        units = units_of(case)[level]
+        case = _retrieve(study, Overlay(store, hidden, added))
+        units = units_of(case)[study.units.level]
         left = set(units.removing([i for i, unit in enumerate(units.members) if unit.id in ids]))
         returned = {fact.id for index, fact in enumerate(case.facts) if index not in left}
         if returned <= hidden:
             return case, not returned
         hidden |= returned
     return case, False
+
+
+def _retrieve(study: Study, store: Store) -> Case:
+    explainer, question = study.explainer, study.case.question
+    facts = study.case.facts
+    behind = {source.passage for f in facts if f.kind != "passage" for source in f.sources}
+    if any(fact.kind == "passage" and fact.text in behind for fact in facts):
+        explainer = explainer.changed(passages=True)
+    explainer.encoder().embed_queries([question])  # So that its own failure is not passed over.
+    try:
+        retrieval = explainer.retrieve(question, store)
+    except InputError:  # What is left of the graph no longer matches the question.
+        retrieval = Retrieval(())
+    return explainer.case_from(question, retrieval)

@@ -57,28 +57,25 @@ def swap(facts: Sequence[Fact], node: Entity, other: Entity, only: int | None = 
 def mask_relation(facts: Sequence[Fact], chosen: Collection[int], label: str) -> Edit:
     """Say only that the ends of these facts are related."""
     masked = {
-        i: _restated(replace(facts[i], predicate=MASKED_RELATION))
+        i: _reworded(
+            fact, replace(fact, predicate=MASKED_RELATION), {fact.predicate: MASKED_RELATION}
+        )
         for i in chosen
-        if facts[i].kind in ("relation", "literal")
+        if (fact := facts[i]).kind in ("relation", "literal")
     }
     return Edit("mask_relation", f"Hide the relation in {label}", masked)
 
 
 def reverse(facts: Sequence[Fact], chosen: Collection[int], label: str) -> Edit:
     """Turn these edges round."""
-    turned = {
-        i: _restated(
-            replace(
-                fact,
-                subject=fact.object,
-                subject_id=fact.object_id,
-                object=fact.subject,
-                object_id=fact.subject_id,
-            )
-        )
-        for i in chosen
-        if (fact := facts[i]).kind == "relation" and fact.subject_id != fact.object_id
-    }
+    turned = {}
+    for index in chosen:
+        fact = facts[index]
+        if fact.kind == "relation" and fact.subject_id != fact.object_id:
+            edited = replace(fact, subject=fact.object, subject_id=fact.object_id)
+            edited = replace(edited, object=fact.subject, object_id=fact.subject_id)
+            names = {fact.subject: fact.object, fact.object: fact.subject}
+            turned[index] = _reworded(fact, edited, names)
     return Edit("reverse", f"Reverse {label}", turned)
 
 
@@ -94,30 +91,44 @@ def renamed_in(facts: Sequence[Fact], old: Entity, new: Entity) -> dict[int, Fac
 
 
 def _renamed(fact: Fact, old: Entity, new: Entity) -> Fact | None:
-    edited = fact
+    edited, names = fact, {old.label: new.label}
     if fact.kind != "passage" and fact.subject_id == old.id:
         edited = replace(edited, subject=new.label, subject_id=new.id)
     if fact.kind in ("passage", "description"):
         # Free text has no ids, so there the name itself is looked for.
         mentions = tuple(new if entity.id == old.id else entity for entity in fact.mentions)
-        edited = replace(edited, object=_respelt(fact.object, old, new), mentions=mentions)
-        text = _respelt(fact.text, old, new)
-        return None if text == fact.text else _restated(edited, text)
+        edited = replace(
+            edited, object=_respelt(fact.object, names) or fact.object, mentions=mentions
+        )
+        text = _respelt(fact.text, names)
+        return None if text is None else _restated(edited, text)
     if fact.object_id == old.id:
         edited = replace(edited, object=new.label, object_id=new.id)
-    if edited == fact:
-        return None
-    text = _respelt(fact.text, old, new)
+    return None if edited == fact else _reworded(fact, edited, names)
+
+
+def _reworded(fact: Fact, edited: Fact, names: Mapping[str, str]) -> Fact:
+    """Keep a fact's own words where they hold the names; otherwise write the triple out anew."""
     own_words = fact.text != phrase(fact.subject, fact.predicate, fact.object)
-    return _restated(edited, text if own_words and text != fact.text else None)
+    # The fact's other parts stay whole, even where they contain one of the names.
+    whole = (fact.subject, fact.predicate, fact.object)
+    return _restated(edited, _respelt(fact.text, names, whole) if own_words else None)
 
 
-def _respelt(text: str, old: Entity, new: Entity) -> str:
-    words = old.label.replace("_", " ").split()
-    if not words:
-        return text
-    name = r"(?<!\w)" + r"[\s_]+".join(map(re.escape, words)) + r"(?!\w)"
-    return re.sub(name, lambda _: new.label.replace("_", " "), text, flags=re.IGNORECASE)
+def _respelt(text: str, names: Mapping[str, str], spared: Collection[str] = ()) -> str | None:
+    """The text with each name replaced, all at once; None unless it holds them all."""
+    sought = sorted({*names, *spared}, key=lambda name: (-len(name), name not in names, name))
+    words = {name: parts for name in sought if (parts := name.replace("_", " ").split())}
+    groups = "|".join("(" + r"[\s_]+".join(map(re.escape, parts)) + ")" for parts in words.values())
+    met: set[str] = set()
+
+    def new_name(match: re.Match[str]) -> str:
+        name = list(words)[(match.lastindex or 1) - 1]
+        met.add(name)
+        return names[name].replace("_", " ") if name in names else match[0]
+
+    respelt = re.sub(rf"(?<!\w)(?:{groups})(?!\w)", new_name, text, flags=re.I) if words else text
+    return respelt if met >= names.keys() else None
 
 
 def _restated(fact: Fact, text: str | None = None) -> Fact:

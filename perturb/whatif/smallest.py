@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from perturb.minimal import shrink
 from perturb.oracle import BudgetExhaustedError
-from perturb.whatif.space import Choice, Space, heaviest_first, size_then_members
+from perturb.whatif.space import Choice, Space, heaviest_first, of_size, size_then_members
 
 _SMALLER_TRIES = 4
 """Smaller sets of suspects to try, for each move in the best choice beyond its first."""
@@ -53,6 +53,12 @@ class Smallest:
         with suppress(BudgetExhaustedError):
             while not self.exact:
                 size = self.cleared + 1
+                # With a result in hand, a size that cannot be finished is not worth the calls.
+                if (
+                    self.best
+                    and self.space.affordable(of_size(self.space.everything, size)) is None
+                ):
+                    return
                 if not any(map(self._offer, heaviest_first(self.weights, size))):
                     self.cleared = size
             self.irreducible = self.best is not None

@@ -60,7 +60,8 @@ def same_kind(fact: Fact, node: str, others: Iterable[Fact]) -> Iterator[Entity]
             entity = Entity(other.object_id, other.object)
             if node == fact.subject_id:
                 entity = Entity(other.subject_id, other.subject)
-            if entity.id not in fact.nodes:
+            # A rival of this very fact would be the answer once it is gone, swap or no swap.
+            if fact.nodes.keys().isdisjoint(other.nodes):
                 yield entity
 
 

@@ -227,11 +227,12 @@ def test_a_swap_tells_the_graph_from_memory(quick):
 def test_edits_take_aliases_and_stand_ins_from_the_graph():
     facts = [make_fact(*triple) for triple in [*EVIDENCE, ("Cy", "born in", "Quito")]]
     graph = MemoryStore(facts, [Entity("Bob", "Bob", ("Robert",))])
-    found = explain([*EVIDENCE[:2], EVIDENCE[4], ("Bobb", "likes", "Tea")])
+    found = explain([*EVIDENCE[:2], EVIDENCE[4], ("BOB", "likes", "Tea")])
     found = analyse(found, "edits", graph=graph, merge=True, add=[("Bob", "met", "Cy")])
     done = {edit.description: edit.answer for edit in found.edits.outcomes}
     assert done["Call Bob by the name Robert"] == done["Add “Bob met Cy.”"] == "Oslo"
-    assert done["Swap Oslo for Rome"] == "Rome"
+    assert done["Swap Oslo for Quito"] == "Quito"
+    assert done["Merge BOB into Bob"] == "Oslo"
     assert not broken(found)
 
 

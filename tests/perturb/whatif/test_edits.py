@@ -51,6 +51,17 @@ def test_relations_are_masked_reversed_and_added():
     assert texts(edits.add(make_fact("a", "b", "c")))[4:] == ["a b c."]
 
 
+def test_a_fact_in_its_own_words_keeps_them():
+    own = [make_fact("York", "near", "New York", text="(York | near | New York)")]
+    assert texts(edits.reverse(own, [0], ""), own) == ["(New York | near | York)"]
+    assert texts(edits.mask_relation(own, [0], ""), own) == [
+        "(York | [hidden relation] | New York)"
+    ]
+    assert texts(edits.rename(own, Entity("York", "York"), "Ely"), own) == [
+        "(Ely | near | New York)"
+    ]
+
+
 def test_merging_keeps_the_busiest_of_a_kind_and_drops_repeats():
     triples = [("Dr Watson", "knows", "Holmes"), ("Dr Watson", "lives in", "London")]
     triples += [("Watson", "knows", "Holmes"), ("Watsons", "sells", "Tea")]
