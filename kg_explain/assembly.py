@@ -137,6 +137,7 @@ def _unknown(case: Case, findings: Findings) -> Iterator[tuple[str, str]]:
 
 def _notes(case: Case, game: Game, findings: Findings) -> Iterator[str]:
     yield from case.retrieval.notes
+    yield from case.reader.notes()
     if case.left_out:
         logged = case.generator.messages is not None
         cause = "not found in the logged prompt" if logged else "no room in the model's window"

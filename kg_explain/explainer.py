@@ -28,10 +28,13 @@ from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
 from kg_explain.document.record import GeneratorSetup, LoggedMessage
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.callable_reader import CallableReader
+from kg_explain.generators.hosted import HostedModel
+from kg_explain.generators.hosted.reader import HostedReader
 from kg_explain.generators.logged import LoggedPrompt
 from kg_explain.generators.model import LanguageModel
 from kg_explain.generators.model_reader import ModelReader
 from kg_explain.generators.reader import Reader
+from kg_explain.generators.remote_reader import RemoteReader
 from kg_explain.generators.template import Template
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.linking import named_entities
@@ -78,6 +81,13 @@ class Explainer:
         other.settings = self.settings.changed(**options)
         return other
 
+    def load(self, *, for_traces: bool = False) -> None:
+        """Load now whatever will be needed, so that a wrong name fails before any work."""
+        if self.settings.encoder or not (for_traces or self.retriever):
+            self.encoder().embed_queries([""])
+        if self._reads_prompts():
+            self.model()
+
     def encoder(self) -> Encoder:
         """The retriever's encoder."""
         settings = self.settings
@@ -98,8 +108,6 @@ class Explainer:
         if self.generator is not None:
             model = self.generator
         elif settings.base_url is not None:
-            from kg_explain.generators.hosted import HostedModel
-
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
             model = self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
         else:
@@ -162,8 +170,14 @@ class Explainer:
             if self.settings.token_cap is not None:
                 raise InputError("A function's tokens cannot be counted. Limit it with `budget`.")
             return CallableReader(self.generator, question, cache, self.settings.cache_id)
-        prompt = logged or self._template()
-        return ModelReader(self.model(), prompt, question, cache, self.settings.token_cap)
+        model, prompt, cap = self.model(), logged or self._template(), self.settings.token_cap
+        if self.generator is None:
+            kind = HostedReader if self.settings.base_url else ModelReader
+            return kind(model, prompt, question, cache, cap)
+        # A model that was handed to us is the user's code, whose identity we cannot see.
+        cache_id = self.settings.cache_id
+        kind = RemoteReader if hasattr(model, "concurrency") else ModelReader
+        return kind(model, prompt, question, cache if cache_id else None, cap, cache_id)
 
     def case_showing(
         self,

@@ -62,6 +62,7 @@ class Run:
                 "The token cap does not cover one answer, which may take "
                 f"{case.reader.most_tokens(case.facts)} tokens. Raise it."
             ) from None
+        case.reader.request_cap = self.game.budget
         case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
         self.findings = Findings(Proof("unstable", _NOT_REPRODUCED), units_of(case))
         self._analysed: Explanation | None = None
@@ -91,7 +92,9 @@ class Run:
             findings.why_unscored = "The answer is not stable enough to be measured."
             return
         findings.why_unscored = "The budget ran out first."
-        with self.game.allow(self._calls_within_token_cap()), suppress(BudgetExhaustedError):
+        if self._can_afford_scores():
+            self.case.reader.prepare_scores(self.case.facts, self.game.original)
+        with self.game.allow(self._calls_within_caps()), suppress(BudgetExhaustedError):
             findings.influences = measure_influence(
                 self.game,
                 list(findings.units.values()),
@@ -109,12 +112,22 @@ class Run:
         """At depth deep, run every analysis with the budget that is left."""
         if self.settings.depth != "deep":
             return
-        calls = self._calls_within_token_cap()
+        calls = self._calls_within_caps()
         if not self.settings.budget:
             calls = min(calls, analysis_budget(self.game.size))
         study = Study(self.explainer, self.case, self.game, self.document())
         with self.game.allow(calls):
             self._analysed = deepen(study, self.begin)
+
+    def answer_aside(self, other: Case) -> str:
+        """Another case's answer, such as a rephrasing's, paid for from this run's budget."""
+        if not self.game.remaining:
+            raise BudgetExhaustedError
+        other.reader.tokens = self.case.reader.tokens
+        (reply,) = other.reader.generate([other.facts])
+        self.case.reader.tokens = other.reader.tokens
+        self.game.calls += 1
+        return reply.text
 
     def document(self) -> Explanation:
         """All that is known so far."""
@@ -152,8 +165,18 @@ class Run:
         with self.game.allow(self.game.remaining // share):
             self.findings.spans = [search_support(self.game, self.case.gists, *at) for at in bounds]
 
-    def _calls_within_token_cap(self) -> int:
-        reader = self.case.reader
+    def _can_afford_scores(self) -> bool:
+        """A server's scores cost a probe, and a request for each context already generated."""
+        game, extra = self.game, len(self.game.ledger) + 1
+        beyond_all_subsets = game.remaining + len(game.ledger) - 2**game.size
+        return game.remaining > 2 * extra and not 0 <= beyond_all_subsets < extra
+
+    def _calls_within_caps(self) -> int:
+        reader, calls = self.case.reader, self.game.remaining
+        if reader.requests:
+            unscored = sum(known.score is None for known in self.game.ledger.values())
+            calls = min(calls, self.game.budget - reader.requests - unscored * reader.can_score)
         if reader.token_cap is None:
-            return self.game.remaining
-        return (reader.token_cap - reader.tokens) // reader.most_tokens(self.case.facts)
+            return calls
+        affordable = (reader.token_cap - reader.tokens) // reader.most_tokens(self.case.facts)
+        return min(calls, affordable)

@@ -125,6 +125,8 @@ def _spans(replay: Replay) -> Iterator[Check]:
 def _scores(replay: Replay) -> Iterator[Check]:
     e, reader = replay.explanation, replay.case.reader
     scored = [(entry.facts, entry.log_prob) for entry in e.ledger.entries if entry.log_prob]
+    if scored:
+        reader.prepare_scores(replay.case.facts, Reply(e.answer))
     if not scored or not reader.can_score:
         return
     sample = scored[:: math.ceil(len(scored) / _SCORES_REPLAYED)]

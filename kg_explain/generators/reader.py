@@ -1,7 +1,7 @@
 """A generator bound to one question: the oracle that the game plays against."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
@@ -25,6 +25,9 @@ class Reader(ABC):
         self.cache = cache
         self.token_cap = token_cap
         self.tokens = 0
+        self.request_cap: int | None = None
+        self.requests = 0
+        """Counted only for a remote model, to which scoring and generating are two requests."""
         self.on_request: Callable[[], None] = lambda: None
         """Called before each request. It may raise to cancel the work."""
 
@@ -49,6 +52,14 @@ class Reader(ABC):
         """The most tokens that one request on these facts can take; 0 where they are unknown."""
         return 0
 
+    def prepare_scores(self, facts: Sequence[Fact], answer: Reply) -> None:
+        """Scores are now wanted. A reader that must ask whether it can give them asks here."""
+        return
+
+    def notes(self) -> Iterable[str]:
+        """Whatever the user should know about the replies so far."""
+        return ()
+
     def generate(self, contexts: Contexts, *, fresh: bool = False) -> list[Reply]:
         """One answer per list of facts. `fresh` neither reads nor writes the cache."""
         return self._run(Reply, contexts, self._generate, "generate", fresh)
@@ -67,6 +78,10 @@ class Reader(ABC):
 
     @abstractmethod
     def _score(self, contexts: Contexts, answer: Reply) -> list[Score]: ...
+
+    def _is_final(self, result: Reply | Score) -> bool:
+        """Whether asking again would be pointless, so that the result may be cached."""
+        return True
 
     def _run(
         self,
@@ -90,7 +105,7 @@ class Reader(ABC):
             self.on_request()
             for i, result in zip(batch, call([contexts[i] for i in batch]), strict=True):
                 results[i] = result
-                if cache is not None:
+                if cache is not None and self._is_final(result):
                     cache.put(keys[i], str(self.identity["name"]), asdict(result))
 
         size = self.batch_size

@@ -1,0 +1,74 @@
+"""The two ways in which a server can give the log-probability of an answer that we supply.
+
+`prompt_logprobs` goes through the chat endpoint, so the server applies its own chat template.
+`echo` sends plain text, which is the chat prompt only where the template adds nothing.
+Neither gives the end token's probability, so a score is that of the answer's words alone.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from kg_explain.generators.model import Messages
+from perturb.oracle import Score
+
+Route = Literal["prompt_logprobs", "echo"]
+Tokens = list[tuple[str, Any]]
+
+
+class Reading(NamedTuple):
+    """A score, and how many tokens stood before the answer."""
+
+    score: Score
+    prompt_tokens: int
+
+
+def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, dict[str, Any]]:
+    """The path and body that ask for the probability of each token sent."""
+    if route == "echo":
+        text = "\n".join(message.content for message in prompt)
+        gap = "" if text[-1:].isspace() else " "
+        return "/completions", {"prompt": text + gap + answer, "echo": True, "logprobs": 1}
+    return "/chat/completions", {
+        "messages": [*(m._asdict() for m in prompt), {"role": "assistant", "content": answer}],
+        "continue_final_message": True,
+        "add_generation_prompt": False,
+        "prompt_logprobs": 0,
+    }
+
+
+def read_score(route: Route, reply: Mapping[str, Any], answer: str) -> Reading | None:
+    """None unless every token sent came back: a server may ignore the request and still say 200."""
+    try:
+        sent = int(reply["usage"]["prompt_tokens"])
+        tokens = (_echoed(reply) if route == "echo" else _listed(reply))[:sent]
+        start = _answer_start(tokens, answer)
+        log_probs = tuple(float(log_prob) for _, log_prob in tokens[start:])
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return None
+    if len(tokens) != sent or not start or not log_probs or not all(map(math.isfinite, log_probs)):
+        return None
+    first, *rest = (text for text, _ in tokens[start:])
+    pieces = (first.lstrip(), *rest)
+    # A character that spans tokens is not spelt by any of them.
+    by_token = (pieces, log_probs) if "".join(pieces) == answer else (None, None)
+    return Reading(Score(math.fsum(log_probs), *by_token, tokens=sent + 1), start)
+
+
+def _echoed(reply: Mapping[str, Any]) -> Tokens:
+    found = reply["choices"][0]["logprobs"]
+    return list(zip(found["tokens"], found["token_logprobs"], strict=True))
+
+
+def _listed(reply: Mapping[str, Any]) -> Tokens:
+    """Each position lists the token that was sent first. The very first has no probability."""
+    sent = [next(iter(place.values())) if place else {} for place in reply["prompt_logprobs"]]
+    return [(token.get("decoded_token") or "", token.get("logprob")) for token in sent]
+
+
+def _answer_start(tokens: Tokens, answer: str) -> int:
+    start, letters = len(tokens), len("".join(answer.split()))
+    while start and letters > 0:
+        start -= 1
+        letters -= len("".join(tokens[start][0].split()))
+    return start

@@ -1,0 +1,120 @@
+"""A model in someone else's hands, whose replies cannot be taken at face value."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from graph_store.facts import Fact
+from kg_explain.generators.model_reader import ModelReader
+from kg_explain.generators.reader import Contexts
+from perturb.clues import Clues
+from perturb.oracle import BudgetExhaustedError, Reply, Score
+from perturb.verdict import abstains
+
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.S)
+# Nearly every word takes a token of its own, and most take more.
+_FEWEST_TOKENS_PER_WORD = 0.6
+
+
+@dataclass(frozen=True)
+class RemoteReply(Reply):
+    """An answer, with what the server said about it."""
+
+    prompt_tokens: int | None = None
+    refusal: str | None = None
+    lists_log_probs: bool = False
+    """Whether the reply had a field for the prompt's log-probabilities, as vLLM's do."""
+
+
+def final_words(reply: str) -> str:
+    """A reply without the reasoning that some models put before it, fit to be saved."""
+    return _THINKING.sub("", reply).strip().encode(errors="replace").decode()
+
+
+class RemoteReader(ModelReader):
+    """Asks again after an empty reply, and reports empty replies, refusals and a cut prompt."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._replies: dict[tuple[Fact, ...], RemoteReply] = {}
+        self._empty: set[tuple[Fact, ...]] = set()
+        self._refusals: dict[tuple[Fact, ...], str] = {}
+
+    def generate(self, contexts: Contexts, *, fresh: bool = False) -> list[Reply]:
+        self._count_requests(len(contexts))
+        replies = self._run(RemoteReply, contexts, self._generate, "generate", fresh)
+        blank = [i for i, reply in enumerate(replies) if not self._is_final(reply)]
+        with suppress(BudgetExhaustedError):
+            retried = [contexts[i] for i in blank]
+            again = self._run(RemoteReply, retried, self._generate, "generate", fresh)
+            for i, reply in zip(blank, again, strict=True):
+                replies[i] = replace(reply, tokens=reply.tokens + replies[i].tokens)
+        return [self._take(tuple(f), reply) for f, reply in zip(contexts, replies, strict=True)]
+
+    def score(self, contexts: Contexts, answer: Reply) -> list[Score]:
+        self._count_requests(len(contexts))
+        return super().score(contexts, answer)
+
+    def reply_to(self, facts: Sequence[Fact]) -> RemoteReply | None:
+        """The latest reply to exactly these facts."""
+        return self._replies.get(tuple(facts))
+
+    def notes(self) -> Iterator[str]:
+        if cut := self._cut():
+            yield (
+                f"The server seems to cut the prompt: {cut}. Removing one fact may then let "
+                "another in, so these results are unsafe. Enlarge its window (num_ctx in Ollama) "
+                "and run `kg-explain cache clear`."
+            )
+        if self._empty:
+            yield (
+                f"The model's reply was empty for {len(self._empty)} of the prompts, also when "
+                "asked again. That was taken as no answer; if it is a fault of the server, "
+                "these results are unsafe."
+            )
+        if self._refusals:
+            yield (
+                f"The server refused {len(self._refusals)} of the prompts "
+                f"({next(iter(self._refusals.values()))}). That was taken as no answer."
+            )
+
+    def _count_requests(self, count: int) -> None:
+        if self.request_cap is not None and self.requests + count > self.request_cap:
+            raise BudgetExhaustedError
+        self.requests += count
+
+    def _is_final(self, result: Reply | Score) -> bool:
+        return not isinstance(result, RemoteReply) or bool(result.text or result.refusal)
+
+    def _take(self, facts: tuple[Fact, ...], reply: Reply) -> Reply:
+        if not isinstance(reply, RemoteReply):
+            return reply
+        self._replies[facts] = reply
+        if reply.refusal:
+            self._refusals[facts] = reply.refusal
+            # A refusal in words that do not read as one would be explained as an answer.
+            plain = abstains(Clues(facts, self.question, (), reply.refusal))
+            return replace(reply, text=reply.refusal if plain else "")
+        if not reply.text:
+            self._empty.add(facts)
+        return reply
+
+    def _cut(self) -> str | None:
+        counts = {
+            f: reply.prompt_tokens for f, reply in self._replies.items() if reply.prompt_tokens
+        }
+        if not counts:
+            return None
+        whole = next(iter(counts))
+        tokens, words = counts[whole], self._words(whole)
+        if tokens < _FEWEST_TOKENS_PER_WORD * words:
+            return f"it counted only {tokens} tokens in {words} words"
+        for facts, count in counts.items():
+            if count >= tokens and set(facts) < set(whole) and self._words(facts) + 2 < words:
+                return f"it counted {tokens} tokens with all the facts, and no fewer with some"
+        return None
+
+    def _words(self, facts: Sequence[Fact]) -> int:
+        return sum(len(message.content.split()) for message in self.messages(facts))
