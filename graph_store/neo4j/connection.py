@@ -1,8 +1,9 @@
 """Queries through the official driver, with a time limit and with errors a user can act on."""
 
+import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +19,9 @@ BULK_SECONDS = 3600.0
 """For work over the whole graph: counting, exporting and loading."""
 
 Row = dict[str, Any]
+
+# With no handler, Python prints each of the driver's retries above our one line of explanation.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class Connection:
@@ -127,7 +131,7 @@ def quoted(name: str) -> str:
     return "`" + re.sub(r"\\", r"\\u005C", name).replace("`", "``") + "`"
 
 
-def _work(seconds: float) -> Any:
+def _work(seconds: float) -> Callable[..., list[Row]]:
     @neo4j.unit_of_work(timeout=seconds)
     def run(transaction: neo4j.ManagedTransaction, query: str, parameters: Row) -> list[Row]:
         return [dict(record) for record in transaction.run(query, parameters)]

@@ -4,6 +4,7 @@
     (:KGEntity {key, id, label, aliases, kind, folded})
     (:KGAlias {key, entity, folded})
     (:KGEntity)-[:KG_FACT {id, predicate, ...}]->(:KGEntity | :KGValue {key, id, label})
+    (:KGEntity)-[:KG_STEP]->(:KGStep {predicate, outgoing, size, first, degree})
     (:KGPassage {key, text})
     (:KGDocument {key, name})
 
@@ -15,6 +16,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
+from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact, Source
@@ -23,14 +25,17 @@ from graph_store.neo4j.connection import Connection, Row
 from graph_store.phrasing import phrase
 
 VERSION = 1
-LABELS = ("KGLayout", "KGEntity", "KGAlias", "KGValue", "KGPassage", "KGDocument")
-FACT_TYPE = "KG_FACT"
+_KEYED = ("KGLayout", "KGEntity", "KGAlias", "KGValue", "KGPassage", "KGDocument")
+LABELS = (*_KEYED, "KGStep")
+TYPES = ("KG_FACT", "KG_STEP")
+ARROWS = {True: "-[fact:KG_FACT]->", False: "<-[fact:KG_FACT]-"}
+"""From an entity to the far end of a step, by whether it is outgoing."""
 WORD_INDEX = "kg_words"
 SCHEMA = (
     *(
         f"CREATE CONSTRAINT kg_{label[2:].lower()}_key IF NOT EXISTS "
         f"FOR (n:{label}) REQUIRE n.key IS UNIQUE"
-        for label in LABELS
+        for label in _KEYED
     ),
     "CREATE INDEX kg_entity_folded IF NOT EXISTS FOR (n:KGEntity) ON (n.folded)",
     "CREATE INDEX kg_alias_folded IF NOT EXISTS FOR (n:KGAlias) ON (n.folded)",
@@ -118,7 +123,7 @@ def passage_keys(facts: Iterable[Row]) -> list[str]:
 
 def stored_fact(subject: Row, fact: Row, far: Row, passages: Mapping[str, str]) -> Fact:
     """Rebuild a fact from the properties of its relationship and of both ends."""
-    labels = (
+    labels: tuple[Any, Any, Any] = (
         fact.get("subject", subject["label"]),
         fact.get("predicate_label", fact["predicate"]),
         fact.get("object", far["label"]),

@@ -1,11 +1,11 @@
 """Reading a graph that `load_into` wrote."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from graph_store.facts import Entity, Fact
-from graph_store.neo4j import layout
+from graph_store.neo4j import hubs, layout
 from graph_store.neo4j.connection import Connection, Row
 from graph_store.store import Branch, GraphStats, Step
 
@@ -42,8 +42,16 @@ CALL {
 }
 WITH startNode(fact) AS subject, fact, endNode(fact) AS object
 """
+_TO_KNOWN_ENDS = """
+UNWIND $steps AS step
+MATCH (near:KGEntity {key: step[0]})
+UNWIND step[2] AS key
+MATCH (far:KGEntity|KGValue {key: key})
+WITH DISTINCT near, far, step[1] AS predicate
+MATCH (near)%s(far) WHERE fact.predicate = predicate
+WITH startNode(fact) AS subject, fact, endNode(fact) AS object
+"""
 _ALL = f"MATCH (subject:KGEntity)-[fact:KG_FACT]->(object) {_FACT}"
-_ARROWS = {True: "-[fact:KG_FACT]->", False: "<-[fact:KG_FACT]-"}
 _RELATION_SIZES = """
 MATCH ()-[fact:KG_FACT]->()
 RETURN coalesce(fact.predicate_label, fact.predicate) AS label, count(*) AS size
@@ -77,23 +85,33 @@ class LoadedGraph:
         return self._entities(_ENTITIES, keys=[layout.key_of(i) for i in ids])
 
     def branches(self, ids: Sequence[str]) -> Iterator[Branch]:
-        keys = [layout.key_of(i) for i in ids]
-        for outgoing, arrow in _ARROWS.items():
+        rows = hubs.summaries(self._connection, ids)
+        summarised = {step.entity_id for step in rows}
+        keys = [layout.key_of(i) for i in ids if i not in summarised]
+        for outgoing, arrow in layout.ARROWS.items():
             for row in self._connection.read(_BRANCHES % arrow, keys=keys):
-                label = row["predicate"] if row["label"] is None else row["label"]
-                yield Branch(Step(row["id"], row["predicate"], outgoing), label, row["size"])
+                rows[Step(row["id"], row["predicate"], outgoing)] = row
+        for step, row in rows.items():
+            label = step.predicate_id if row["label"] is None else row["label"]
+            yield Branch(step, label, row["size"])
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
-        rows = []
-        for outgoing, arrow in _ARROWS.items():
-            pairs = [
-                [layout.key_of(step.entity_id), step.predicate_id]
-                for step in steps
-                if step.outgoing == outgoing
+        known = hubs.summaries(self._connection, [step.entity_id for step in steps], limit)
+        batches: dict[str, list[object]] = defaultdict(list)
+        for step in steps:
+            key, arrow = layout.key_of(step.entity_id), layout.ARROWS[step.outgoing]
+            summary = known.get(step)
+            if summary and len(summary["first"]) == min(limit, summary["size"]):
+                batches[_TO_KNOWN_ENDS % arrow].append([key, step.predicate_id, summary["first"]])
+            else:
+                batches[_FOLLOW % arrow].append([key, step.predicate_id])
+        return self._facts(
+            [
+                row
+                for query, batch in batches.items()
+                for row in self._connection.read(query + _FACT, steps=batch, limit=limit)
             ]
-            if pairs:
-                rows += self._connection.read(_FOLLOW % arrow + _FACT, steps=pairs, limit=limit)
-        return self._facts(rows)
+        )
 
     def facts(self) -> Iterator[Fact]:
         rows = self._connection.stream(_ALL)

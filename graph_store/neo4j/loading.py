@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from graph_store.facts import Entity, Fact
-from graph_store.neo4j import layout
+from graph_store.neo4j import hubs, layout
 from graph_store.neo4j.connection import BULK_SECONDS, Connection, Row
 from graph_store.store import Store
 
@@ -38,6 +38,7 @@ def load(store: Store, connection: Connection, progress: Callable[[int], None] |
         connection.write(statement)
     connection.write("CALL db.awaitIndexes($seconds)", seconds=int(BULK_SECONDS))
     connection.write(_BEGIN, version=layout.VERSION, name=store.name)
+    hubs.forget_hubs(connection)
     loader = _Loader(store, connection)
     facts, done = store.facts(), 0
     while batch := list(islice(facts, BATCH)):
@@ -45,6 +46,7 @@ def load(store: Store, connection: Connection, progress: Callable[[int], None] |
         done += len(batch)
         if progress:
             progress(done)
+    hubs.summarise_hubs(connection)
     connection.write(_FINISH, name=store.name)
     return done
 

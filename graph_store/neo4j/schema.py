@@ -94,7 +94,7 @@ def detect_schema(connection: Connection, name_property: str | None) -> Schema |
     properties = _sample_properties(connection, labels if has_loaded else [*labels, None])
     keys = [Key(**row) for row in connection.read(_KEYS) if row["label"] in labels]
     lightrag = [label for label in labels if {"entity_id", "source_id"} <= properties[label]]
-    is_lightrag = bool(lightrag) and set(catalogue["types"]) - {layout.FACT_TYPE} <= {"DIRECTED"}
+    is_lightrag = bool(lightrag) and set(catalogue["types"]) - {*layout.TYPES} <= {"DIRECTED"}
     if is_lightrag:
         keys += [Key(label, "entity_id") for label in _workspaces(connection, lightrag)]
     names = _name_keys(properties, name_property, connection.name, required=not has_loaded)

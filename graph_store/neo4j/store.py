@@ -9,6 +9,7 @@ from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore, in_branch_order
 from graph_store.names import fold
+from graph_store.neo4j import open_neo4j
 from graph_store.neo4j.connection import Connection
 from graph_store.neo4j.layout import read_marker
 from graph_store.neo4j.loaded import LoadedGraph
@@ -39,6 +40,7 @@ class Neo4jStore:
 
     def __init__(self, connection: Connection, name_property: str | None) -> None:
         self._connection = connection
+        self._name_property = name_property
         self.name = connection.name
         self._parts: list[Part] = []
         if marker := read_marker(connection):
@@ -51,6 +53,10 @@ class Neo4jStore:
                 f"Fill it with `kg-explain graph load FILE --into {self.name}`."
             )
         self.notices = [notice for part in self._parts for notice in part.notices]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process connects anew, with the credentials of its own environment."""
+        return open_neo4j, (self.name, self._name_property, self._connection.database)
 
     def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
         if not (wanted := [name for name in names if fold(name)]):

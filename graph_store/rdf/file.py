@@ -41,7 +41,7 @@ def _read_quads(path: Path, allow_network: bool, notices: list[str]) -> list[Qua
     with open_bounded(path) as stream:
         raw = stream.read()
     content: str | bytes
-    if syntax == "RDF/XML" and _XML_START.match(raw):
+    if syntax == "RDF/XML" and (_XML_START.match(raw) or not raw):
         content = _LATE_DECLARATION.sub(rb"\2\1", raw)
     else:
         # Ontology editors save Turtle too as .owl or .rdf.
@@ -65,6 +65,8 @@ def _as_utf8(raw: bytes) -> str | None:
 
 def _set_aside(quads: list[Quad], meaning: Meaning) -> Iterable[str]:
     """Notices for the triples that a user might expect to find among the facts."""
+    if not any(quad.is_fact for quad in quads):
+        yield "The file is valid RDF, but holds no facts."
     if statements := meaning.statements():
         unasserted = statements.keys() - {quad[:3] for quad in quads}
         if unasserted:

@@ -35,7 +35,7 @@ class SparqlStore:
 
     def __init__(self, url: str, language: str | None) -> None:
         self._endpoint = Endpoint(url)
-        self._language = language
+        self._url, self._language = url, language
         self.name = self._endpoint.name
         self.notices: list[str] = []
         self._endpoint.select(queries.PROBE)
@@ -45,6 +45,10 @@ class SparqlStore:
             named_graphs = False  # Stores of plain triples refuse the word GRAPH.
         self._queries = queries.Queries(named_graphs, language_order(language))
         self._reified = bool(self._endpoint.select(self._queries.any_statement()))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process connects anew."""
+        return SparqlStore, (self._url, self._language)
 
     def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
         if not (wanted := [name for name in names if fold(name)]):

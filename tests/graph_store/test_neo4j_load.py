@@ -12,7 +12,7 @@ import pytest
 from graph_store.errors import InputError, ServiceError
 from graph_store.facts import Entity, Fact, Source, make_fact, make_passage
 from graph_store.memory import MemoryStore
-from graph_store.neo4j import connection, load_into, loading, open_neo4j
+from graph_store.neo4j import connection, hubs, load_into, loading, open_neo4j
 from graph_store.store import Step
 
 pytestmark = pytest.mark.service
@@ -27,9 +27,9 @@ CHAIN = MemoryStore([make_fact(f"n{n}", "next", f"n{n + 1}") for n in range(25)]
 
 
 def dump(database):
-    nodes = database.run("MATCH (n) RETURN labels(n), properties(n) ORDER BY n.key")
+    nodes = database.run("MATCH (n) RETURN labels(n), properties(n) ORDER BY n.key, n.first")
     return nodes + database.run(
-        "MATCH (a)-[r]->(b) RETURN a.key, type(r), properties(r), b.key ORDER BY r.id"
+        "MATCH (a)-[r]->(b) RETURN a.key, type(r), properties(r), b.key ORDER BY r.id, b.first"
     )
 
 
@@ -37,16 +37,42 @@ def by_id(store):
     return sorted(store.facts(), key=lambda fact: fact.id)
 
 
-def test_layout_1_is_still_read_and_is_what_is_written(neo4j_db):
+def test_layout_1_is_still_read_and_is_what_is_written(neo4j_db, monkeypatch):
+    monkeypatch.setattr(hubs, "HUB_DEGREE", 1)
     neo4j_db.run_script((Path(__file__).parent / "fixtures" / "neo4j_layout_1.cypher").read_text())
     with closing(open_neo4j(neo4j_db.uri)) as store:
         assert by_id(store) == SAVED
         assert store.find(["ada byron"]) == {"ada byron": [ADA]}
+        steps = [branch.step for branch in store.branches([ADA.id])[ADA.id]]
+        assert list(store.follow(steps, 5).values()) == [[SAVED[1]], [SAVED[0]]]
         assert store.search("byron", 5) == [ADA]
     saved = dump(neo4j_db)
     neo4j_db.run("MATCH (n) DETACH DELETE n")
     assert load_into(MemoryStore(SAVED, [ADA]), neo4j_db.uri) == 2
     assert dump(neo4j_db) == saved
+
+
+def test_hubs_answer_from_summaries_while_those_hold(neo4j_db, monkeypatch):
+    monkeypatch.setattr(hubs, "HUB_DEGREE", 5)
+    monkeypatch.setattr(hubs, "FIRST_KEPT", 4)
+    facts = [make_fact(f"m{9 - n}", "in", "hub", subject_id=f"id{n}") for n in range(9)]
+    facts += [make_fact("hub", "in", "hub"), make_fact("hub", "founded", "1901", kind="literal")]
+
+    def assert_walks_as(expected):
+        memory = MemoryStore(expected)
+        with closing(open_neo4j(neo4j_db.uri)) as store:
+            assert store.branches(["hub", "id1"]) == memory.branches(["hub", "id1"])
+            steps = [branch.step for branch in memory.branches(["hub"])["hub"]]
+            for limit in (2, 4, 6):
+                assert store.follow(steps, limit) == memory.follow(steps, limit)
+
+    for part in (facts[:7], facts[7:]):
+        load_into(MemoryStore(part), neo4j_db.uri)
+    sizes = neo4j_db.run("MATCH (s:KGStep) RETURN s.size AS size ORDER BY size")
+    assert [row["size"] for row in sizes] == [1, 1, 10]
+    assert_walks_as(facts)
+    neo4j_db.run("MATCH (n {label: 'm1'}) DETACH DELETE n")
+    assert_walks_as(facts[:8] + facts[9:])
 
 
 def test_a_newer_layout_is_neither_read_nor_written(neo4j_db):

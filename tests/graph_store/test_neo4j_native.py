@@ -120,7 +120,8 @@ def test_neo4j_graphrag_chunks_are_sources_and_embeddings_stay_put(built, monkey
     store = built("""
         WITH [n IN range(1, 384) | 0.125] AS vector
         CREATE (d:Document:__KGBuilder__ {path: 'curie.pdf'}),
-          (c0:Chunk {text: 'Marie was a chemist.', index: 0, embedding: vector})-[:FROM_DOCUMENT]->(d),
+          (c0:Chunk {text: 'Marie was a chemist.', index: 0, embedding: vector}),
+          (c0)-[:FROM_DOCUMENT]->(d),
           (c1:Chunk {text: 'Marie left Warsaw.', index: 1})-[:FROM_DOCUMENT]->(d),
           (c0)-[:NEXT_CHUNK]->(c1),
           (m:Person:__Entity__:__KGBuilder__ {name: 'Marie', v: vector, __tmp_internal_id: '1'}),

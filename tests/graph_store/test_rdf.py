@@ -124,6 +124,12 @@ def test_our_own_export_reads_back_with_its_sources(read):
     assert (back.subject, back.text, back.sources) == ("Ada", "They met.", sources)
 
 
+def test_an_empty_file_is_pointed_out(read):
+    assert "no facts" in read("", "g.nt").notices[0]
+    with pytest.raises(InputError, match="line 1: not valid RDF/XML"):
+        read("", "g.rdf")
+
+
 def test_an_owl_file_may_hold_turtle(read):
     assert triples(read(":a :p :b .", "g.owl")) == [("a", "p", "b")]
 
