@@ -142,9 +142,9 @@ class _Run:
         if self.thrifty and (not others or edges.count > _ALL_REMOVALS_UP_TO):
             return
         wanted = edges.contexts(edges.all_but_one)
-        if 2 * value_cost(self.game, wanted) > self.game.remaining:
-            return
         spare = self.game.remaining - (2 if self.thrifty else _CALLS_PER_UNIT) * edges.count
+        if value_cost(self.game, wanted) > spare:
+            return
         for players in others:
             more = players.contexts(np.concatenate([players.ends, players.all_but_one]))
             if players.units.level == "path":

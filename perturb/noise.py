@@ -111,8 +111,10 @@ def too_varied(game: Game, contexts: Sequence[Context]) -> bool:
 def _repeats_allowed(game: Game) -> int:
     if game.oracle.deterministic:
         return 0
-    # One that can score is nearly always a local model that decodes greedily.
-    wanted = 2 if game.oracle.can_score else _MOST_REPEATS
+    wanted = _MOST_REPEATS
+    if game.oracle.can_score:
+        # One that can score is nearly always a local model that decodes greedily.
+        wanted = min(max(game.budget // 32, 2), 4)
     beyond_all_subsets = game.budget - (1 << game.size)
     if beyond_all_subsets >= 0 and (
         game.oracle.can_score or game.budget < _SMALLEST_BUDGET_TO_VOTE

@@ -9,6 +9,7 @@ from graph_store.names import fold
 from perturb.units import Unit, Units
 
 MAX_HOPS = 3
+_USUAL_PATHS = 24
 _WALKS_PER_HOP = 4000
 """A dense subgraph has millions of paths; only this many of each length are followed."""
 _UNSPACED_SCRIPTS = (("\u0e00", "\u0eff"), ("\u3040", "\u9fff"))
@@ -63,11 +64,11 @@ def walks_from(facts: Sequence[Fact], starts: Collection[str]) -> list[Walk]:
     return list(found.values())
 
 
-def path_units(facts: Sequence[Fact], topic: Collection[str], limit: int = 24) -> Units:
+def path_units(facts: Sequence[Fact], topic: Collection[str], limit: int | None = None) -> Units:
     """One unit per path from the question's entities, the most relevant first.
 
     Past `limit`, paths that reach a fact of their own are kept before those that do not, since a
-    fact in no path is never removed.
+    fact in no path is never removed. By default all of those are kept, and others up to 24.
     """
     ranked = _best_first(facts, walks_from(facts, topic))
     covered: set[int] = set()
@@ -78,6 +79,7 @@ def path_units(facts: Sequence[Fact], topic: Collection[str], limit: int = 24) -
         else:
             novel.append(rank)
             covered.update(walk.facts)
+    limit = max(_USUAL_PATHS, len(novel)) if limit is None else limit
     members = (_path_unit(facts, ranked[rank]) for rank in sorted((novel + spare)[:limit]))
     return Units("path", tuple(members), len(facts))
 

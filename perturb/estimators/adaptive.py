@@ -12,7 +12,7 @@ from perturb.estimators.regression import fit_pairs, sample_pairs
 from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
-A = dict(rounds=5, prompts=9.0, erounds=3)
+A = dict(rounds=4, prompts=9.0, erounds=3)
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -111,7 +111,12 @@ def _suspicion(players: Players, known: Collection[int]) -> Suspicion:
             for f in facts
         ]
     )
-    of_fact[list(known)] = KNOWN if len(known) <= _MOST_SUSPECTS else RELATED
+    ends = [facts[index].nodes for index in known if facts[index].nodes]
+    twins = [index for index, fact in enumerate(facts) if fact.nodes in ends]
+    for suspects in (list(known), twins):
+        of_fact[suspects] = np.maximum(of_fact[suspects], RELATED)
+        if len(suspects) <= _MOST_SUSPECTS:
+            of_fact[suspects] = KNOWN
     return np.asarray((players.holding * of_fact).max(axis=1), dtype=np.int64)
 
 

@@ -7,7 +7,7 @@ from perturb.estimators.players import Floats, Masks, Players, random_masks
 from perturb.estimators.process import Process
 from perturb.paths import graph_order
 
-D = dict(sp=0.15, pw=1.0, cand=900, old=1)
+D = dict(sp=0.15, pw=1.0, cand=900, old=1, over=6)
 _ALL_CANDIDATES_UP_TO = 10
 _CANDIDATES = 900
 _GROUPS = 32
@@ -68,7 +68,9 @@ def choose_batch(
         prices.take(mask)
     left = np.inf if allowance is None else allowance * prices.full
     chosen: list[int] = []
-    updates = np.zeros((min(most, len(rows)), len(rows)))
+    before = shared.copy()
+    wanted = most if allowance is not None else min(int(D["over"] * most), most + 64)
+    updates = np.zeros((min(wanted, len(rows)), len(rows)))
     while len(chosen) < len(updates) and left > 0:
         price = np.ones(len(rows)) if allowance is None else prices.current()
         gain = np.einsum("ij,ij->i", shared, shared) / variance / price ** D["pw"]
@@ -84,7 +86,26 @@ def choose_batch(
         left -= price[best]
         if allowance is not None:
             prices.take(candidates[best])
+    if len(chosen) > most:
+        covariance = process.kernel.with_noise(process.kernel(rows[chosen], rows[chosen]))
+        covariance -= factor[:, chosen].T @ factor[:, chosen]
+        return candidates[chosen][_prune(covariance, before[chosen], most)]
     return candidates[chosen]
+
+
+def _prune(covariance: Floats, shared: Floats, size: int) -> Masks:
+    """Which subsets to keep: drop the one that adds least to the others, until `size` are left.
+
+    Greedy picking misses subsets that are worth most together, such as complements.
+    """
+    precision = np.linalg.inv(covariance)
+    kept = np.ones(len(precision), dtype=bool)
+    while kept.sum() > size:
+        loss = ((precision[kept] @ shared) ** 2).sum(axis=1) / np.diag(precision)[kept]
+        worst = np.flatnonzero(kept)[loss.argmin()]
+        precision -= np.outer(precision[worst], precision[worst] / precision[worst, worst])
+        kept[worst] = False
+    return kept
 
 
 def _candidates(players: Players, process: Process, rng: np.random.Generator, many: int) -> Masks:

@@ -14,7 +14,7 @@ ORDINARY, RELATED, KNOWN = range(3)
 Suspicion = NDArray[np.int64]
 """What is suspected of each unit: nothing, that it resembles the proof's facts, or is one."""
 
-T = dict(r0=-1.5, r1=-0.5, r2=-1.0, t0=-1.0, t2=-0.5, sr=1.0, st=0.08, stk=0.35, nu=3.0, nut=10.0, steps=50, lin=-5.0, sm=1.0, stm=1.0, tn=-9.0, sn=3.0, lv=-3.0, slv=1.5, lr=0.0, slr=1.0, sc=0.0, slin=4.0, lt=0.0)
+T = dict(r0=-0.5, r1=0.3, r2=-1.0, t0=-1.0, t2=-0.5, sr=1.0, st=0.12, stk=0.35, nu=3.0, nut=10.0, steps=50, lin=-5.0, sm=1.0, stm=1.0, tn=-9.0, sn=3.0, lv=-3.0, slv=1.5, lr=0.0, slr=1.0, sc=0.0, slin=4.0, lt=0.0)
 
 
 def tune(rows: Floats, targets: Floats, suspicion: Suspicion) -> Kernel:
