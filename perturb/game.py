@@ -125,7 +125,7 @@ class Game:
             scores = self.oracle.score(self._facts_of(missing), self.original)
             for context, score in zip(missing, scores, strict=True):
                 self._record(context, score.tokens).score = score
-        return [score for c in contexts if (score := self.ledger[c].score) is not None]
+        return [known for c in contexts if (known := self.ledger[c].score) is not None]
 
     def repeat(self, context: Context) -> str:
         """Generate again, past every cache, at the cost of one more call."""

@@ -205,7 +205,7 @@ class _Run:
             values=tuple(estimate.values.tolist()),
             errors=None if estimate.errors is None else tuple(estimate.errors.tolist()),
             leave_one_out=drops,
-            leave_one_out_status=drops and ("cut_short" if None in drops else "exact") or None,
+            leave_one_out_status=None if drops is None else _completeness(drops),
             alone=self._seen(_alone(players)) if is_path else None,
             deleted=self._drops(_deleted(players)) if is_path else None,
             method=self.method,
@@ -226,6 +226,10 @@ class _Run:
             return None
         (full,) = self.game.values([self.game.full])
         return tuple(None if value is None else full - value for value in seen)
+
+
+def _completeness(figures: Measured) -> Status:
+    return "cut_short" if None in figures else "exact"
 
 
 def _alone(paths: Players) -> list[Context]:

@@ -1,6 +1,6 @@
 """The default estimator: fit what is known, ask what would teach the most, and fit again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from perturb.estimators.regression import fit_pairs, sample_pairs
 from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
-A = dict(rounds=4, prompts=9.0, erounds=3)
+_ROUNDS, _THRIFTY_ROUNDS = 4, 3
+_THRIFTY_PROMPTS, _USUAL_FACTS = 9.0, 24
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -26,11 +27,10 @@ def adaptive(
     rng: np.random.Generator,
     *,
     thrifty: bool,
-    progress: Callable[[], None] = lambda: None,
 ) -> Estimate:
     """Spend the game's budget, or if `thrifty` a few prompts' worth of it. `known` holds facts."""
     suspicion = _suspicion(players, known)
-    rounds = int(A["erounds"] if thrifty else A["rounds"])
+    rounds = _THRIFTY_ROUNDS if thrifty else _ROUNDS
     record = _HeldOut()
     players.values(players.ends)
     screened = False
@@ -50,7 +50,6 @@ def adaptive(
         batch = choose_batch(players, process, rng, -(-room // rounds_left), allowance)
         players.measure(batch)
         record.add(players, process, batch)
-        progress()
     return estimate if thrifty else _with_residual(players, estimate, rng)
 
 
@@ -97,7 +96,7 @@ class _HeldOut:
 
 def _prompts(players: Players) -> float:
     """How many full prompts' worth of tokens a thrifty run spends. Short prompts get more."""
-    return A["prompts"] * max(1.0, 24 / players.game.size) ** 0.7
+    return _THRIFTY_PROMPTS * float(max(1, _USUAL_FACTS / players.game.size) ** 0.7)
 
 
 def _suspicion(players: Players, known: Collection[int]) -> Suspicion:

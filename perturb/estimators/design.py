@@ -7,10 +7,10 @@ from perturb.estimators.players import Floats, Masks, Players, random_masks
 from perturb.estimators.process import Process
 from perturb.paths import graph_order
 
-D = dict(sp=0.15, pw=1.0, cand=900, old=1, over=6)
 _ALL_CANDIDATES_UP_TO = 10
 _CANDIDATES = 900
 _GROUPS = 32
+_OVERPICK, _MOST_EXTRA = 6, 64
 _QUESTION_LENGTH = 110
 """The characters of a typical question and of the template around it."""
 _SHARED_PRICE = 0.05
@@ -20,7 +20,7 @@ _SHARED_PRICE = 0.05
 class Prices:
     """What subsets cost to run, in characters.
 
-    An oracle with a true `shares_prefixes` does not compute again what an earlier prompt began with.
+    An oracle with a true `shares_prefixes` computes the common start of two prompts once.
     """
 
     def __init__(self, players: Players, candidates: Masks) -> None:
@@ -35,7 +35,7 @@ class Prices:
         self._shared = np.zeros(len(candidates))
 
     def current(self) -> Floats:
-        """What each candidate would add to the batch."""
+        """What each candidate would cost now."""
         own = self._before[:, -1] - (1 - _SHARED_PRICE) * self._shared
         return np.asarray(own + self._ending)
 
@@ -60,7 +60,7 @@ def choose_batch(
     With an `allowance`, in full prompts, gains are weighed against length and the batch ends when
     it is spent. Without one, every call costs the same.
     """
-    candidates = _candidates(players, process, rng, max(int(D["cand"]), 3 * most))
+    candidates = _candidates(players, process, rng, max(_CANDIDATES, 3 * most))
     rows = candidates.astype(float)
     variance, shared, factor = process.uncertainty(rows)
     prices = Prices(players, candidates)
@@ -69,11 +69,11 @@ def choose_batch(
     left = np.inf if allowance is None else allowance * prices.full
     chosen: list[int] = []
     before = shared.copy()
-    wanted = most if allowance is not None else min(int(D["over"] * most), most + 64)
+    wanted = most if allowance is not None else min(_OVERPICK * most, most + _MOST_EXTRA)
     updates = np.zeros((min(wanted, len(rows)), len(rows)))
     while len(chosen) < len(updates) and left > 0:
         price = np.ones(len(rows)) if allowance is None else prices.current()
-        gain = np.einsum("ij,ij->i", shared, shared) / variance / price ** D["pw"]
+        gain = np.einsum("ij,ij->i", shared, shared) / variance / price
         gain[chosen] = -1
         best = int(gain.argmax())
         covariance = process.kernel(rows[[best]], rows)[0] - factor[:, best] @ factor
@@ -114,15 +114,14 @@ def _candidates(players: Players, process: Process, rng: np.random.Generator, ma
     else:
         group_of = _groups(players, process)
         masks = _families(int(group_of.max()) + 1, rng, many)[:, group_of]
-        if D["old"]:
-            masks = np.concatenate([masks, _offshoots(process, group_of, rng, many)])
+        masks = np.concatenate([masks, _offshoots(process, group_of, rng, many)])
     seen = {row.tobytes() for row in process.rows.astype(bool)}
     fresh = {key: at for at, row in enumerate(masks) if (key := row.tobytes()) not in seen}
     return masks[list(fresh.values())]
 
 
 def _families(count: int, rng: np.random.Generator, many: int) -> Masks:
-    """Subsets of every size, small ones most, in families that begin alike and so share prefixes."""
+    """Subsets of every size, small ones most, in families that share a prefix."""
     stems = many // 6
     sizes = (1 + (count - 1) * rng.random(stems) ** 2).astype(np.int64)
     parents = np.repeat(random_masks(sizes, count, rng), 6, axis=0)

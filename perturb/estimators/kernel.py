@@ -46,7 +46,7 @@ class Product:
         logs = rows @ np.log(present / absent) + np.log(absent).sum(axis=0) + self._offset
         mass = np.exp(logs) * weights
         if_absent, if_present = mass @ ((cross - 1) / absent).T, mass @ ((same - cross) / present).T
-        return np.where(rows > 0, if_present, if_absent)
+        return np.asarray(np.where(rows > 0, if_present, if_absent))
 
     def shapley_variance(self) -> Floats:
         """The variance of each unit's Shapley value."""

@@ -19,7 +19,7 @@ _MOST_CROWDED_CHECKS = 16
 
 def has_ties(values: Floats) -> bool:
     """Whether values repeat so often that some units must do nothing."""
-    return len(values) > 3 and np.mean(np.diff(np.sort(values)) <= _TIE) >= _TIED_SHARE
+    return len(values) > 3 and float(np.mean(np.diff(np.sort(values)) <= _TIE)) >= _TIED_SHARE
 
 
 def screen(

@@ -14,15 +14,32 @@ ORDINARY, RELATED, KNOWN = range(3)
 Suspicion = NDArray[np.int64]
 """What is suspected of each unit: nothing, that it resembles the proof's facts, or is one."""
 
-T = dict(r0=-0.5, r1=0.3, r2=-1.0, t0=-1.0, t2=-0.5, sr=1.0, st=0.12, stk=0.35, nu=3.0, nut=10.0, steps=50, lin=-5.0, sm=1.0, stm=1.0, tn=-9.0, sn=3.0, lv=-3.0, slv=1.5, lr=0.0, slr=1.0, sc=0.0, slin=4.0, lt=0.0)
+_STEPS = 50
+_SHARED_TERMS = np.array(
+    [  # The mean and the spread of each term's prior. All but the tilt are logarithms.
+        (-0.5, 1.0),  # the reach of an ordinary unit, times the number of units
+        (0.3, 1.0),  # the same for a related one
+        (-1.0, 1.0),  # the reach of a known unit
+        (-1.0, 1.0),  # the tilt of all units together: a fact moves a crowded context less
+        (0.0, 2.0),  # the variance of the tilted product
+        (-3.0, 1.5),  # the variance of the level product
+        (0.0, 1.0),  # its reaches, as a multiple of the tilted one's
+        (-5.0, 4.0),  # the variance of additive effects
+        (-9.0, 3.0),  # the nugget
+    ]
+)
+_KNOWN_TILT, _KNOWN_TILT_SPREAD, _TILT_SPREAD = -0.5, 0.35, 0.12
+_REACH_FREEDOM, _TILT_FREEDOM = 3.0, 10.0
+"""The degrees of freedom of the Student priors on each unit's own departures."""
+_MOST_REACH, _MOST_TILT = 8, 4
 
 
 def tune(rows: Floats, targets: Floats, suspicion: Suspicion) -> Kernel:
     """Climb the posterior by resilient propagation, which needs no step size and no scipy."""
     prior = _Prior(suspicion)
-    point = np.zeros(2 * len(suspicion) + 9)
+    point = np.zeros(2 * len(suspicion) + len(_SHARED_TERMS))
     step, last = np.full(len(point), 0.2), np.zeros(len(point))
-    for _ in range(int(T["steps"])):
+    for _ in range(_STEPS):
         slope = prior.slope(point, rows, targets)
         turned = slope * last < 0
         step = np.where(turned, step / 2, np.where(last == 0, step, step * 1.2)).clip(max=1)
@@ -37,23 +54,26 @@ class _Prior:
     def __init__(self, suspicion: Suspicion) -> None:
         self.suspicion = suspicion
         self.count = count = len(suspicion)
-        self.usual = np.array([T["r0"] - np.log(count), T["r1"] - np.log(count), T["r2"], T["t0"], T["sc"], T["lv"], T["lr"], T["lin"], T["tn"]])
-        self.spread = np.array([T["sm"], T["sm"], T["sm"], T["stm"], 2.0, T["slv"], T["slr"], T["slin"], T["sn"]])
-        self.usual_tilt = np.where(suspicion == KNOWN, T["t2"], 0)
-        self.tilt_spread = np.where(suspicion == KNOWN, T["stk"], T["st"] * min(1, 10 / count) ** 0.5)
+        self.usual, self.spread = _SHARED_TERMS.T.copy()
+        self.usual[[ORDINARY, RELATED]] -= np.log(count)
+        is_known = suspicion == KNOWN
+        self.usual_tilt = _KNOWN_TILT * is_known
+        narrowing = np.sqrt(min(1, 10 / count))
+        self.tilt_spread = np.where(is_known, _KNOWN_TILT_SPREAD, _TILT_SPREAD * narrowing)
 
     def kernel(self, point: Floats) -> Kernel:
         own_reach, own_tilt, shared = np.split(point, [self.count, 2 * self.count])
         shared = self.usual + shared
         crowding, scale, level_scale, level_reach, additive, nugget = shared[3:]
-        reach = np.exp(shared[self.suspicion] + T["sr"] * own_reach).clip(max=8)
-        tilt = (self.usual_tilt + self.tilt_spread * own_tilt + crowding / self.count).clip(-4, 4)
-        tilted = Product(reach, tilt, scale)
-        level = Product((reach * np.exp(level_reach)).clip(max=8), np.full(self.count, T["lt"] / self.count), level_scale)
+        reach = np.exp(shared[self.suspicion] + own_reach).clip(max=_MOST_REACH)
+        tilt = self.usual_tilt + self.tilt_spread * own_tilt + crowding / self.count
+        tilted = Product(reach, tilt.clip(-_MOST_TILT, _MOST_TILT), scale)
+        reach = (reach * np.exp(level_reach)).clip(max=_MOST_REACH)
+        level = Product(reach, np.zeros(self.count), level_scale)
         return Kernel((tilted, level), np.exp(additive) / self.count, np.exp(nugget) + 1e-9)
 
     def slope(self, point: Floats, rows: Floats, targets: Floats) -> Floats:
-        """The slope of the log posterior."""
+        """The slope of the log posterior, in the order of the point."""
         own_reach, own_tilt, shared = np.split(point, [self.count, 2 * self.count])
         kernel = self.kernel(point)
         parts = [product(rows, rows) for product in kernel.products]
@@ -78,8 +98,8 @@ class _Prior:
         ]
         return np.concatenate(
             [
-                T["sr"] * by_reach - _student_slope(own_reach, T["nu"]),
-                self.tilt_spread * by_tilt - _student_slope(own_tilt, T["nut"]),
+                by_reach - _student_slope(own_reach, _REACH_FREEDOM),
+                self.tilt_spread * by_tilt - _student_slope(own_tilt, _TILT_FREEDOM),
                 by_shared - shared / self.spread**2,
             ]
         )

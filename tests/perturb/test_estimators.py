@@ -12,7 +12,7 @@ from tests.scripted import scripted_game
 
 
 def reader_table(seed, count=10):
-    """The log-probability under a softmax in which fact 0 supports the answer and others rival it."""
+    """Log-probabilities of a softmax in which fact 0 supports the answer and others rival it."""
     rng = np.random.default_rng(seed)
     kept = all_subsets(count)
     rivals = np.log1p(kept @ np.exp(rng.normal(1, 2, count)))
