@@ -26,6 +26,7 @@ class Triple(NamedTuple):
     passage: str | None = None
 
 
+_CACHED_ENTITIES = 4096
 _Origin = tuple[str | None, int | str | None, str | None]
 _Record = Fact | _Origin
 _Key = str | tuple[str, str]
@@ -69,9 +70,16 @@ class MemoryStore:
             self._labels.update((entity.id, entity.label) for entity in self._entities.values())
             aliases = ((e.id, alias) for e in self._entities.values() for alias in e.aliases)
             self._names = NameIndex(chain(self._labels.items(), aliases))
-        self._exits = lru_cache(maxsize=4096)(self._list_exits)
+        self._exits = lru_cache(maxsize=_CACHED_ENTITIES)(self._list_exits)
         self.name = name
         self.notices = tuple(notices)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_exits"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._exits = lru_cache(maxsize=_CACHED_ENTITIES)(self._list_exits)
 
     def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
         return {name: found for name in names if (found := self._named(name))}

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from graph_store.opening import open_graph
     from kg_explain.alignment import warg
     from kg_explain.api import analyse, explain, verify
+    from kg_explain.audits.comparison import compare
+    from kg_explain.audits.running import audit
     from kg_explain.document.explanation import Explanation
     from kg_explain.document.loading import load
 
@@ -21,6 +23,8 @@ __all__ = [
     "Explanation",
     "KGExplainError",
     "analyse",
+    "audit",
+    "compare",
     "explain",
     "load",
     "open_graph",
@@ -32,6 +36,8 @@ _HOMES = {
     "Explanation": "kg_explain.document.explanation",
     "KGExplainError": "graph_store.errors",
     "analyse": "kg_explain.api",
+    "audit": "kg_explain.audits.running",
+    "compare": "kg_explain.audits.comparison",
     "explain": "kg_explain.api",
     "load": "kg_explain.document.loading",
     "open_graph": "graph_store.opening",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from kg_explain.alignment import used_units
 from kg_explain.answers.citations import check_citations
@@ -151,6 +152,11 @@ def _notes(case: Case, game: Game, findings: Findings) -> Iterator[str]:
         yield "The retriever gave an order but no scores, so alignment uses ranks."
 
 
+def _graph_name(name: str) -> str:
+    """Documents get shared, so a file goes by its name alone, without the folders above it."""
+    return name if "://" in name else PurePath(name).name or name
+
+
 def _setup(explainer: Explainer, case: Case, game: Game) -> Setup:
     settings = explainer.settings
     return Setup(
@@ -159,7 +165,7 @@ def _setup(explainer: Explainer, case: Case, game: Game) -> Setup:
         seed=settings.seed,
         sameness=settings.same if explainer.own_same is None else "custom",
         generator=case.generator,
-        graph=None if explainer.store is None else explainer.store.name,
+        graph=None if explainer.store is None else _graph_name(explainer.store.name),
         encoder=explainer.encoder().name if case.retrieved_here else settings.encoder,
         query_prefix=settings.query_prefix,
         passage_prefix=settings.passage_prefix,

@@ -44,6 +44,14 @@ def budget_for(explainer: Explainer, case: Case) -> int:
     return settings.budget or default_budget(settings.depth, len(case.facts))
 
 
+def most_spent(explainer: Explainer, case: Case) -> tuple[int, int]:
+    """The most calls and tokens that this case may take."""
+    calls = budget_for(explainer, case)
+    # One call may be both generated and scored.
+    tokens = 2 * calls * case.reader.most_tokens(case.facts)
+    return calls, min(tokens, explainer.settings.token_cap or tokens)
+
+
 class Run:
     """An explanation in the making. After `prove`, `document` gives a whole one at any time."""
 

@@ -150,9 +150,11 @@ def _align_rows(
     scores = [relevance[i] for i in compared]
     influence = [rows[i]["influence"] for i in compared]
     attribution = [rows[i]["attribution"] for i in compared]
-    for i, role in zip(compared, roles(scores, influence), strict=True):
-        rows[i]["role"] = role
-    return align(scores, influence, None if None in attribution else attribution, seed)
+    alignment = align(scores, influence, None if None in attribution else attribution, seed)
+    if alignment.warg is not None:
+        for i, role in zip(compared, roles(scores, influence), strict=True):
+            rows[i]["role"] = role
+    return alignment
 
 
 def _level_scores(influence: Influence, rows: list[dict[str, Any]]) -> LevelScores:

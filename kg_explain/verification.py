@@ -156,7 +156,8 @@ def _warg_follows(e: Explanation, level: str) -> bool:
     scores, stated = getattr(e.levels, level), getattr(e.alignment, level).warg
     if scores is None or e.alignment.basis == "none":
         return stated is None
-    compared = [unit for unit in scores.units if unit.role is not None]
+    asked = {node.id for node in e.question_entities} if level == "node" else set()
+    compared = [unit for unit in scores.units if unit.id not in asked]
     relevance = [unit.relevance for unit in compared]
     if None in relevance:
         relevance = [

@@ -30,7 +30,7 @@ class Connection:
     def __init__(self, uri: str, database: str | None) -> None:
         address = Address.parse(uri)
         self.name = address.name
-        self._database = database or os.environ.get("NEO4J_DATABASE") or None
+        self.database = database or os.environ.get("NEO4J_DATABASE") or None
         self._reached = False
         username = address.username or os.environ.get("NEO4J_USERNAME") or "neo4j"
         password = address.password or os.environ.get("NEO4J_PASSWORD")
@@ -77,7 +77,7 @@ class Connection:
             if not self._reached:
                 self._driver.verify_connectivity()  # Fails at once, where a query would retry.
                 self._reached = True
-            with self._driver.session(database=self._database, default_access_mode=mode) as session:
+            with self._driver.session(database=self.database, default_access_mode=mode) as session:
                 yield session
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             raise self._explained(error) from None
@@ -108,7 +108,7 @@ class Connection:
             )
         if code.endswith(".DatabaseNotFound"):
             return InputError(
-                f"Neo4j at {self.name} has no database {self._database!r}. "
+                f"Neo4j at {self.name} has no database {self.database!r}. "
                 "Name one with --graph-option database=NAME."
             )
         if "TimedOut" in code:

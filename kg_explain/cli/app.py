@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kg_explain.cli import analyse, cache, explain, saved
+from kg_explain.cli import analyse, audit, cache, explain, saved
 
 app = typer.Typer(
     help="Explain why a knowledge-graph RAG system gave an answer.",
@@ -19,6 +19,8 @@ app.command()(explain.explain)
 app.command()(analyse.analyse)
 app.command()(saved.verify)
 app.command()(saved.show)
+app.command()(audit.audit)
+app.command()(audit.compare)
 app.add_typer(cache.app, name="cache")
 
 

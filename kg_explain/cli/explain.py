@@ -96,11 +96,9 @@ def _explain(
 
 
 def _state_cost(explainer: "Explainer", case: "Case") -> None:
-    from kg_explain.explaining import budget_for
+    from kg_explain.explaining import most_spent
 
-    calls, each = budget_for(explainer, case), case.reader.most_tokens(case.facts)
-    # One call may be both generated and scored.
-    tokens = min(2 * calls * each, explainer.settings.token_cap or 2 * calls * each)
+    (calls, tokens), each = most_spent(explainer, case), case.reader.most_tokens(case.facts)
     print(
         f"Dry run: nothing was generated.\n"
         f"Evidence  {len(case.facts)} facts in the prompt, {len(case.left_out)} left out\n"

@@ -11,6 +11,8 @@ from graph_store.errors import InputError
 from kg_explain.cli.graph_options import printable
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
+
     from kg_explain.document.explanation import Explanation
 
 
@@ -46,6 +48,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
             raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose one.")
 
 
+def show(view: "RenderableType") -> None:
+    """Print a view. A file or pipe has no width, so it gets one that seldom wraps a fact."""
+    from rich.console import Console
+
+    Console(width=None if sys.stdout.isatty() else 120).print(view)
+
+
 def present(
     explanation: "Explanation",
     json_file: Path | None = None,
@@ -54,8 +63,6 @@ def present(
     only: str | None = None,
 ) -> None:
     """Write an explanation's files and show it, or `only` one analysis, even if one fails."""
-    from rich.console import Console
-
     from graph_store.files import write_whole
     from viz.terminal import analysis_view, explanation_view
 
@@ -67,9 +74,6 @@ def present(
         for path in exports or ():
             explanation.export(path)
     finally:
-        document = explanation.to_dict()
-        Console(width=None if sys.stdout.isatty() else 120).print(
-            analysis_view(document, only) if only else explanation_view(document)
-        )
+        show(explanation_view(explanation.to_dict()))
     for path in filter(None, (json_file, html_file, *(exports or ()))):
         print(f"Wrote {printable(str(path))}")

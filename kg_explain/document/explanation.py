@@ -135,8 +135,8 @@ class Explanation(Part):
             for index in (i for indices in lists for i in indices or () if not 0 <= i < limit):
                 raise ValueError(f"it refers to fact {index}, but holds {count} facts")
         per_fact = (
-            self.levels.edge and self.levels.edge.units,
-            self.attribution and self.attribution.facts,
+            self.levels.edge.units if self.levels.edge else None,
+            self.attribution.facts if self.attribution else None,
             self.setup.generator.places,
         )
         if any(rows is not None and len(rows) != count for rows in per_fact):

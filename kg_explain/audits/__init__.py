@@ -1,0 +1,1 @@
+"""Explaining a whole question set, and saying what to change."""

@@ -1,0 +1,130 @@
+"""An audit's folder. Every file is written whole, and a result last, so a run can always resume."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from graph_store.errors import InputError
+from graph_store.files import write_whole
+from graph_store.readers.json_text import read_json
+from kg_explain.audits.result import Result
+from kg_explain.document.explanation import Explanation
+from kg_explain.document.loading import load
+from kg_explain.document.part import Part
+from viz.page import packed_page
+
+AUDIT_VERSION = 1
+_OUTPUTS = ("summary.json", "questions.csv", "report.html", "results", "explanations", "pages")
+
+
+class Manifest(Part):
+    """`audit.json`: what was run, and the keys of its questions in order."""
+
+    format_version: int = AUDIT_VERSION
+    settings: dict[str, Any]
+    keys: list[str]
+
+
+class AuditFolder:
+    """Results are read one at a time, so memory does not grow with the audit."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+
+    def manifest(self) -> Manifest:
+        """What the folder holds."""
+        file = self.path / "audit.json"
+        if not file.is_file():
+            raise InputError(f"{self.path} is not an audit. Make one with `kg-explain audit`.")
+        data = read_json(file)
+        version = data.get("format_version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > AUDIT_VERSION:
+            raise InputError(
+                f"A newer kg-explain wrote {self.path}. Upgrade kg-explain to open it."
+            )
+        try:
+            return Manifest.model_validate(data)
+        except ValidationError:
+            raise InputError(f"{file} is damaged. Restore it, or use another folder.") from None
+
+    @contextmanager
+    def claimed(self, settings: Mapping[str, Any], keys: Sequence[str]) -> Iterator[None]:
+        """Hold the folder for one run, refusing one that would mix with what is there."""
+        self._check_fits(settings, keys)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another audit is running in {self.path}. Wait for it.") from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {self.path}: {error.strerror}. Choose another."
+            ) from error
+        try:
+            for draft in self.path.glob("**/.????????????????.part"):
+                draft.unlink()
+            manifest = Manifest(settings=dict(settings), keys=list(keys))
+            write_whole(self.path / "audit.json", manifest.model_dump_json(indent=1))
+            yield
+        finally:
+            lock.release()
+
+    def store(self, result: Result, explanation: Explanation | None) -> None:
+        """Keep one question's outcome."""
+        if explanation is not None:
+            document = explanation.to_dict()
+            compact = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+            write_whole(self._file("explanations", result.key), compact)
+            page = self._file("pages", result.key).with_suffix(".html")
+            write_whole(page, packed_page(document, "assets"))
+        write_whole(self._file("results", result.key), json.dumps(result.model_dump(mode="json")))
+
+    def result(self, key: str) -> Result | None:
+        """A stored result; None if there is none, or it cannot be read."""
+        with suppress(OSError, ValueError):
+            return Result.model_validate(json.loads(self._file("results", key).read_bytes()))
+        return None
+
+    def finished(self, key: str) -> bool:
+        """Whether a question needs no more work. One that failed is tried again."""
+        result = self.result(key)
+        return bool(result and not result.error and self._file("explanations", key).is_file())
+
+    def results(self) -> Iterator[Result]:
+        """The stored results, in the order of the questions."""
+        return filter(None, map(self.result, self.manifest().keys))
+
+    def explanation(self, key: str) -> Explanation:
+        """A finished question's explanation."""
+        return load(self._file("explanations", key))
+
+    def _file(self, kind: str, key: str) -> Path:
+        return self.path / kind / f"{Path(key).name}.json"
+
+    def _check_fits(self, settings: Mapping[str, Any], keys: Sequence[str]) -> None:
+        if not (self.path / "audit.json").exists():
+            for name in (name for name in _OUTPUTS if (self.path / name).exists()):
+                raise InputError(f"{self.path} holds a {name} of its own. Choose an empty folder.")
+            return
+        held = self.manifest()
+        if not any(map(self.finished, held.keys)):
+            return
+        # A setting that one side lacks was added by a later release, and had its default.
+        for name in sorted(settings.keys() & held.settings.keys()):
+            if settings[name] != held.settings[name]:
+                raise InputError(
+                    f"{self.path} holds an audit with other settings: {name} was "
+                    f"{held.settings[name]!r}, and is now {settings[name]!r}. "
+                    "Choose another folder with --out, then use `kg-explain compare`."
+                )
+        if set(keys).isdisjoint(held.keys):
+            raise InputError(
+                f"{self.path} holds an audit of other questions. Choose another folder."
+            )

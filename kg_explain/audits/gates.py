@@ -1,0 +1,60 @@
+"""`--fail-under`: an audit as a gate in continuous integration."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from graph_store.errors import InputError
+
+Summary = Mapping[str, Any]
+
+
+def _at(*path: str) -> Callable[[Summary], Any]:
+    return lambda summary: (summary[path[0]][path[1]] if path[1:] else summary[path[0]])["value"]
+
+
+def _recall(summary: Summary) -> float | None:
+    failure = summary["measures"]["retrieval_failure"]["value"]
+    return None if failure is None else round(1 - failure, 6)
+
+
+METRICS: dict[str, Callable[[Summary], float | None]] = {
+    "accuracy": _at("accuracy"),
+    "exact_match": _at("measures", "exact_match"),
+    "token_f1": _at("measures", "token_f1"),
+    "rouge_l": _at("measures", "rouge_l"),
+    "retrieval_recall": _recall,
+    "topic_relevance": _at("measures", "topic_relevance"),
+    "grounded": _at("verdicts", "grounded"),
+    "warg": _at("warg", "edge"),
+    "warg_node": _at("warg", "node"),
+    "warg_path": _at("warg", "path"),
+    "completed": lambda summary: summary["completed"] / summary["questions"],
+}
+
+
+def parse_gates(gates: Sequence[str]) -> dict[str, float]:
+    """The least value for each metric."""
+    floors = {}
+    for gate in gates:
+        name, _, text = gate.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        if name not in METRICS:
+            raise InputError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
+        try:
+            floors[name] = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+        except ValueError:
+            floors[name] = math.nan
+        if not math.isfinite(floors[name]):
+            raise InputError(f"Write the gate as {name}=VALUE, such as {name}=0.8.")
+    return floors
+
+
+def missed_gates(summary: Summary, floors: Mapping[str, float]) -> Iterator[str]:
+    """A sentence for each gate that does not hold. One that cannot be measured does not."""
+    for name, floor in floors.items():
+        value = METRICS[name](summary)
+        if value is None:
+            yield f"{name} could not be measured: it needs gold answers, or more depth."
+        elif value < floor:
+            yield f"{name} is {value:.4g}, under {floor:g}."

@@ -1,0 +1,54 @@
+"""Figures over a question set, each with its 95 % interval."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+Figure = dict[str, Any]
+"""`value`, `low`, `high` and `n`. With no data, the first three are null."""
+
+
+def rate(outcomes: Iterable[bool | None]) -> Figure:
+    """The share that is true among those that are known, with Wilson's interval."""
+    known = [outcome for outcome in outcomes if outcome is not None]
+    count = sum(known)
+    if not known:
+        return {**_figure(None, None, None, 0), "count": 0}
+    low, high = stats.binomtest(count, len(known)).proportion_ci(method="wilson")
+    return {**_figure(count / len(known), low, high, len(known)), "count": count}
+
+
+def mean(values: Iterable[float | None], least: float = -1.0) -> Figure:
+    """The mean of those that are known, with Student's interval, kept from `least` to 1."""
+    known = np.array([value for value in values if value is not None], float)
+    if len(known) < 2:
+        return _figure(known[0] if len(known) else None, None, None, len(known))
+    reach = stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / np.sqrt(len(known))
+    centre = known.mean()
+    return _figure(centre, max(centre - reach, least), min(centre + reach, 1.0), len(known))
+
+
+def paired_rate(gained: int, lost: int, pairs: int) -> Figure:
+    """The change in a share on the same questions: Agresti and Min's interval, McNemar's test."""
+    if not pairs:
+        return {**_figure(None, None, None, 0), "p_value": None}
+    more, fewer, total = gained + 0.5, lost + 0.5, pairs + 2
+    centre = (more - fewer) / total
+    reach = stats.norm.ppf(0.975) * np.sqrt(more + fewer - (more - fewer) ** 2 / total) / total
+    change = (gained - lost) / pairs
+    low, high = max(min(centre - reach, change), -1), min(max(centre + reach, change), 1)
+    p_value = stats.binomtest(gained, gained + lost).pvalue if gained + lost else 1.0
+    return {**_figure(change, low, high, pairs), "p_value": float(p_value)}
+
+
+def paired_mean(changes: Iterable[float]) -> Figure:
+    """The mean change on the same questions. A score from -1 to 1 can move by 2."""
+    halved = mean(change / 2 for change in changes)
+    return {k: v if k == "n" or v is None else round(2 * v, 6) for k, v in halved.items()}
+
+
+def _figure(value: Any, low: Any, high: Any, n: int) -> Figure:
+    ends = {"value": value, "low": low, "high": high}
+    return {**{k: None if v is None else round(float(v), 6) for k, v in ends.items()}, "n": n}

@@ -1,0 +1,186 @@
+"""Question files and files of traces. A bad entry is kept, with what is wrong with it."""
+
+import ast
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from graph_store.errors import InputError
+from graph_store.readers.columns import plain_name
+from graph_store.readers.json_text import json_records
+from graph_store.readers.table import read_table
+from graph_store.readers.text import format_suffix, read_text
+from graph_store.readers.workbook import WORKBOOK_SUFFIXES
+from graph_store.writers.spreadsheet import restore
+from kg_explain.traces import check_question
+
+Triple = tuple[str, str, str]
+
+_COLUMNS = {
+    **dict.fromkeys(["question", "questions", "query", "questiontext"], "question"),
+    **dict.fromkeys(["id", "qid", "questionid"], "id"),
+    **dict.fromkeys(["answers", "answer", "goldanswers", "goldanswer"], "answers"),
+    **dict.fromkeys(["rephrasings", "rephrasing", "paraphrases"], "rephrasings"),
+    **dict.fromkeys(["goldfacts", "goldfact"], "gold_facts"),
+}
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+@dataclass(frozen=True)
+class Item:
+    """One question. Gold answers and facts are for judging only."""
+
+    id: str
+    question: str
+    answers: tuple[str, ...] = ()
+    rephrasings: tuple[str, ...] = ()
+    gold_facts: tuple[Triple, ...] = ()
+    trace: Mapping[str, Any] | None = None
+    problem: str | None = None
+
+    @property
+    def key(self) -> str:
+        """A file name that changes whenever the item does, and is safe whatever its id holds."""
+        content = json.dumps(vars(self), sort_keys=True, default=str).encode()
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", self.id).strip("-")[:40] or "question"
+        return f"{stem}-{hashlib.sha256(content).hexdigest()[:12]}"
+
+
+def are_traces(items: Iterable[Item]) -> bool:
+    """Whether these come with their own evidence."""
+    return any(item.trace is not None for item in items)
+
+
+def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
+    """The items of a file, or of a list of questions or objects. Ids default to positions."""
+    if isinstance(source, str | os.PathLike):
+        records, name = _records(source, traces, notices), str(source)
+    else:
+        records, name = ((f"item {n}", record) for n, record in enumerate(source, 1)), "The list"
+    items, seen = [], Counter[str]()
+    for number, (place, record) in enumerate(records, 1):
+        item = _item(record, str(number), place, traces)
+        seen[item.id] += 1
+        items.append(
+            replace(item, id=f"{item.id} ({seen[item.id]})") if seen[item.id] > 1 else item
+        )
+    if all(item.problem for item in items):
+        cause = items[0].problem if items else "Add some."
+        raise InputError(f"{name} holds no {'traces' if traces else 'questions'}. {cause}")
+    return items
+
+
+def _records(
+    path: str | os.PathLike[str], traces: bool, notices: list[str]
+) -> Iterator[tuple[str, Any]]:
+    if traces or format_suffix(path) in _JSON_SUFFIXES:
+        found = _json_records(read_text(path, None, notices), str(path))
+    else:
+        found = _table_records(path, notices)
+    return ((f"line {line}", record) for line, record in found)
+
+
+def _json_records(text: str, name: str) -> Iterable[tuple[int, Any]]:
+    try:
+        return list(json_records(text, name))
+    except InputError:
+        lines = [(n, line) for n, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
+        records = [(number, _json_line(line)) for number, line in lines]
+        # Only in JSON Lines does a broken line leave the others whole.
+        if 2 * sum(isinstance(record, Mapping) for _, record in records) < len(records):
+            raise
+        return records
+
+
+def _json_line(line: str) -> Any:
+    try:
+        ((_, record),) = json_records(line, "")
+    except (InputError, ValueError):
+        return InputError("This is not valid JSON. Mend it.")
+    return record
+
+
+def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator[tuple[int, Any]]:
+    def is_header(cells: list[str]) -> bool:
+        return "question" in map(_column, cells)
+
+    table = read_table(path, is_header)
+    if table.header is None and format_suffix(path) not in WORKBOOK_SUFFIXES:
+        lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
+        # A plain list of questions, whose commas separate nothing.
+        if format_suffix(path) == ".txt" or all(line.endswith(("?", '?"')) for line in lines):
+            table = read_table(path, is_header, separator="tab")
+    for line, cells in table.rows:
+        if table.header is None and len(cells) > 1:
+            raise InputError(f'{path} has no header. Add one that names a column "question".')
+        header = table.header or ["question"]
+        if len(cells) > len(header):
+            yield line, InputError("There are more cells than headers. Quote the separator.")
+        else:
+            yield line, dict(zip(header, map(restore, cells), strict=False))
+    notices += table.notices
+
+
+def _column(name: object) -> str | None:
+    return _COLUMNS.get(plain_name(str(name)))
+
+
+def _item(record: Any, position: str, place: str, traces: bool) -> Item:
+    record = {"question": record} if isinstance(record, str) else record
+    if not isinstance(record, Mapping):
+        cause = record if isinstance(record, InputError) else "Write an object with a question."
+        return Item(position, "", problem=f"{place.capitalize()}: {cause}")
+    # In a trace, "answer" is what the system said, not what it should have said.
+    given = ((name, v) for name, v in record.items() if not (traces and name == "answer"))
+    fields = {_column(name): value for name, value in given if value not in (None, "")}
+    identity = str(fields.get("id", position))
+    question = fields.get("question")
+    try:
+        return Item(
+            identity,
+            check_question(question).strip() if not traces else check_question(question),
+            _texts(fields.get("answers"), "answers"),
+            _texts(fields.get("rephrasings"), "rephrasings"),
+            _triples(fields.get("gold_facts")),
+            trace=record if traces else None,
+        )
+    except InputError as error:
+        asked = question if isinstance(question, str) else ""
+        return Item(identity, asked, problem=f"{place.capitalize()}: {error}")
+
+
+def _listed(value: Any, separator: str) -> list[Any]:
+    """A list, or a cell that holds one as JSON, as Python writes it, or between separators."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return list(parse(value.strip()))
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    if isinstance(value, str):
+        return [part for part in value.split(separator) if part.strip()]
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _texts(value: Any, name: str) -> tuple[str, ...]:
+    parts = _listed(value, "|")
+    if not all(isinstance(part, str | int | float) for part in parts):
+        raise InputError(f"The {name} must be a list of texts, or texts between | signs.")
+    return tuple(text for part in parts if (text := str(part).strip()))
+
+
+def _triples(value: Any) -> tuple[Triple, ...]:
+    triples = []
+    for fact in _listed(value, ";"):
+        if isinstance(fact, Mapping):
+            fact = [fact.get(part, "") for part in ("subject", "predicate", "object")]
+        parts = _texts(fact, "parts of a gold fact")
+        if len(parts) != 3:
+            raise InputError("Each gold fact needs three parts: [[s, p, o], ...] or s|p|o; s|p|o.")
+        triples.append((parts[0], parts[1], parts[2]))
+    return tuple(triples)

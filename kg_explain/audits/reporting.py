@@ -1,0 +1,56 @@
+"""The files that an audit ends with: its summary, its table and its report."""
+
+import json
+from typing import Any
+
+from graph_store.files import write_whole
+from graph_store.writers.spreadsheet import write_csv
+from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.row import Row
+from kg_explain.audits.summary import Audit
+from kg_explain.audits.usage import KINDS, Usage
+from viz.audit import audit_page
+from viz.shell import ASSETS, asset
+
+_DRAWN = 30
+
+
+def write_reports(folder: AuditFolder, audit: Audit) -> None:
+    """Write them all again from the stored results."""
+    for name in ASSETS:
+        write_whole(folder.path / "pages" / "assets" / name, asset(name))
+    write_csv(folder.path / "questions.csv", Row._fields, audit.rows)
+    write_whole(folder.path / "report.html", audit_page(report_data(audit)))
+    summary = json.dumps(audit.summary, ensure_ascii=False, indent=1, allow_nan=False)
+    write_whole(folder.path / "summary.json", summary + "\n")
+
+
+def report_data(audit: Audit) -> dict[str, Any]:
+    """The plain data that `viz.audit` draws."""
+    usage = audit.usage
+    shares = {"answers": _DRAWN // 2, "wrong": _DRAWN // 5, "bridge": _DRAWN // 6}
+    picks = [u for by, most in shares.items() for u in usage.top("fact", by, most)]
+    picks += usage.top("fact", "never_used", _DRAWN - sum(shares.values()))
+    drawn = {id(pick): pick for pick in picks}.values()
+    return {
+        "summary": audit.summary,
+        "columns": Row._fields,
+        "rows": audit.rows,
+        "things": [
+            _thing(kind, found)
+            for kind in KINDS
+            for found in usage.by_kind[kind].values()
+            if found.answers or found.retrieved > 1 or kind == "source"
+        ],
+        "drawn": [
+            {**pick.counts(), **pick.fact.model_dump(include=_ENDS)} for pick in drawn if pick.fact
+        ],
+    }
+
+
+_ENDS = {"subject", "predicate", "object", "subject_id", "object_id", "kind"}
+
+
+def _thing(kind: str, usage: Usage) -> list[Any]:
+    counts = (usage.retrieved, usage.used, len(usage.critical), len(usage.wrong), len(usage.bridge))
+    return [kind, usage.label, *counts, usage.answers]

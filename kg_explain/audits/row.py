@@ -1,0 +1,61 @@
+"""One question as a flat row: the columns of `questions.csv`."""
+
+from typing import NamedTuple
+
+from kg_explain.audits.result import Result
+from kg_explain.document.scores import LevelAlignment
+
+
+class Row(NamedTuple):
+    """Small enough to hold for every question of a large audit."""
+
+    id: str
+    question: str
+    answer: str | None
+    gold_answers: str
+    correct: bool | None
+    verdict: str | None
+    stage: str | None
+    flag: str | None
+    error: str | None
+    retrieval_failure: float | None
+    prompt_fragility: float | None
+    answer_change: float | None
+    generation_anomaly: float | None
+    confidence: float | None
+    standard_anomaly: float | None
+    exact_match: float | None
+    token_f1: float | None
+    rouge_l: float | None
+    topic_relevance: float | None
+    warg_edge: float | None
+    warg_node: float | None
+    warg_path: float | None
+    warg_relation: float | None
+    warg_source: float | None
+    pearson: float | None
+    spearman: float | None
+    wasted_retrieval: bool | None
+    noise_distraction: bool | None
+    chance: float | None
+    proof_rank: int | None
+    gold_rank: int | None
+    facts: int
+    left_out: int
+    calls: int
+    key: str
+
+
+def row_of(result: Result) -> Row:
+    """Flatten a result. Agreement other than WARG is that of the edges."""
+    edge = result.alignment.get("edge", LevelAlignment())
+    cells = {
+        **dict(edge),
+        **dict(result),
+        **dict(result.measures),
+        **{f"warg_{level}": alignment.warg for level, alignment in result.alignment.items()},
+        "gold_answers": " | ".join(result.gold_answers),
+        "facts": len(result.facts),
+    }
+    values = (cells.get(name) for name in Row._fields)
+    return Row._make(round(value, 6) if isinstance(value, float) else value for value in values)

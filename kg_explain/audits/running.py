@@ -1,0 +1,155 @@
+"""Running an audit: what is left to do, where it runs, and storing each result as it comes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from graph_store.errors import InputError, ServiceError
+from graph_store.store import Store
+from kg_explain.api import opened
+from kg_explain.audits.examine import Outcome, case_for, examine
+from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.questions import Item, are_traces, read_items
+from kg_explain.audits.reporting import write_reports
+from kg_explain.audits.summary import Audit, summarise
+from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
+from kg_explain.explainer import Explainer
+from kg_explain.explaining import most_spent
+from kg_explain.settings import Settings
+
+Progress = Callable[[int, int], None]
+"""Told how many questions are done, and of how many. It may raise to stop the run."""
+
+# These change how fast results come, not what they are.
+_NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url"}
+_FAILURES_IN_A_ROW = 25
+
+
+def audit(
+    questions: Any = None,
+    *,
+    out: str | os.PathLike[str],
+    traces: Any = None,
+    graph: Any = None,
+    retriever: Callable[[str], Any] | None = None,
+    generator: Any = None,
+    same: str | Callable[[str, str], bool] | None = None,
+    ray: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Explain every question, or every trace, into the folder `out`, and return the summary.
+
+    `questions` and `traces` are a file, or a list of what its lines would hold. The same call
+    resumes a stopped audit. `ray` is a Ray cluster's address. The rest is as in `explain`.
+    """
+    if (questions is None) == (traces is None):
+        raise InputError("Give either questions or traces.")
+    items = read_items(traces or questions or [], traces=traces is not None, notices=[])
+    own_same = same if callable(same) else None
+    settings = Settings.of(same=None if own_same else same, **options)
+    with opened(graph) as store:
+        explainer = Explainer(
+            settings, store=store, generator=generator, retriever=retriever, same=own_same
+        )
+        return run_audit(explainer, items, AuditFolder(out), ray=ray).summary
+
+
+def run_audit(
+    explainer: Explainer,
+    items: Sequence[Item],
+    folder: AuditFolder,
+    *,
+    ray: str | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Audit:
+    """Finish whatever the folder lacks, then write its reports."""
+    traces = are_traces(items)
+    if not traces and explainer.store is None and explainer.retriever is None:
+        raise InputError("Questions need a graph to retrieve from. Give --graph, or use --traces.")
+    with folder.claimed(_identity(explainer, traces), [item.key for item in items]):
+        waiting = [item for item in items if not folder.finished(item.key)]
+        done = len(items) - len(waiting)
+        progress(done, len(items))
+        if waiting:
+            with closing(_outcomes(explainer, waiting, ray)) as outcomes:
+                for _ in _stored(outcomes, folder):
+                    done += 1
+                    progress(done, len(items))
+        finished = summarise(folder)
+        write_reports(folder, finished)
+    return finished
+
+
+def most_cost(explainer: Explainer, items: Sequence[Item]) -> tuple[int, int]:
+    """The most calls and tokens that these questions may take. Generates nothing."""
+    explainer.load(for_traces=are_traces(items))
+    costs = []
+    for item in items:
+        with suppress(InputError):
+            costs.append(most_spent(explainer, case_for(explainer, item)))
+    return sum(calls for calls, _ in costs), sum(tokens for _, tokens in costs)
+
+
+def _outcomes(
+    explainer: Explainer, items: Sequence[Item], ray: str | None
+) -> Generator[Outcome, None, None]:
+    if ray is not None:
+        from kg_explain.audits.cluster import examine_on_cluster
+
+        yield from examine_on_cluster(ray, explainer, items)
+    else:
+        # A model that cannot be loaded should stop the run, not fail every question.
+        explainer.load(for_traces=are_traces(items))
+        yield from (examine(explainer, item) for item in items)
+
+
+def _stored(outcomes: Iterable[Outcome], folder: AuditFolder) -> Iterable[None]:
+    failures = 0
+    for outcome in outcomes:
+        folder.store(outcome.result, outcome.explanation)
+        failures = failures + 1 if outcome.service_failed else 0
+        if failures == _FAILURES_IN_A_ROW:
+            write_reports(folder, summarise(folder))
+            raise ServiceError(
+                f"Stopped after {failures} failures in a row. The last: {outcome.result.error} "
+                "Run the same command to resume."
+            )
+        yield None
+
+
+def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
+    """All that must stay the same for results to share a folder."""
+    settings = explainer.settings
+    functions = {
+        "model": explainer.generator,
+        "retriever": explainer.retriever,
+        "same": explainer.own_same,
+    }
+    built_in = not traces and explainer.retriever is None
+    return {
+        **settings.model_dump(exclude=_NO_EFFECT),
+        "model": settings.model or (None if settings.base_url else DEFAULT_MODEL),
+        "hosted": settings.base_url is not None,
+        "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
+        "retriever": "built-in" if built_in else "traces",
+        "graph": None if explainer.store is None else _fingerprint(explainer.store),
+        **{
+            name: getattr(function, "__name__", type(function).__name__)
+            for name, function in functions.items()
+            if function is not None
+        },
+    }
+
+
+def _fingerprint(store: Store) -> str:
+    """The facts of a file, wherever it lies; a server's counts, since it is never read whole."""
+    if "://" in store.name:
+        stats = store.stats()
+        return f"{stats.facts} facts, {stats.entities} entities on a server"
+    count = digest = 0
+    for fact in store.facts():
+        count += 1
+        digest ^= int.from_bytes(hashlib.sha256(f"{fact.id}{fact.text}".encode()).digest()[:6])
+    return f"{count} facts, digest {digest:012x}"

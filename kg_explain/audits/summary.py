@@ -1,0 +1,88 @@
+"""The figures of a whole audit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Any, get_args
+
+from kg_explain.audits.findings import rank_findings
+from kg_explain.audits.folder import AUDIT_VERSION, AuditFolder
+from kg_explain.audits.intervals import Figure, mean, rate
+from kg_explain.audits.result import Measures, Stage
+from kg_explain.audits.row import Row, row_of
+from kg_explain.audits.usage import GraphUsage
+from kg_explain.document.claims import Verdict
+from kg_explain.levels import LEVELS
+
+
+@dataclass(frozen=True)
+class Audit:
+    """All that the report, the table and the comparison are made from."""
+
+    summary: dict[str, Any]
+    rows: list[Row]
+    usage: GraphUsage
+
+
+def summarise(folder: AuditFolder) -> Audit:
+    """Read a folder's results. Nothing here depends on time or on the order that they came in."""
+    manifest, usage = folder.manifest(), GraphUsage()
+    rows: list[Row] = []
+    for result in folder.results():
+        usage.add(len(rows), result)
+        rows.append(row_of(result))
+    done = [row for row in rows if row.error is None]
+    wrong = [row for row in done if row.correct is False]
+    summary = {
+        "format_version": AUDIT_VERSION,
+        "questions": len(manifest.keys),
+        "completed": len(done),
+        "failed": len(rows) - len(done),
+        "calls": sum(row.calls for row in done),
+        "settings": manifest.settings,
+        "accuracy": rate(row.correct for row in done),
+        "verdicts": {name: rate(row.verdict == name for row in done) for name in get_args(Verdict)},
+        "stages": {name: rate(row.stage == name for row in wrong) for name in get_args(Stage)},
+        "right_for_a_wrong_reason": rate(bool(row.flag) for row in done if row.correct),
+        "measures": {
+            name: mean((getattr(r, name) for r in done), -1 if name == "topic_relevance" else 0)
+            for name in Measures.model_fields
+        },
+        "warg": {level: mean(getattr(row, f"warg_{level}") for row in done) for level in LEVELS},
+        "wasted_retrieval": _against_chance(done, "wasted_retrieval"),
+        "noise_distraction": _against_chance(done, "noise_distraction"),
+        "accuracy_by": {
+            name: _accuracy_by(done, column)
+            for name, column in (("warg", "warg_edge"), ("pearson",) * 2, ("spearman",) * 2)
+        },
+        "findings": rank_findings(rows, usage),
+        "graph": usage.summary(),
+    }
+    return Audit(summary, rows, usage)
+
+
+def _against_chance(rows: Sequence[Row], column: str) -> Figure:
+    chances = [row.chance for row in rows if row.chance is not None]
+    chance = round(fmean(chances), 6) if chances else None
+    return {**rate(getattr(row, column) for row in rows), "chance": chance}
+
+
+def _accuracy_by(rows: Sequence[Row], column: str) -> dict[str, Any]:
+    """Accuracy in the upper and lower half of a score. Ties go where they split most evenly."""
+    judged = [(getattr(row, column), row.correct) for row in rows if row.correct is not None]
+    scored = [(score, correct) for score, correct in judged if score is not None]
+    scores = [score for score, _ in scored]
+    middle = median(scores) if scores else 0.0
+    above, below = sum(s > middle for s in scores), sum(s < middle for s in scores)
+    upper = [score > middle or (score == middle and above < below) for score in scores]
+    halves = [
+        [c for (_, c), up in zip(scored, upper, strict=True) if up == side] for side in (1, 0)
+    ]
+    high, low = map(rate, halves)
+    ratio = round(high["value"] / low["value"], 3) if high["n"] and low["value"] else None
+    return {
+        "median": round(middle, 6) if scores else None,
+        "high": high,
+        "low": low,
+        "ratio": ratio,
+    }

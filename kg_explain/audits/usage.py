@@ -1,0 +1,102 @@
+"""The graph's side of an audit: what many answers rest on, and what none uses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from kg_explain.audits.result import FactUse, Result
+
+KINDS = ("fact", "entity", "relation", "source")
+_LISTED = 25
+
+
+@dataclass(slots=True)
+class Usage:
+    """One fact, entity, relation type or source. Lists hold positions in the audit."""
+
+    label: str
+    fact: FactUse | None = None
+    retrieved: int = 0
+    used: int = 0
+    answers: list[int] = field(default_factory=list)
+    """Answers whose proof holds it."""
+    critical: list[int] = field(default_factory=list)
+    wrong: list[int] = field(default_factory=list)
+    bridge: list[int] = field(default_factory=list)
+
+    def counts(self) -> dict[str, Any]:
+        lists = ("answers", "critical", "wrong", "bridge")
+        return {
+            "label": self.label,
+            "retrieved": self.retrieved,
+            "used": self.used,
+            **{name: len(getattr(self, name)) for name in lists},
+        }
+
+
+class GraphUsage:
+    """Counts each thing once a question, however many of that question's facts hold it."""
+
+    def __init__(self) -> None:
+        self.by_kind: dict[str, dict[str, Usage]] = {kind: {} for kind in KINDS}
+
+    def add(self, position: int, result: Result) -> None:
+        holding: dict[tuple[str, str], list[FactUse]] = {}
+        for use in result.facts:
+            for kind, key, label in _things(use):
+                self.by_kind[kind].setdefault(key, Usage(label))
+                holding.setdefault((kind, key), []).append(use)
+        for (kind, key), uses in holding.items():
+            usage = self.by_kind[kind][key]
+            usage.retrieved += 1
+            usage.used += any(use.used for use in uses)
+            in_proof = any(use.in_proof for use in uses)
+            critical = any(use.critical for use in uses)
+            if kind == "fact" and (in_proof or critical or usage.retrieved > 1):
+                usage.fact = usage.fact or uses[0]
+            marks = (
+                (usage.answers, in_proof or critical),
+                (usage.critical, critical),
+                (usage.wrong, (in_proof or critical) and result.correct is False),
+                (usage.bridge, any(use.bridge for use in uses)),
+            )
+            for positions, marked in marks:
+                if marked:
+                    positions.append(position)
+
+    def top(self, kind: str, by: str, limit: int = _LISTED) -> list[Usage]:
+        """Those with the most `answers`, `critical`, `wrong` or `bridge`, or `never_used`."""
+
+        def weight(usage: Usage) -> int:
+            if by == "never_used":
+                return usage.retrieved if not usage.used and usage.retrieved > 1 else 0
+            return len(getattr(usage, by))
+
+        found = filter(weight, self.by_kind[kind].values())
+        return sorted(found, key=lambda usage: (-weight(usage), usage.label))[:limit]
+
+    def summary(self) -> dict[str, dict[str, list[dict[str, Any]]]]:
+        """The top of each list, for each kind."""
+        lists = {
+            "most_relied_on": "answers",
+            "single_points_of_failure": "critical",
+            "never_used": "never_used",
+            "behind_wrong_answers": "wrong",
+            "bridges": "bridge",
+        }
+        return {
+            name: {kind: [usage.counts() for usage in self.top(kind, by)] for kind in KINDS}
+            for name, by in lists.items()
+        }
+
+
+def _things(use: FactUse) -> Iterator[tuple[str, str, str]]:
+    triple = f"{use.subject} --{use.predicate}--> {use.object}"
+    yield "fact", use.id, use.object if use.kind == "passage" else triple
+    if use.kind != "passage":
+        yield "entity", use.subject_id, use.subject
+        yield "relation", use.predicate, use.predicate
+    if use.kind == "relation":
+        yield "entity", use.object_id, use.object
+    for document in use.sources:
+        yield "source", document, document

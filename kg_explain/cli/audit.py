@@ -1,0 +1,123 @@
+"""The commands for whole question sets."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graph_store.errors import InputError, ServiceError
+from kg_explain.cli.graph_options import GraphOptions, open_with_options, printable
+from kg_explain.cli.options import GraphFlag, with_settings
+from kg_explain.cli.output import check_outputs, progress_line, show
+
+if TYPE_CHECKING:
+    from kg_explain.settings import Settings
+
+_SECONDS_BETWEEN_LOG_LINES = 20
+
+
+@with_settings()
+def audit(
+    settings: "Settings",
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results go; reuse it to resume.")],
+    questions: Annotated[Path | None, typer.Argument(metavar="QUESTIONS")] = None,
+    graph: GraphFlag = None,
+    graph_options: GraphOptions = None,
+    traces: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Logged runs of your own system.")
+    ] = None,
+    fail_under: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METRIC=VALUE", help="Exit with 1 below this, such as accuracy=0.8."),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Ray cluster.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="State the calls and tokens, and spend none.")
+    ] = False,
+) -> None:
+    """Explain a file of questions or traces, and say what to change."""
+    from kg_explain.audits.folder import AuditFolder
+    from kg_explain.audits.gates import missed_gates, parse_gates
+    from kg_explain.audits.questions import read_items
+    from kg_explain.audits.running import most_cost, run_audit
+    from kg_explain.explainer import Explainer
+    from viz.audit_terminal import summary_view
+
+    if (questions is None) == (traces is None) or (questions and graph is None):
+        raise InputError("Give QUESTIONS and --graph PATH, or --traces FILE.")
+    floors, notices = parse_gates(fail_under or ()), list[str]()
+    items = read_items(traces or questions, traces=traces is not None, notices=notices)
+    for notice in notices:
+        print(f"Note: {printable(notice)}", file=sys.stderr)
+    with ExitStack() as stack:
+        store = (
+            stack.enter_context(closing(open_with_options(graph, graph_options))) if graph else None
+        )
+        explainer = Explainer(settings, store=store)
+        if dry_run:
+            calls, tokens = most_cost(explainer, items)
+            print(f"Dry run: at most {calls:,} calls and {tokens:,} tokens. Nothing was generated.")
+            return
+        progress = stack.enter_context(_time_left())
+        summary = run_audit(explainer, items, AuditFolder(out), ray=ray, progress=progress).summary
+    show(summary_view(summary))
+    print(f"\nWrote {printable(str(out / 'report.html'))}, summary.json and questions.csv")
+    if not summary["completed"]:
+        raise ServiceError("No question could be explained. The first finding says why.")
+    if missed := list(missed_gates(summary, floors)):
+        print("\n".join(f"Gate failed: {sentence}" for sentence in missed), file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="DIR_A")],
+    after: Annotated[Path, typer.Argument(metavar="DIR_B")],
+    csv_file: Annotated[
+        Path | None, typer.Option("--csv", metavar="FILE", help="Write every pair of answers.")
+    ] = None,
+) -> None:
+    """Set two audits side by side: what changed, what was fixed and what was broken."""
+    from kg_explain.audits import comparison
+    from viz.audit_terminal import comparison_view
+
+    check_outputs([csv_file], [before / "questions.csv", after / "questions.csv"])
+    compared = comparison.compare(before, after)
+    show(comparison_view(compared))
+    if csv_file:
+        comparison.write_pairs(compared, csv_file)
+
+
+@contextmanager
+def _time_left() -> Iterator[Callable[[int, int], None]]:
+    """A live line on a terminal, and now and then a plain one in a log."""
+    marks: list[tuple[float, int]] = []
+    logged = 0.0
+
+    def tell(done: int, total: int) -> None:
+        nonlocal logged
+        now, line = time.monotonic(), f"{done:,} of {total:,} questions"
+        # The first question also pays for loading the models, so the pace is taken after it.
+        if len(marks) < 2:
+            marks.append((now, done))
+        since, done_then = marks[-1] if done > marks[-1][1] else marks[0]
+        if done_then < done < total:
+            left = (now - since) / (done - done_then) * (total - done)
+            line += f", about {timedelta(seconds=round(left))} left"
+        live(line, 0)
+        if not sys.stderr.isatty() and done and now - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = now
+            print(line, file=sys.stderr, flush=True)
+
+    try:
+        with progress_line() as live:
+            yield tell
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command to resume.", file=sys.stderr)
+        raise

@@ -1,0 +1,63 @@
+"""An audit as one offline page, whose rows open the pages beside it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from viz import audit_wording
+from viz.graph import Link, Mark, Mode, Node, Tone, drawing
+from viz.shell import render_page
+
+_SHOWN_COLUMNS = (
+    "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
+    "warg_edge", "key",
+)  # fmt: skip
+_MODES: tuple[tuple[str, Tone, str, str], ...] = (
+    ("answers", "blue", "Relied on", "The thicker the line, the more answers rest on the fact."),
+    ("critical", "orange", "Single points", "Removing this fact alone changes answers."),
+    ("wrong", "red", "Wrong answers", "Facts in the proof of wrong answers."),
+    ("bridge", "green", "Bridges", "Facts that proofs need and the retriever ranks low."),
+    ("idle", "purple", "Never used", "Facts that were often retrieved and never mattered."),
+)
+
+
+def audit_page(report: Mapping[str, Any]) -> str:
+    """Tables are drawn by the browser a page at a time, so their size does not slow it."""
+    shown = [report["columns"].index(name) for name in _SHOWN_COLUMNS]
+    tables = {
+        "columns": _SHOWN_COLUMNS,
+        "rows": [[row[index] for index in shown] for row in report["rows"]],
+        "things": report["things"],
+        "stages": audit_wording.STAGES,
+        "drawn": [fact["label"] for fact in report["drawn"]],
+        "examples": [finding["examples"] for finding in report["summary"]["findings"]],
+        "graph": _usage_graph(report["drawn"]) if report["drawn"] else None,
+    }
+    return render_page(
+        "audit.html",
+        more_assets=("audit.css", "audit.js"),
+        summary=report["summary"],
+        tables=tables,
+        words=audit_wording,
+    )
+
+
+def _usage_graph(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    nodes: dict[str, Node] = {}
+    links = []
+    for index, fact in enumerate(facts):
+        is_text = fact["kind"] in ("passage", "description")
+        subject, object = fact["subject_id"], fact["object_id"]
+        nodes.setdefault(subject, Node(subject, fact["subject"] or "passages"))
+        nodes.setdefault(object, Node(object, fact["object"], "text" if is_text else "entity"))
+        links.append(Link(subject, object, fact["predicate"], index))
+    counts = [{**fact, "idle": 0 if fact["used"] else fact["retrieved"]} for fact in facts]
+    modes = []
+    for column, tone, name, caption in _MODES:
+        most = max(fact[column] for fact in counts)
+        marks = {
+            i: Mark(tone, fact[column] / most) for i, fact in enumerate(counts) if fact[column]
+        }
+        legend = [(Mark(tone, 1), f"{most:,} of the questions"), (Mark(), "none")]
+        if marks:
+            modes.append(Mode(name, caption, legend, marks))
+    return drawing(list(nodes.values()), links, modes)
