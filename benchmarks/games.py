@@ -22,7 +22,7 @@ from perturb.estimators.exact import shapley_of_table, subset_numbers
 from perturb.influence import METHODS
 
 BUDGET = 64
-SEEDS = 10
+SEEDS = 5
 Triple = tuple[str, str, str]
 
 

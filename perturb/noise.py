@@ -8,9 +8,12 @@ SEARCH_MARGIN = 2
 """The lead that settles an ordinary question. At one flip in ten it errs about once in 80."""
 CLAIM_MARGIN = 4
 """The lead that a reported claim needs. At one flip in ten it errs about once in 6,500."""
+PICKED_MARGIN = SEARCH_MARGIN + CLAIM_MARGIN
+"""The lead for a context that a search picked from many, perhaps for its lucky votes."""
 
 _FEWEST_REPEATS = 6
-_MOST_REPEATS = 12
+_MOST_REPEATS = 20
+_LONG_SEARCH = 12
 _LONG_RUN = 7
 _SMALLEST_BUDGET_TO_VOTE = 33
 _DISSENT_WEIGHT = 3
@@ -56,6 +59,9 @@ class NoiseWatch:
         """Ask again what the claims rest on. The answer and the first context weigh the most."""
         weightiest = [self.game.full, *contexts[:1]]
         wanted = list(dict.fromkeys([*weightiest, *contexts]))
+        if len(self.game.ledger) > _LONG_SEARCH:
+            # The longer the search, the likelier that it met a false "yes" and stopped there.
+            wanted[2:2] = contexts[:1] * 2
         again = weightiest[::-1] * _FEWEST_REPEATS
         self._repeat(wanted + again[: max(1, _FEWEST_REPEATS - len(wanted))])
 
@@ -81,6 +87,16 @@ def settle_answer(game: Game) -> bool:
             game.vote([game.full], 1)
             return True
         game.repeat(game.full)
+
+
+def make_sure(game: Game, contexts: Sequence[Context]) -> None:
+    """Ask surprising contexts again, and start voting if that shows noise that the proof missed."""
+    if game.margin == 1 and not game.oracle.deterministic:
+        game.repeat_all([c for c in contexts if game.lead(c) == 1])
+        if any(len(game.tally(context)) > 1 for context in contexts):
+            game.margin = SEARCH_MARGIN
+    if game.margin > 1:
+        game.vote(contexts, CLAIM_MARGIN)
 
 
 def noise_counts(game: Game) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from perturb.game import Context, Game
 from perturb.minimal import Found, Minimality
 from perturb.noise import (
     CLAIM_MARGIN,
+    PICKED_MARGIN,
     SEARCH_MARGIN,
     NoiseFoundError,
     NoiseWatch,
@@ -87,7 +88,7 @@ def _prove_by_voting(game: Game, question: str, topic: Collection[str], watch: N
         before = [watch.holds(context) for context in contexts]
         # One at a time: once a vote is overturned, the rest may no longer matter.
         for context, held in zip(contexts, before, strict=True):
-            game.vote([context], CLAIM_MARGIN)
+            game.vote([context], PICKED_MARGIN if context == contexts[0] else CLAIM_MARGIN)
             if watch.holds(context) != held:
                 break
         else:

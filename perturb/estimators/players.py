@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perturb.game import Context, Game
-from perturb.noise import CLAIM_MARGIN
+from perturb.noise import make_sure
 from perturb.oracle import BudgetExhaustedError
 from perturb.units import Units
 
@@ -92,9 +92,9 @@ class Players:
                 masks = masks[: min(len(masks) - 1, self.affordable)]
 
     def confirm(self, masks: Masks) -> None:
-        """Make sure of surprising values, where the generator is noisy."""
-        if self.game.margin > 1 and not self.game.oracle.can_score:
-            self.game.vote(self.contexts(masks), CLAIM_MARGIN)
+        """Make sure of surprising values, where the generator may be noisy."""
+        if not self.game.oracle.can_score:
+            make_sure(self.game, self.contexts(masks))
 
     def observed(self) -> tuple[Masks, Floats]:
         """Every subset whose value costs no call, whichever method first asked for it."""

@@ -83,7 +83,8 @@ def _pivot(players: Players, clash: Masks) -> int:
     while len(differing := np.flatnonzero(start != end)) > 1:
         middle = start.copy()
         middle[differing[: len(differing) // 2]] ^= True
-        players.confirm(middle[None])
+        if players.game.margin > 1:
+            players.confirm(middle[None])
         if abs(np.diff(players.values(np.array([start, middle])))[0]) > _TIE:
             end = middle
         else:
