@@ -7,7 +7,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +21,8 @@ from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.words import Token, tokenize
 
 _Words = tuple[int, ...] | None
+_UNSCORED = Shares([], gap=0.0, steps=0)
 _WRITTEN_WORD = re.compile(r"[^\s_]+")
-
-
-class _FactProbes(NamedTuple):
-    text: Probe
-    predicate: Probe | None
 
 
 def attribute_facts(encoder: Encoder, question: str, facts: Sequence[Fact]) -> Attribution:
@@ -51,7 +46,7 @@ def attribute_terms(
         _fact_probes(encoder, queries, [term for term in terms if term.fact_id == fact.id])
         for fact, terms in zip(facts, scores, strict=True)
     ]
-    probes = [*question_probes, *(probe for pair in fact_probes for probe in pair if probe)]
+    probes = [*question_probes, *(probe for pair in fact_probes for probe in pair)]
     # Facts of one relation often ask the very same of its label.
     distinct = {_key(probe): probe for probe in probes}
     gradients = has_gradients(encoder)
@@ -59,7 +54,7 @@ def attribute_terms(
     shares = dict(zip(distinct, results, strict=True))
 
     on_question = [shares[_key(probe)] for probe in question_probes]
-    on_facts = [[shares[_key(probe)] for probe in pair if probe] for pair in fact_probes]
+    on_facts = [[shares[_key(probe)] for probe in pair] for pair in fact_probes]
     gaps = [abs(sum(part.gap for part in parts)) for parts in (on_question, *on_facts)]
     placed = [
         (_place_in_question(tokens, words, place), value)
@@ -94,20 +89,23 @@ def _place_in_question(tokens: Sequence[Token], words: _Words, place: int) -> in
 
 def _mean_target(encoder: Encoder, scores: Sequence[Sequence[Term]], words: _Words) -> Vectors:
     terms = [term for terms in scores for term in terms if term.words == words]
-    weights = np.array([term.weight / len(scores) for term in terms], dtype=np.float32)
+    scored = sum(map(bool, scores))
+    weights = np.array([term.weight / scored for term in terms], dtype=np.float32)
     return weights @ encoder.embed_passages([term.text for term in terms])
 
 
 def _fact_probes(
     encoder: Encoder, queries: dict[_Words, Vectors], terms: Sequence[Term]
-) -> _FactProbes:
+) -> list[Probe]:
+    """One for the fact's text, then one for its relation's label, where each was scored."""
+
     def probe(terms: Sequence[Term]) -> Probe:
         target = np.sum([term.weight * queries[term.words] for term in terms], axis=0)
         return Probe(encoder.passage_prefix, terms[0].text, target)
 
     on_label = [term for term in terms if term.is_predicate]
     on_text = [term for term in terms if not term.is_predicate]
-    return _FactProbes(probe(on_text), probe(on_label) if on_label else None)
+    return [probe(group) for group in (on_text, on_label) if group]
 
 
 def _occlude(encoder: Encoder, probes: Sequence[Probe]) -> list[Shares]:
@@ -132,7 +130,9 @@ def _by_word(text: str, values: Sequence[tuple[int, float]]) -> list[Word]:
     return [Word(text=word[0], value=round(sums[at], 6)) for at, word in enumerate(words)]
 
 
-def _by_part(fact: Fact, on_text: Shares, on_label: Shares | None = None) -> FactAttribution:
+def _by_part(
+    fact: Fact, on_text: Shares = _UNSCORED, on_label: Shares = _UNSCORED
+) -> FactAttribution:
     """Words that spell neither end are what the fact says of them, so they are the predicate's."""
     tokens = tokenize(fact.text)
     if fact.kind == "passage":
@@ -144,11 +144,9 @@ def _by_part(fact: Fact, on_text: Shares, on_label: Shares | None = None) -> Fac
     for place, value in on_text.values:
         part = "subject" if place in subject else "object" if place in object_ else "predicate"
         parts[part] += value
-    values = list(on_text.values)
-    if on_label is not None:
-        parts["predicate"] += sum(value for _, value in on_label.values)
-        free = [t for t in tokens if t.start not in subject and t.start not in object_]
-        values += _onto_text(plain_words(fact.predicate), on_label, free)
+    parts["predicate"] += sum(value for _, value in on_label.values)
+    free = [t for t in tokens if t.start not in subject and t.start not in object_]
+    values = on_text.values + _onto_text(plain_words(fact.predicate), on_label, free)
     rounded = {part: round(value, 6) for part, value in parts.items()}
     return FactAttribution(**rounded, words=_by_word(fact.text, values))
 

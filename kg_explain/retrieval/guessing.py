@@ -48,7 +48,7 @@ def link_question(
         if text
         for entity in store.search(text, _SEARCH_HITS)
     }
-    hits |= _one_typo_away(store, tokens, named, anywhere=not named, runs=runs)
+    hits |= _one_typo_away(store, tokens, named, runs)
     candidates = sorted(hits.values(), key=lambda entity: (entity.label, entity.id))
     found = without_overlaps([*exact, *_by_spelling(question, tokens, candidates)])
     covered = {at for m in found if m.certainty == Certainty.NAME for at in m.words}
@@ -65,13 +65,16 @@ def _name_runs(text: str, tokens: Sequence[Token]) -> list[range]:
     for at, token in enumerate(tokens):
         tied = "_" in (text[token.start - 1 : token.start], text[token.end : token.end + 1])
         if tied or is_capitalised(text, tokens, at):
-            start = runs.pop().start if runs and runs[-1].stop == at else at
+            between = tokens[runs[-1].stop : at] if runs else tokens
+            # One short word may stand inside a name: "van", "del".
+            inside = len(between) < 2 and all(t.is_content and len(t.text) < 4 for t in between)
+            start = runs.pop().start if runs and inside else at
             runs.append(range(start, at + 1))
     return [run for run in runs if any(tokens[at].is_content for at in run)]
 
 
 def _one_typo_away(
-    store: Store, tokens: Sequence[Token], named: set[int], anywhere: bool, runs: Sequence[range]
+    store: Store, tokens: Sequence[Token], named: set[int], runs: Sequence[range]
 ) -> dict[str, Entity]:
     """A text search cannot find a one-word name that is misspelled, so try its neighbours."""
     words = [
@@ -79,7 +82,7 @@ def _one_typo_away(
         for at, token in enumerate(tokens)
         if token.is_content
         and at not in named
-        and (any(at in run for run in runs) if runs else anywhere)
+        and (not runs or any(at in run for run in runs))
         and _SHORTEST_TYPO <= len(token.folded) <= _LONGEST_TYPO
     ]
     longest = sorted(words, key=len, reverse=True)[:_MOST_SEARCHES]

@@ -21,7 +21,7 @@ class Certainty(IntEnum):
     """How sure we are that some words are meant as a name."""
 
     FUNCTION_WORDS = 0
-    """Such as "who", or "to have and have not" in lower case."""
+    """Such as "who", "2", or "to have and have not" in lower case."""
     CATEGORY = 1
     """A lower-case word after a determiner: "which film"."""
     PLAIN = 2
@@ -107,7 +107,7 @@ def certainty_of(text: str, tokens: Sequence[Token], first: int, last: int) -> C
     capitalised = any(is_capitalised(text, tokens, at) for at in range(first, last + 1))
     if quoted or capitalised or content > 1 or "_" in text[start:end]:
         return Certainty.NAME
-    if not content:
+    if not content or (end - start < 3 and text[start:end].isascii()):
         return Certainty.FUNCTION_WORDS
     if any(token.folded in DETERMINERS for token in tokens[max(first - 1, 0) : first + 1]):
         return Certainty.CATEGORY
@@ -119,12 +119,11 @@ def is_capitalised(text: str, tokens: Sequence[Token], at: int) -> bool:
     token = tokens[at]
     if token.text == token.text.lower() or token.text == "I":
         return False
-    if token.is_content:
-        return len(tokens) == 1 or not text.isupper()
-    if at == 0 or any(stop in text[tokens[at - 1].end : token.start] for stop in ".?!\n"):
+    # In a heading or a shout every word has a capital, and none is a name for it.
+    if len(tokens) > 3 and not any(t.text.islower() and t.folded != "s" for t in tokens):
         return False
-    # In a heading or a shout every function word has a capital, and none is a name for it.
-    return any(other.text.islower() and other.folded != "s" for other in tokens)
+    opens = at == 0 or any(stop in text[tokens[at - 1].end : token.start] for stop in ".?!\n")
+    return token.is_content or not opens
 
 
 def _may_be_name(mention: Mention, tokens: Sequence[Token]) -> bool:

@@ -8,6 +8,7 @@ from graph_store.facts import Fact
 from graph_store.phrasing import plain_words
 from graph_store.store import Store
 from kg_explain.document.scores import Attribution
+from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.attribution import attribute_terms
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.guessing import link_question
@@ -26,7 +27,7 @@ _TEXT_WEIGHT = 0.4
 """The weight of the mean cosine between the question and the text of a path's facts."""
 _SHORTLIST = 1.5
 """How many facts are embedded for each place."""
-_RELATED_COSINE = 0.35
+_LOOSE_FIT, _CLOSE_FIT = 0.3, 0.45
 
 
 class GraphRetriever:
@@ -53,19 +54,25 @@ class GraphRetriever:
         scorer = RelationScorer(self.encoder, tokens, {at for m in mentions for at in m.words})
         routes = walk(self.store, scorer, _starts(mentions), question, self.top_k)
         chosen = self._ranked(question, routes)
-        if mentions[0].certainty < Certainty.NAME and not self._related(question, scorer, chosen):
+        fit = self._fit(question, scorer, chosen)
+        if all(fit < _fit_needed(mention) for mention in mentions):
             raise self._no_match()
         notes = _notes(question, tokens, linked, chosen)
+        if fit < _LOOSE_FIT:
+            notes += ("No relation near the question's entities resembles what it asks for.",)
         return _assemble(chosen, scorer, mentions, notes)
 
     def attribute(self, question: str, retrieval: Retrieval) -> Attribution:
-        """Integrated Gradients on the scores that `retrieve` gave the facts' best paths."""
-        scored = [retrieval.terms[fact.id] for fact in retrieval.facts]
+        """Integrated Gradients on the scores that `retrieve` gave the facts' best paths.
+
+        A fact that was added afterwards, such as the passage behind another, had no part in them.
+        """
+        scored = [retrieval.terms.get(fact.id, ()) for fact in retrieval.facts]
         return attribute_terms(self.encoder, question, retrieval.facts, scored)
 
     def _ranked(self, question: str, routes: Sequence[Route]) -> list[Candidate]:
         """Shortlist by relations alone, then read the shortlist's text and choose again."""
-        rough = [[Candidate(r.score, trail.facts, r) for trail in r.trails] for r in routes]
+        rough = [[Candidate(r.score + t.bonus, t.facts, r) for t in r.trails] for r in routes]
         shortlist = select(rough, int(_SHORTLIST * self.top_k) + 3)
         texts = sorted({fact.text for candidate in shortlist for fact in candidate.facts})
         cosines = self.encoder.embed_passages(texts) @ self.encoder.embed_queries([question])[0]
@@ -78,15 +85,18 @@ class GraphRetriever:
         chosen = select([_best_first(group) for group in groups.values()], self.top_k)
         return _best_first(chosen)
 
-    def _related(self, question: str, scorer: RelationScorer, chosen: Sequence[Candidate]) -> bool:
-        """Whether the rest of the question bears out a match on a common word."""
-        if not scorer.cues or not chosen:
-            return True
-        labels = {plain_words(fact.predicate) for path in chosen for fact in path.facts}
-        texts = {fact.text for path in chosen for fact in path.facts}
-        asked = self.encoder.embed_queries([cue.text for cue in (scorer.gist, *scorer.cues)])
-        cosines = asked @ self.encoder.embed_passages(sorted(labels | texts)).T
-        return bool(cosines.max() >= _RELATED_COSINE)
+    def _fit(self, question: str, scorer: RelationScorer, chosen: Sequence[Candidate]) -> float:
+        """How far the facts bear on the words around the names: the best cosine between them."""
+        facts = [fact for candidate in chosen for fact in candidate.facts]
+        cues = [cue.text for cue in scorer.cues]
+        if not cues or not facts:
+            return 1.0
+        labels = sorted({plain_words(fact.predicate) for fact in facts})
+        fit = (self.encoder.embed_queries(cues) @ self.encoder.embed_passages(labels).T).max()
+        if prose := sorted({fact.text for fact in facts if has_own_text(fact)}):
+            asked = self.encoder.embed_queries([question])[0]
+            fit = max(fit, (self.encoder.embed_passages(prose) @ asked).max())
+        return float(fit)
 
     def _no_match(self) -> InputError:
         return InputError(
@@ -99,13 +109,23 @@ def _best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: candidate.order)
 
 
+def _fit_needed(mention: Mention) -> float:
+    """The less the words look like a name, the more the rest of the question must bear it out."""
+    if mention.certainty == Certainty.NAME:
+        return -1.0
+    likely = mention.certainty == Certainty.PLAIN or len(mention.words) > 1
+    return _LOOSE_FIT if likely and mention.exact else _CLOSE_FIT
+
+
 def _starts(mentions: Sequence[Mention]) -> list[Route]:
     starts: dict[str, Route] = {}
     for index, mention in enumerate(mentions):
         # Doubtful names compete for one share of the facts; sure ones get a share each.
         share = index if mention.certainty == Certainty.NAME else 0
         for entity in mention.entities[:_MOST_NAMESAKES]:
-            cost = 0 if entity.label == mention.entities[0].label else _NAMESAKE_COST
+            # People drop capitals as they type, so a match in lower case proves nothing.
+            closest = mention.entities[0].label
+            cost = 0 if entity.label == closest or closest.islower() else _NAMESAKE_COST
             starts.setdefault(entity.id, Route(entity, share, cost))
     return list(starts.values())
 

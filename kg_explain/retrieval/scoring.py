@@ -68,8 +68,10 @@ class RelationScorer:
         # "Film" resembles every relation of a film graph, and so calls for none of them.
         usual = (cosines.sum(axis=0) + _USUAL_COSINE * _USUAL_COUNT) / (len(known) + _USUAL_COUNT)
         contrasts = np.round((cosines - usual).astype(float), 6).tolist()
+        whole = self._unbroken(known)
         for predicate, (gist, *row) in zip(known, contrasts, strict=True):
-            fits = [(x + _bonus(predicate, c), c) for x, c in zip(row, self.cues, strict=True)]
+            pairs = zip(row, self.cues, strict=True)
+            fits = [(fit + _bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
             alone = {cue.words[0]: fit for fit, cue in fits if len(cue.words) == 1}
             # A phrase counts only if it fits better than any word in it.
             fits = [(f, cue) for f, cue in fits if all(f >= alone.get(at, f) for at in cue.words)]
@@ -92,6 +94,13 @@ class RelationScorer:
                     terms.append(Term(weight, cue.words, fact.id, plain_words(hop.predicate), True))
                     terms += [Term(weight * share, cue.words, None, text, True) for text in labels]
         return terms
+
+    def _unbroken(self, predicates: Iterable[str]) -> set[Cue]:
+        """The cues that split no label quoted in full: "country of citizenship" is one hop."""
+        labels = {fold(plain_words(predicate)) for predicate in predicates}
+        quoted = [cue for cue in self.cues if cue.words[1:] and fold(cue.text) in labels]
+        taken = {at for cue in quoted for at in cue.words}
+        return {cue for cue in self.cues if cue in quoted or taken.isdisjoint(cue.words)}
 
     def _read(self, hops: tuple[Hop, ...]) -> list[Reading]:
         if hops not in self._readings:

@@ -6,12 +6,13 @@ it, and only a bounded sample of them is ever fetched.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graph_store.facts import Entity, Fact
 from graph_store.store import Branch, Step, Store
+from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.scoring import Hop, RelationScorer
 from kg_explain.retrieval.words import content_stems
 
@@ -23,6 +24,8 @@ _LATER_HOP_LIMIT = 12
 _MOST_NEW_RELATIONS = 96
 _BACKWARD_COST = 0.08
 _HUB_COST = 0.04
+_NAMED_BONUS = 0.2
+_PROSE_BONUS = 0.5
 
 
 class Trail(NamedTuple):
@@ -30,6 +33,8 @@ class Trail(NamedTuple):
 
     facts: tuple[Fact, ...]
     end: str | None
+    bonus: float = 0.0
+    """For what its facts share with the question besides their relations."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,8 @@ def walk(
         limit = _LATER_HOP_LIMIT if depth else max(_FIRST_HOP_LIMIT, top_k)
         facts = store.follow(steps, limit) if steps else {}
         followed = [_followed(route, facts, stems) for route, _ in chosen]
+        if not depth:
+            followed = _with_meetings_first(followed)
         found += [route for route in followed if route.trails]
         beam = [replace(route, trails=route.trails[:kept]) for route in followed]
     rescored = (replace(route, score=scorer.score(route.hops) - route.cost) for route in found)
@@ -134,24 +141,42 @@ def _best_for_each_name(
 
 
 def _followed(route: Route, facts: Mapping[Step, Sequence[Fact]], stems: set[str]) -> Route:
-    """Take the route's last hop. Trails that share words with the question come first."""
-    trails = sorted(
-        _longer_trails(route, facts),
-        key=lambda found: (-len(stems & content_stems(found[1].facts[-1].text)), found[0]),
-    )
-    return replace(route, trails=tuple(trail for _, trail in trails))
-
-
-def _longer_trails(
-    route: Route, facts: Mapping[Step, Sequence[Fact]]
-) -> Iterator[tuple[int, Trail]]:
-    """Each with its place among its siblings, by which every parent gets a turn."""
+    """Take the route's last hop. Every trail gets a turn before any gets a second."""
     hop = route.hops[-1]
+    wanted = stems - content_stems(route.seed.label)
+    longer = []
     for trail in route.trails:
-        if trail.end is None:
-            continue
         walked = {fact.id for fact in trail.facts}
-        onward = facts.get(Step(trail.end, hop.predicate_id, hop.outgoing), ())
-        for place, fact in enumerate(fact for fact in onward if fact.id not in walked):
+        onward = facts.get(Step(trail.end or "", hop.predicate_id, hop.outgoing), ())
+        for turn, fact in enumerate(fact for fact in onward if fact.id not in walked):
             far = fact.object_id if hop.outgoing else fact.subject_id
-            yield place, Trail((*trail.facts, fact), far if fact.kind == "relation" else None)
+            bonus = max(trail.bonus, _overlap(fact, hop, wanted))
+            end = far if fact.kind == "relation" else None
+            longer.append((turn, Trail((*trail.facts, fact), end, bonus)))
+    longer.sort(key=lambda pair: (-pair[1].bonus, pair[0]))
+    return replace(route, trails=tuple(trail for _, trail in longer))
+
+
+def _overlap(fact: Fact, hop: Hop, wanted: set[str]) -> float:
+    """The bonus for leading to something that the question names, or for prose in its words."""
+    far = content_stems(fact.object if hop.outgoing else fact.subject)
+    if far and far <= wanted:
+        return _NAMED_BONUS
+    if not has_own_text(fact):
+        return 0.0
+    return _PROSE_BONUS * len(wanted & content_stems(fact.text)) / max(len(wanted), 1)
+
+
+def _with_meetings_first(routes: Sequence[Route]) -> list[Route]:
+    """Favour what several of the question's names have in common."""
+    names: dict[str | None, set[int]] = defaultdict(set)
+    for route in routes:
+        for trail in route.trails:
+            names[trail.end].add(route.mention)
+    met = {end for end, mentions in names.items() if end and len(mentions) > 1}
+
+    def favoured(route: Route) -> Route:
+        trails = (t._replace(bonus=t.bonus + _NAMED_BONUS * (t.end in met)) for t in route.trails)
+        return replace(route, trails=tuple(sorted(trails, key=lambda trail: -trail.bonus)))
+
+    return [favoured(route) for route in routes] if met else list(routes)

@@ -21,7 +21,9 @@ FUNCTION_WORDS = DETERMINERS.union(_OTHER_FUNCTION_WORDS.split())
 # Thai, kana and Han are written without spaces, so a name may start at any of their letters.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"[{_UNSPACED}][\u3099\u309a]?|(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+")
+_WORD = re.compile(
+    rf"[{_UNSPACED}][\u3099\u309a\u0300-\u036f]*|(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+"
+)
 
 
 class Token(NamedTuple):

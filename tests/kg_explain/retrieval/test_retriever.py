@@ -1,0 +1,191 @@
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from benchmarks.retrieval import SETS, TUNED_ON, graph_at, is_found
+from graph_store.errors import InputError
+from graph_store.facts import make_fact
+from graph_store.memory import MemoryStore, Triple
+from graph_store.opening import open_graph
+from kg_explain.retrieval.retriever import GraphRetriever
+
+pytestmark = pytest.mark.model
+TWO_HOPS = "Where was the director of Eraserhead born?"
+
+
+@pytest.fixture
+def retrieve(demo_graph, encoder):
+    return lambda question, store=demo_graph, top_k=20: GraphRetriever(
+        store, encoder, top_k
+    ).retrieve(question)
+
+
+def best_path(retrieval):
+    return [retrieval.facts[index].object for index in retrieval.paths[0].facts]
+
+
+class Counting:
+    """A store that counts its calls and the facts that it hands over."""
+
+    def __init__(self, store):
+        self.store, self.counts = store, Counter()
+
+    def __getattr__(self, name):
+        self.counts[name] += 1
+        return getattr(self.store, name)
+
+    def follow(self, steps, limit):
+        found = self.store.follow(steps, limit)
+        self.counts.update(follow=1, fetched=sum(map(len, found.values())))
+        return found
+
+
+@pytest.mark.parametrize(
+    ("question", "objects"),
+    [
+        ("Who wrote Emma?", ["Jane Austen"]),
+        (TWO_HOPS, ["David Lynch", "Missoula"]),
+        ("Which river runs through the capital of Poland?", ["Warsaw", "Vistula"]),
+        ("Where was Marie Curie's husband born?", ["Pierre Curie", "Paris"]),
+        (
+            "In which country is the place of birth of the author of The Trial?",
+            ["Franz Kafka", "Prague", "Czechia"],
+        ),
+    ],
+)
+def test_the_best_path_has_the_hops_that_were_asked_for(retrieve, question, objects):
+    assert best_path(retrieve(question)) == objects
+
+
+@pytest.mark.parametrize("top_k", [1, 2, 7, 20, 60])
+def test_facts_come_best_first_in_whole_chains(retrieve, top_k):
+    found = retrieve(TWO_HOPS, top_k=top_k)
+    assert min(top_k, 20) <= len(found.facts) <= top_k
+    assert len({fact.id for fact in found.facts}) == len(found.facts)
+    relevance = [fact.relevance for fact in found.facts]
+    assert relevance == sorted(relevance, reverse=True)
+    reached = {"Eraserhead"}
+    for index, fact in enumerate(found.facts):
+        assert fact.relevance == max(path.score for path in found.paths if index in path.facts)
+        assert fact.sources[0].passage
+        assert reached & fact.nodes.keys(), "cutting the tail here would strand a fact"
+        reached |= fact.nodes.keys()
+
+
+def test_neither_ids_nor_the_order_of_rows_matter(retrieve, demo_graph):
+    facts = list(demo_graph.facts())
+    random.Random(0).shuffle(facts)
+
+    def code(label):
+        return label[::-1].encode().hex()
+
+    recoded = MemoryStore(
+        make_fact(
+            f.subject,
+            f.predicate,
+            f.object,
+            subject_id=code(f.subject),
+            predicate_id=code(f.predicate),
+            object_id=code(f.object),
+        )
+        for f in facts
+    )
+    for question in (TWO_HOPS, "Which countries use the euro?", "Who is older, Jaws or Alien?"):
+        ours, theirs = retrieve(question), retrieve(question, recoded)
+        assert [f.text for f in ours.facts] == [f.text for f in theirs.facts]
+        assert ours.paths == theirs.paths
+
+
+def test_a_comparison_gets_facts_for_both_sides(retrieve):
+    found = retrieve("Whose director was born first, Psycho or Alien?", top_k=10)
+    assert [entity.label for entity in found.entities] == ["Psycho", "Alien"]
+    assert {"1899", "1937"} <= {fact.object for fact in found.facts}
+
+
+def test_what_two_names_share_is_found_among_many(retrieve):
+    clubs = [
+        Triple(who, "member of", f"{who} club {n}") for who in ("Ann", "Bo") for n in range(80)
+    ]
+    store = MemoryStore(
+        [*clubs, *(Triple(who, "member of", "Zither Band") for who in ("Ann", "Bo"))]
+    )
+    found = retrieve("What are both Ann and Bo members of?", store, top_k=6)
+    assert {f.subject for f in found.facts if f.object == "Zither Band"} == {"Ann", "Bo"}
+
+
+def test_a_hub_costs_few_calls_and_few_facts(retrieve):
+    crowd = (Triple(f"person {n}", "nationality", "Hubland") for n in range(30_000))
+    chain = [Triple("Ann Lee", "nationality", "Hubland"), Triple("Hubland", "capital", "Hub City")]
+    store = Counting(MemoryStore([*crowd, *chain]))
+    found = retrieve("What is the capital of Ann Lee's country?", store)
+    assert best_path(found) == ["Hubland", "Hub City"]
+    assert store.counts.pop("fetched") < 100
+    assert store.counts.total() <= 7
+
+
+def test_values_and_descriptions_are_not_walked_through(retrieve):
+    store = MemoryStore(
+        [
+            make_fact("Ann Lee", "year of birth", "1950", kind="literal"),
+            make_fact("Ann Lee", "description", "Bo Ek", kind="description"),
+            make_fact("1950", "decade", "fifties"),
+            make_fact("Bo Ek", "year of birth", "1950", kind="literal"),
+        ]
+    )
+    assert {f.subject for f in retrieve("When was Ann Lee born?", store).facts} == {"Ann Lee"}
+
+
+def test_edges_with_only_prose_are_ranked_by_it(retrieve):
+    said = {f"Guest {n}": f"Mira Voss greeted Guest {n} at the fair." for n in range(90)}
+    said["Zed Holt"] = "Zed Holt taught Mira Voss to play the violin."
+    store = MemoryStore(make_fact("Mira Voss", "related to", o, text=t) for o, t in said.items())
+    assert best_path(retrieve("Who was Mira Voss's violin teacher?", store)) == ["Zed Holt"]
+
+
+@pytest.mark.parametrize(
+    ("question", "label"),
+    [
+        ("Who directed Blade Runer?", "Blade Runner"),
+        ("who directed erasrehead", "Eraserhead"),
+        ("Where was Einstein born?", "Albert Einstein"),
+        ("what was the place of birth of spielberg", "Steven Spielberg"),
+    ],
+)
+def test_a_misspelled_or_partial_name_is_guessed_and_reported(retrieve, question, label):
+    found = retrieve(question)
+    assert [entity.label for entity in found.entities] == [label]
+    assert f'taken to mean "{label}"' in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["", "asdf qwer zxcv", "Who directed Zzyzx Qwerty?", "How do I bake bread?", "do cats eat man"],
+)
+def test_a_question_about_something_else_is_refused(retrieve, question):
+    with pytest.raises(InputError, match="names nothing in"):
+        retrieve(question)
+
+
+def test_a_common_word_needs_the_rest_of_the_question(retrieve):
+    store = open_graph([("Twister", "has tags", "weather"), ("Twister", "directed by", "de Bont")])
+    assert retrieve("which films are tagged with the weather", store).facts
+    with pytest.raises(InputError, match="names nothing in"):
+        retrieve("what is the weather today", store)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_recall_on_public_questions(retrieve, data, name):
+    graph, file = SETS[name]
+    lines = (data / file).read_text(encoding="utf-8").splitlines()[TUNED_ON : TUNED_ON + 12]
+    store = graph_at(data / graph)
+    assert sum(is_found(q, retrieve(q["question"], store)) for q in map(json.loads, lines)) >= 11
+
+
+def test_comparisons_and_loose_names_of_2wiki(retrieve, data):
+    lines = (data / "2wiki/questions.jsonl").read_text(encoding="utf-8").splitlines()
+    questions = [json.loads(line) for line in lines]
+    store = open_graph([tuple(fact) for q in questions for fact in q["gold_facts"]])
+    # One gold path is broken: its two facts spell the director differently.
+    assert sum(is_found(q, retrieve(q["question"], store)) for q in questions) == len(lines) - 1
