@@ -12,6 +12,7 @@ _EXAMPLE = "such as google/flan-t5-base"
 _WRITERS = ("ForCausalLM", "ForConditionalGeneration", "LMHeadModel", "MTModel", "DecoderModel")
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _VOCABULARIES = ("tokenizer.json", "*.model", "merges.txt")
+_HUB_SECONDS = 30
 _SAMPLES, _SAMPLE_BYTES = 1024, 16384
 
 
@@ -41,26 +42,31 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 
 def _hub_snapshot(name: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
+    from huggingface_hub import errors
 
     log = logging.getLogger("huggingface_hub")
     level = log.level
     log.setLevel(logging.ERROR)
     try:
-        cached = try_to_load_from_cache(name, "config.json")
-        found = cached if isinstance(cached, str) else hf_hub_download(name, "config.json")
+        found = hub.try_to_load_from_cache(name, "config.json")
+        if not isinstance(found, str):
+            # Asked once first, because a download that fails is retried for half a minute.
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
+            found = hub.hf_hub_download(name, "config.json")
     except errors.GatedRepoError as error:
         raise InputError(
             f"The model {name} is gated. Accept its terms on the hub and run `hf auth login`."
         ) from error
-    except errors.LocalEntryNotFoundError as error:
-        raise InputError(
-            f"The model {name!r} is not downloaded, and the hub did not provide it. "
-            "Check the name and the connection, or give a folder."
-        ) from error
     except Exception as error:  # The hub's errors share no base class.
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+            raise InputError(
+                f"No model {name!r} was found. Give a Hugging Face name, {_EXAMPLE}, or a folder."
+            ) from error
         raise InputError(
-            f"No model {name!r} was found. Give a Hugging Face name, {_EXAMPLE}, or a folder."
+            f"The model {name!r} is not downloaded, and the hub cannot be reached. "
+            "Check the name and the connection, or give a folder."
         ) from error
     finally:
         log.setLevel(level)
