@@ -71,7 +71,8 @@ class _HeldOut:
         if self._batches:
             recent = self._batches[-2:] if len(self._batches) > 3 else self._batches[-1:]
             true, predicted, spread = map(np.concatenate, zip(*recent, strict=True))
-            quality = r_squared(true, predicted)
+            # A batch may probe one calm corner, so its misses are set against the whole spread.
+            quality = r_squared(true, predicted, process.values)
             # The closed form takes the kernel for known; its real misses say how far it is not.
             widen = float(np.clip(np.sqrt(np.mean(((true - predicted) / spread) ** 2)), 1.2, 3))
         empty, full = players.values(players.ends)
@@ -124,7 +125,7 @@ def _screen(
 ) -> Estimate | None:
     room = players.affordable
     most = min(room.bit_length() - 1, 5 if thrifty else 8)
-    probes = int(np.clip(room // 6, 4, 12 if thrifty else 64))
+    probes = int(np.clip(room // 6, 4, 10 if thrifty else 64))
     with players.game.allow(players.game.remaining * 4 // 5):
         return screen(players, np.flatnonzero(suspicion == KNOWN).tolist(), rng, most, probes)
 

@@ -13,6 +13,8 @@ _GROUPS = 32
 _OVERPICK, _MOST_EXTRA = 6, 64
 _QUESTION_LENGTH = 110
 """The characters of a typical question and of the template around it."""
+_THRIFT = 0.6
+"""Below 1, since short prompts say less about long ones than a smooth kernel believes."""
 _SHARED_PRICE = 0.05
 """A shared prefix is computed once, but still attended to."""
 
@@ -73,7 +75,7 @@ def choose_batch(
     updates = np.zeros((min(wanted, len(rows)), len(rows)))
     while len(chosen) < len(updates) and left > 0:
         price = np.ones(len(rows)) if allowance is None else prices.current()
-        gain = np.einsum("ij,ij->i", shared, shared) / variance / price
+        gain = np.einsum("ij,ij->i", shared, shared) / variance / price**_THRIFT
         gain[chosen] = -1
         best = int(gain.argmax())
         covariance = process.kernel(rows[[best]], rows)[0] - factor[:, best] @ factor

@@ -140,8 +140,9 @@ def random_masks(sizes: NDArray[np.int64], count: int, rng: np.random.Generator)
     return np.asarray(rng.random((len(sizes), count)).argsort(axis=1) < sizes[:, None])
 
 
-def r_squared(true: Floats, predicted: Floats) -> float | None:
-    """The share of variance explained; None with too little variance to explain."""
-    if len(true) < 4 or np.ptp(true) < 1e-12:
+def r_squared(true: Floats, predicted: Floats, among: Floats | None = None) -> float | None:
+    """One less the mean squared miss over the variance of `among`, by default of `true`."""
+    among = true if among is None else among
+    if len(true) < 4 or np.ptp(among) < 1e-12:
         return None
-    return float(1 - np.mean((true - predicted) ** 2) / np.var(true))
+    return float(1 - np.mean((true - predicted) ** 2) / np.var(among))

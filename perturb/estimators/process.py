@@ -13,6 +13,7 @@ class Process:
 
     def __init__(self, masks: Masks, values: Floats, suspicion: Suspicion) -> None:
         self.rows = masks.astype(float)
+        self.values = values
         self._centre = float(values[masks.sum(axis=1).argmax()])
         self.scale = float(np.sqrt(np.mean((values - self._centre) ** 2))) or 1.0
         targets = (values - self._centre) / self.scale

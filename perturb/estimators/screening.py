@@ -66,7 +66,7 @@ def _clash_among(players: Players, support: list[int], batches: list[Masks]) -> 
 
 
 def _checks(count: int, support: list[int], rng: np.random.Generator, probes: int) -> list[Masks]:
-    """The support's patterns alone, then among all the other units, then among random ones."""
+    """The support's patterns alone, then among all the other units, halves of them, and any."""
     patterns = all_subsets(len(support))
     alone = np.zeros((len(patterns), count), dtype=bool)
     alone[:, support] = patterns
@@ -74,7 +74,11 @@ def _checks(count: int, support: list[int], rng: np.random.Generator, probes: in
     crowded[:, np.setdiff1d(np.arange(count), support)] = True
     random = rng.random((probes, count)) < rng.uniform(0.2, 0.8, (probes, 1))
     random[:, support] = rng.random((probes, len(support))) < 0.5 ** (1 / max(len(support), 1))
-    return [alone, crowded, random]
+    # Splitting by each bit of the index parts any two units, such as a rival and its antidote.
+    halves = (np.arange(count) >> np.arange((count - 1).bit_length())[:, None]) & 1 == 1
+    halves = np.concatenate([halves, ~halves])
+    halves[:, support] = True
+    return [alone, crowded, halves[: 2 * probes], random]
 
 
 def _pivot(players: Players, clash: Masks) -> int:

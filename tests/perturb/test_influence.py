@@ -77,7 +77,7 @@ def test_three_facts_of_300_take_few_calls():
 def test_groups_are_split_down_to_a_fact_that_the_proof_missed():
     weights = np.random.default_rng(0).normal(0, 0.01, 200)
     weights[[20, 133]] = 6, -3
-    game = scripted_game(200, str, lambda context: weights[list(context)].sum())
+    game = scripted_game(200, both_hops, lambda context: weights[list(context)].sum())
     edges = measure_influence(game, [edge_units(game.facts)], known=[20])["edge"]
     assert edges.values == pytest.approx(weights, abs=0.3)
     assert game.calls < 200
