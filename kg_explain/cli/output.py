@@ -74,6 +74,7 @@ def present(
         for path in exports or ():
             explanation.export(path)
     finally:
-        show(explanation_view(explanation.to_dict()))
+        document = explanation.to_dict()
+        show(analysis_view(document, only) if only else explanation_view(document))
     for path in filter(None, (json_file, html_file, *(exports or ()))):
         print(f"Wrote {printable(str(path))}")
