@@ -46,7 +46,9 @@ def facts_with_chunks(
     for edge in edges:
         start, end = (entities.get(i) or Entity(i, _unquoted(i)) for i in (edge.start, edge.end))
         listed = ",".join(_values(edge.properties, "keywords")).split(",")
-        keywords = list(dict.fromkeys(filter(None, map(str.strip, listed))))
+        # The extracting model sometimes writes an edge's strength among its keywords.
+        words = (word.strip() for word in listed if any(map(str.isalpha, word)))
+        keywords = list(dict.fromkeys(words))
         predicate = ", ".join(keywords[:_KEYWORDS_KEPT]) or RELATED
         sources = _sources(edge, chunks)
         for description in _values(edge.properties, "description") or [""]:

@@ -23,7 +23,7 @@ def lightrag(request, tmp_path):
         quoted("Ada"),
         quoted("Charles"),
         description=quoted("Ada met Charles."),
-        keywords=quoted("meeting,friendship"),
+        keywords=quoted("8,meeting,friendship"),
         source_id="c2<SEP>c1",
     )
     nx.write_graphml(graph, tmp_path / "graph_chunk_entity_relation.graphml")
