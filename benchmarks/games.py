@@ -10,7 +10,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -181,6 +181,7 @@ def growth(data: Path) -> None:
     kinds: dict[str, Callable[[int, random.Random], Planted]] = {
         "chain among decoys": chain,
         "decoys reach the answer": lambda count, rng: chain(count, rng, alike=True),
+        "the answer is a yes": lambda count, rng: replace(chain(count, rng), answer="yes"),
         "no hint": lambda count, rng: unhinted(count, [3], rng),
     }
     for name, make in kinds.items():

@@ -14,6 +14,8 @@ _CALLS_FOR_A_SMALLER_SET = 40
 _LARGEST_SET_TO_BETTER = 6
 _ALL_SINGLES_UP_TO = 12
 _LINKS_TRIED_SINGLY = 4
+_CALLS_HELD_BACK = 5
+_RAMBLE_WORDS, _FEWEST_CALLS_FOR_A_RAMBLE = 12, 32
 
 
 @dataclass
@@ -68,13 +70,26 @@ class ClaimSearch:
         removals = [sufficient.items[0], *(links[0] if links else ())]
         self._prefetch([self.game.without([index]) for index in removals])
         self.claims.linking = self._linking(sufficient.items, links)
-        self.claims.necessary = self.claims.necessary or self._necessary(sufficient.items)
+        if self.claims.necessary is None or self.claims.necessary.minimality == "cut_short":
+            self.claims.necessary = self._necessary(sufficient.items)
 
     def _sufficient(self) -> Found[int]:
-        return shrink(self.clues.ranked, self._enough, self._guesses())
+        game = self.game
+        most = (
+            max(game.budget // 8, _FEWEST_CALLS_FOR_A_RAMBLE) if rambles(game) else game.remaining
+        )
+        with game.allow(min(most, game.remaining - min(game.remaining // 8, _CALLS_HELD_BACK))):
+            found = shrink(self.clues.ranked, self._enough, self._guesses())
+        if found.minimality != "cut_short":
+            return found
+        # Half a proof is better than none. The search then resumes from the ledger at no cost.
+        with game.allow(2 * _CALLS_HELD_BACK):
+            necessary = self._necessary(found.items[:2])
+        self.claims.necessary = necessary if len(necessary.items) < game.size else None
+        return found if rambles(game) else shrink(self.clues.ranked, self._enough, self._guesses())
 
     def _guesses(self) -> Iterable[Sequence[int]]:
-        guesses, paths = self.clues.guesses(), self.clues.answer_paths
+        guesses, paths = self.clues.guesses(), self.clues.paths
         yield from guesses
         untried = [path for path in paths if path not in guesses]
         if len(untried) > 1 and self._enough(_joined(paths)):
@@ -154,6 +169,11 @@ class ClaimSearch:
         """Generate in one batch what is about to be asked for singly."""
         if self.game.cost(contexts) <= self.game.remaining:
             self.game.answers(contexts)
+
+
+def rambles(game: Game) -> bool:
+    """Whether the answer runs on to the limit. Few sets give it again, and each try is slow."""
+    return not game.original.ended and len(game.answer.split()) > _RAMBLE_WORDS
 
 
 def _joined(groups: Iterable[Iterable[int]]) -> list[int]:

@@ -36,6 +36,15 @@ class Clues:
         return [walk.facts for walk in sorted(ending, key=self._walk_rank)]
 
     @cached_property
+    def paths(self) -> list[tuple[int, ...]]:
+        """The paths to the answer. With none, as for a yes or no, all that go as far as they can."""
+        if self.answer_paths:
+            return self.answer_paths
+        walks = walks_from(self.facts, self.topic | self.answer_nodes.keys())
+        continued = {walk.facts[:-1] for walk in walks}
+        return [w.facts for w in sorted(walks, key=self._walk_rank) if w.facts not in continued]
+
+    @cached_property
     def naming(self) -> list[int]:
         """The facts that hold the answer as a node or in their words, the likeliest first."""
         found = [
@@ -49,13 +58,14 @@ class Clues:
     @cached_property
     def ranked(self) -> list[int]:
         """Every fact, the likeliest first."""
-        on_paths = [index for path in self.answer_paths for index in reversed(path)]
-        return list(dict.fromkeys([*self.naming[:1], *on_paths, *self.naming, *self._by_likeness]))
+        to_answer = [index for path in self.answer_paths for index in reversed(path)]
+        on_paths = [index for path in self.paths for index in path]
+        return list(dict.fromkeys([*to_answer, *self.naming, *on_paths, *self._by_likeness]))
 
     def guesses(self) -> list[tuple[int, ...]]:
         """A few small sets that may be enough: a fact that names the answer, or a path to it."""
         singles = [(index,) for index in self.naming[:_GUESSES_OF_A_KIND]]
-        paths = self.answer_paths[:_GUESSES_OF_A_KIND]
+        paths = self.paths[:_GUESSES_OF_A_KIND]
         return list(dict.fromkeys([*singles[:1], *paths[:1], *singles[1:], *paths[1:]]))
 
     def links_to(self, chosen: Collection[int]) -> list[tuple[int, ...]]:

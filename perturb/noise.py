@@ -1,8 +1,10 @@
 """The noise floor: whether an unchanged prompt changes its answer, and what to do if it does."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from perturb.game import Context, Game
+from perturb.oracle import BudgetExhaustedError
 
 SEARCH_MARGIN = 2
 """The lead that settles an ordinary question. At one flip in ten it errs about once in 80."""
@@ -68,7 +70,9 @@ class NoiseWatch:
     def _repeat(self, contexts: Sequence[Context]) -> None:
         contexts = contexts[: min(self._left, self.game.remaining)]
         self._left -= len(contexts)
-        self.game.repeat_all(contexts)
+        # A cap on tokens can refuse what the budget of calls allows.
+        with suppress(BudgetExhaustedError):
+            self.game.repeat_all(contexts)
         if any(len(self.game.tally(context)) > 1 for context in contexts):
             raise NoiseFoundError
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from perturb.claims import Claims, ClaimSearch
+from perturb.claims import Claims, ClaimSearch, rambles
 from perturb.clues import Clues
 from perturb.game import Context, Game
 from perturb.minimal import Found, Minimality
@@ -25,6 +25,11 @@ _ABSTAINED = Finding("abstained", "The model gave no answer, so there is nothing
 _MEMORY = Finding("memory", "The model gives this answer with no facts at all.")
 _UNDETERMINED = Finding(
     "undetermined", "The budget ran out before the proof was complete. Raise it to get a verdict."
+)
+_RAMBLING = Finding(
+    "undetermined",
+    "The answer ran on to the length limit, and no small set of facts gave it again. "
+    "Ask for a short answer in the prompt, or raise the budget.",
 )
 _TOO_VARIED = "The same prompt gives answers too varied to explain. Try a temperature of 0."
 _TOO_FEW_VOTES = (
@@ -100,6 +105,8 @@ def _prove_by_voting(game: Game, question: str, topic: Collection[str], watch: N
 
 def _conclude(game: Game, clues: Clues, claims: Claims) -> Proof:
     finding = _finding(clues, claims)
+    if finding is _UNDETERMINED and game.remaining and rambles(game):
+        finding = _RAMBLING
     necessary = _indices(claims.necessary)
     return Proof(
         finding.verdict,

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -138,6 +139,15 @@ def test_every_claim_is_true_of_an_erratic_generator_at_every_budget(seed, deter
     assert proof.verdict != "undetermined"
 
 
+def test_a_ramble_gets_a_short_search_and_still_its_necessary_set():
+    game = scripted_game(40, lambda context: "and so on " * 5 + str(context), budget=192)
+    game.original = replace(game.original, ended=False)
+    proof = find_proof(game, "?", ())
+    assert (proof.verdict, proof.sufficient, len(proof.necessary)) == ("undetermined", None, 1)
+    assert "length limit" in proof.reason
+    assert game.calls < 40
+
+
 def test_an_untested_link_leaves_the_verdict_undetermined():
     proof, _ = prove(needing({3}), budget=3)
     assert (proof.verdict, proof.sufficient, proof.linking) == ("undetermined", (3,), None)
@@ -149,6 +159,7 @@ def test_an_untested_link_leaves_the_verdict_undetermined():
     [
         (lambda rng: chain(300, rng), 40),
         (lambda rng: chain(300, rng, alike=True), 40),
+        (lambda rng: replace(chain(300, rng), answer="yes"), 40),
         (lambda rng: unhinted(300, [3], rng), 70),
         (lambda rng: unhinted(20, [4, 2], rng), 128),
     ],
