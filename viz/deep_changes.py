@@ -153,7 +153,7 @@ def system(document: Document, section: Document) -> Card:
     """The edit to the graph, what took the facts' place, and the answer."""
     level, removed = section["unit"], section["removed"]["units"]
     verb = "becomes" if section["changed"] else "stays"
-    words = [f"Edit the graph so and retrieve again, and the answer {verb} "]
+    words = [f"After this edit to the graph and a new retrieval, the answer {verb} "]
     lines = [
         Line(
             [*words, Said(section["retrieved"]["answer"]), "."],

@@ -13,7 +13,7 @@ from perturb.oracle import BudgetExhaustedError
 from perturb.whatif import edits as rewrite
 from perturb.whatif.edits import Edit
 from perturb.whatif.leads import holders
-from perturb.whatif.merging import find_duplicates, merge, trigram_cosine
+from perturb.whatif.merging import find_duplicates, merge
 from perturb.whatif.predicates import Predicate
 from perturb.whatif.supply import facts_near, same_kind
 
@@ -137,15 +137,7 @@ def _stand_in(study: Study, fact: Fact, node: Entity, *, is_answer: bool) -> Ent
 def _merges(study: Study, limits: list[str]) -> list[Edit]:
     facts = study.case.facts
     entities = _entities(study, [fact for fact in facts if fact.kind != "literal"])
-    likeness = trigram_cosine
-    if study.explanation.setup.encoder is not None:
-        labels = [entity.label for entity in entities]
-        vectors = dict(zip(labels, study.explainer.encoder().embed_passages(labels), strict=True))
-
-        def likeness(first: str, second: str) -> float:
-            return float(vectors[first] @ vectors[second])
-
-    groups = find_duplicates(facts, entities, likeness)
+    groups = find_duplicates(facts, entities)
     if not groups:
         limits.append("No entities look like duplicates, so none were merged.")
     return [merge(facts, group) for group in groups]

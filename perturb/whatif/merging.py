@@ -1,8 +1,8 @@
-"""Merging entities that look like duplicates. Opt-in, since "Henry IV" looks like "Henry V"."""
+"""Merging look-alike entities. Opt-in, since "Henry VI" looks like "Henry VII"."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -28,19 +28,18 @@ def trigram_cosine(first: str, second: str) -> float:
     return sum(count * theirs[gram] for gram, count in ours.items()) / norms if norms else 0.0
 
 
-def find_duplicates(
-    facts: Sequence[Fact],
-    entities: Sequence[Entity],
-    likeness: Callable[[str, str], float] = trigram_cosine,
-) -> list[Duplicates]:
-    """Connected groups of entities of one kind whose names are alike."""
+def find_duplicates(facts: Sequence[Fact], entities: Sequence[Entity]) -> list[Duplicates]:
+    """Connected groups of entities of one kind whose names are alike.
+
+    Alike in spelling: a sentence encoder also puts "Sydney" within the threshold of "Australia".
+    """
     import networkx as nx
 
     degree = Counter(node for fact in facts for node in fact.nodes)
     alike = nx.Graph(
         (first, second)
         for first, second in combinations(entities, 2)
-        if first.kind == second.kind and likeness(first.label, second.label) >= THRESHOLD
+        if first.kind == second.kind and trigram_cosine(first.label, second.label) >= THRESHOLD
     )
     groups = (
         sorted(component, key=lambda entity: (-degree[entity.id], entity.label, entity.id))
