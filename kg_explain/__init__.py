@@ -12,6 +12,7 @@ from kg_explain.shadowing import check_packages
 if TYPE_CHECKING:
     from graph_store.errors import KGExplainError
     from graph_store.opening import open_graph
+    from kg_explain import adapters
     from kg_explain.alignment import warg
     from kg_explain.api import analyse, explain, verify
     from kg_explain.audits.comparison import compare
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Explanation",
     "KGExplainError",
+    "adapters",
     "analyse",
     "audit",
     "compare",
@@ -47,9 +49,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'kg_explain' has no attribute {name!r}")
     check_packages()
+    if name == "adapters":
+        return import_module("kg_explain.adapters")
     globals()[name] = getattr(import_module(_HOMES[name]), name)
     return globals()[name]
 

@@ -73,4 +73,9 @@ def _splice(content: str, place: Place, text: str | None) -> str:
     if not before or before.endswith("\n"):
         # A fact that had a line to itself takes its line break with it.
         after = after[2:] if after.startswith("\r\n") else after.removeprefix("\n")
+    elif before.endswith(("[", ", ")) and after.startswith(", "):
+        # An item of a list takes one comma with it.
+        after = after[2:]
+    elif after.startswith("]"):
+        before = before.removesuffix(", ")
     return before + after

@@ -1,0 +1,51 @@
+"""The models and the text that the examples share. Your own pipeline has its own."""
+
+from functools import cache
+from pathlib import Path
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DIMENSIONS = 384
+QUESTION = "Where was the director of Harbour Lights born?"
+# An invented film, so that no model knows the answer by heart. Each triple has its file and text.
+FACTS = [
+    ("Harbour Lights", "director", "Mara Voss", "films.md", "Mara Voss directed Harbour Lights."),
+    ("Harbour Lights", "lead actor", "Ivo Renn", "cast.md", "Ivo Renn stars in Harbour Lights."),
+    ("Ivo Renn", "place of birth", "Trieste", "renn.md", "Ivo Renn was born in Trieste."),
+    ("Mara Voss", "place of birth", "Bergen", "voss.md", "Mara Voss was born in Bergen."),
+]
+
+
+def complete(prompt):
+    """Answer with flan-t5-base."""
+    tokenizer, model = _generator()
+    written = model.generate(**tokenizer(prompt, return_tensors="pt"), max_new_tokens=16)
+    return tokenizer.decode(written[0], skip_special_tokens=True)
+
+
+def embed(texts):
+    """One unit vector for each text."""
+    return _encoder().encode(list(texts), normalize_embeddings=True)
+
+
+@cache
+def _generator():
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    name = "google/flan-t5-base"
+    return AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
+
+
+@cache
+def _encoder():
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(ENCODER)
+
+
+def show(explanation, page):
+    """Print the verdict and its proof, and write the page."""
+    print(f"{explanation.answer} ({explanation.verdict})")
+    for index in sorted([*(explanation.sufficient or ()), *(explanation.linking or ())]):
+        print(f"  {explanation.evidence[index].text}")
+    Path(page).write_text(explanation.to_html(), encoding="utf-8")
+    print(f"Wrote {page}")
