@@ -1,29 +1,27 @@
-"""What an answer says once its wording is set aside."""
+"""What an answer says once its wording, and a chat model's embroidery, are set aside."""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from graph_store.facts import Fact
 from graph_store.names import fold
 from kg_explain.answers.citations import without_citations
 from kg_explain.answers.sentences import sentence_bounds
+from kg_explain.answers.things import FILLER, NUMBER, Things, capitalised
 from perturb.paths import named_nodes
 from perturb.sameness import answer_words, same_text
 
 _SHORT_ANSWER_WORDS = 3
 _SHARED_WORDS = 0.6
-_FILLER_WORDS = """
-about according also and answer answers appears are as at based be been believe but by can
-certainly context course did do does evidence fact facts for from given had has have he her here
-his i in indeed information is it its know known mentioned my of on or provided question s said
-say says see seems she so stated states sure that their there these they think this those to was
-we well were what which who with would you
-"""
-_FILLER = frozenset(_FILLER_WORDS.split())
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot|neither|none|\w+n t)\b")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_CAPITALISED = re.compile(r"(?<=[\w,:] )[^\W\d_]\w+")
+_YES_OR_NO = re.compile(r"\W*(yes|no)\s*(?:[,.!;:—–]|-\s|$)", re.I)
+# As in "Missoula, Montana": the second name only places the first.
+_PLACING = re.compile(r"(\b[A-Z]\w+)(?:, [A-Z]\w+(?: [A-Z]\w+)?)+(?=[,.]|$)")
+_ASKING = re.compile(r"\b(?:who|whom|whose|where|when|what|which|how|why)\b")
+_ASKS_NUMBER = re.compile(r"\b(?:when|how (?:many|much|old|long)|(?:what|which) (?:year|date))\b")
+_ASKS_NAME = re.compile(r"\b(?:who|whom|where)\b")
 
 
 @dataclass(frozen=True)
@@ -31,39 +29,45 @@ class Gist:
     """The parts of a text that are not already in the question."""
 
     entities: frozenset[str]
-    """Every node that it names."""
+    """Every thing of the evidence that it names."""
     conclusions: frozenset[str]
-    """Those nodes, less any that a sentence only passes through on its way to another."""
+    """Those things, less any that it only passes through on its way to another."""
     names: frozenset[str]
-    """Capitalised words that are no node's name."""
+    """Capitalised words that the evidence does not hold."""
     numbers: frozenset[str]
     words: frozenset[str]
     denies: bool
 
-    def contradicts(self, other: "Gist") -> bool:
+    def contradicts(self, other: "Gist", *, numbers: bool = True) -> bool:
         """Whether one denies and the other does not, or they give other names or numbers."""
         return (
             self.denies != other.denies
             or bool(self.names and other.names and not self.names & other.names)
-            or not (self.numbers <= other.numbers or other.numbers <= self.numbers)
+            or (numbers and not (self.numbers <= other.numbers or other.numbers <= self.numbers))
         )
 
 
 class GistReader:
-    """Reads answers to one question against its evidence."""
+    """Reads answers to one question against its evidence. Its cues are English."""
 
     def __init__(self, question: str, facts: Sequence[Fact], topic: Collection[str]) -> None:
         self._facts = facts
         self._question = question
-        self._asked = set(fold(question).split())
-        self._topic = set(topic)
-        self._neighbours = _neighbours(facts)
-        self._distance = _distances(self._neighbours, self._topic)
+        self._topic = topic
+        asked = fold(question)
+        self._asked = set(asked.split())
+        single = len(_ASKING.findall(asked)) == 1 and "and" not in self._asked
+        self._wants_number = single and bool(_ASKS_NUMBER.search(asked))
+        self._wants_name = single and bool(_ASKS_NAME.search(asked))
         self._gists: dict[str, Gist] = {}
+        self._cores: dict[str, str] = {}
 
     def same_entities(self, first: str, second: str) -> bool:
         """Whether two answers name the same nodes; by their text where neither names any."""
-        ours, theirs = self.gist(first).entities, self.gist(second).entities
+        ours, theirs = (
+            named_nodes(self._facts, without_citations(answer)).keys() - self._topic
+            for answer in (first, second)
+        )
         return ours == theirs if ours or theirs else same_text(first, second)
 
     def same_gist(self, first: str, second: str) -> bool:
@@ -71,27 +75,20 @@ class GistReader:
         first, second = without_citations(first), without_citations(second)
         if same_text(first, second):
             return True
+        our_pick, their_pick = self._pick(first), self._pick(second)
+        if our_pick and their_pick:
+            return our_pick == their_pick
         if self._is_short(first) and self._is_short(second):
             return False
-        ours, theirs = self.gist(first), self.gist(second)
-        if ours.contradicts(theirs):
-            return False
-        if ours.conclusions or theirs.conclusions:
-            return ours.conclusions == theirs.conclusions
-        if _says_yes(first) and _says_yes(second):
-            return True
-        total = len(ours.words) + len(theirs.words)
-        if not total or len(sentence_bounds(first)) > 1:
-            return self._same_sentences(first, second)
-        return 2 * len(ours.words & theirs.words) >= _SHARED_WORDS * total
+        return self._same_core(self._core(first), self._core(second))
 
     def states(self, answer: str, claim: str) -> bool:
         """Whether `answer` still makes `claim`, a part of another answer."""
         if fold(claim) and f" {fold(claim)} " in f" {fold(answer)} ":
             return True
         wanted = self.gist(claim)
-        for start, end in sentence_bounds(answer):
-            found = self.gist(answer[start:end])
+        for sentence in _sentences(answer):
+            found = self.gist(sentence)
             shared = len(wanted.words & found.words) >= _SHARED_WORDS * len(wanted.words) > 0
             named = wanted.conclusions <= found.entities and wanted.numbers <= found.numbers
             if named and (wanted.conclusions or shared) and not wanted.contradicts(found):
@@ -104,43 +101,111 @@ class GistReader:
             self._gists[text] = self._read(without_citations(text))
         return self._gists[text]
 
+    @cached_property
+    def _things(self) -> Things:
+        return Things(self._question, self._facts, self._topic)
+
+    @cached_property
+    def _fact_words(self) -> list[set[str]]:
+        return [set(answer_words(fact.text)) for fact in self._facts]
+
+    @cached_property
+    def _options(self) -> list[str]:
+        """The two names in a question such as "Which came first, Psycho or Jaws?"."""
+        before, found, after = self._question.rpartition(" or ")
+        options = [*list(capitalised(before))[-1:], *list(capitalised(after))[:1]]
+        adjoining = len(options) == 2 and fold(before).endswith(options[0])
+        return options if found and adjoining else []
+
     def _read(self, text: str) -> Gist:
-        labels: dict[str, str] = {}
+        things = self._things
+        named: set[str] = set()
         conclusions: set[str] = set()
-        for start, end in sentence_bounds(text):
-            named = named_nodes(self._facts, text[start:end])
-            labels |= named
-            new = named.keys() - self._topic
-            conclusions |= {node for node in new if not self._leads_to(node, new)}
-        known = (
-            self._asked | _FILLER | {w for label in labels.values() for w in fold(label).split()}
-        )
-        capitalised = {fold(word) for word in _CAPITALISED.findall(text) if word[0].isupper()}
-        denials = set(_DENIAL.findall(fold(text)))
+        for sentence in _sentences(text):
+            here = things.named(sentence)
+            named |= here
+            new = here - things.topic
+            conclusions |= self._as_asked({n for n in new if not things.leads_to(n, new | named)})
+        known = self._asked | FILLER | {w for n in named for w in fold(things.labels[n]).split()}
+        # A sentence's first word is capitalised whatever it is.
+        inner = (_PLACING.sub(r"\1", s).partition(" ")[2] for s in _sentences(text))
         return Gist(
-            entities=frozenset(labels.keys() - self._topic),
+            entities=frozenset(named - things.topic),
             conclusions=frozenset(conclusions),
-            names=frozenset(capitalised - known),
-            numbers=frozenset(_NUMBER.findall(text)) - set(_NUMBER.findall(self._question)),
-            words=frozenset(set(answer_words(text)) - self._asked - _FILLER),
-            denies=bool(denials - (known - {"no"})),
+            names=frozenset(w for s in inner for n in capitalised(s) for w in n.split()) - known,
+            numbers=frozenset(NUMBER.findall(text)) - set(NUMBER.findall(self._question)),
+            words=frozenset(set(answer_words(text)) - self._asked - FILLER),
+            denies=bool(set(_DENIAL.findall(fold(text))) - (known - {"no"})),
         )
 
-    def _leads_to(self, node: str, named: Collection[str]) -> bool:
-        here = self._distance.get(node)
-        onward = self._neighbours.get(node, set()).intersection(named)
-        return here is not None and any(self._distance[other] > here for other in onward)
+    def _as_asked(self, things: set[str]) -> set[str]:
+        """A year beside a place is no part of the answer to "where", nor the place to "when"."""
+        numbers = {thing for thing in things if self._things.labels[thing][:1].isdigit()}
+        if self._wants_number:
+            return numbers or things
+        return (things - numbers if self._wants_name else things) or things
 
-    def _same_sentences(self, first: str, second: str) -> bool:
-        def claims(text: str) -> list[str]:
-            parts = (text[start:end] for start, end in sentence_bounds(text))
-            return [part for part in parts if self.gist(part).words]
+    def _pick(self, answer: str) -> str | None:
+        """The yes, the no or the question's option that an answer opens with."""
+        if found := _YES_OR_NO.match(answer):
+            return found[1].lower()
+        opening = next(iter(_sentences(answer)), "")
+        named = [option for option in self._options if f" {option} " in f" {fold(opening)} "]
+        if not named or self.gist(opening).denies:
+            return None
+        return min(named, key=fold(opening).find)
 
-        # With no words of their own, both only repeat the question, perhaps to pick from it.
-        if not claims(first) and not claims(second):
+    def _core(self, answer: str) -> str:
+        """The first sentence that names anything, and the others that draw on the evidence."""
+        if answer not in self._cores:
+            sentences = _sentences(answer)
+            gists = [self.gist(sentence) for sentence in sentences]
+            naming = (s for s, g in zip(sentences, gists, strict=True) if g.entities or g.names)
+            opening = next(naming, None)
+            mentioned = self.gist(answer).entities | self._things.topic
+            kept = [
+                sentence
+                for sentence, gist in zip(sentences, gists, strict=True)
+                if opening in (None, sentence)
+                or sentence is sentences[0]
+                or self._restates(gist)
+                or any(self._things.neighbours.get(n, set()) & mentioned for n in gist.conclusions)
+            ]
+            self._cores[answer] = "\n".join(kept)
+        return self._cores[answer]
+
+    def _restates(self, gist: Gist) -> bool:
+        least = _SHARED_WORDS * len(gist.words)
+        return any(len(gist.words & words) >= least > 0 for words in self._fact_words)
+
+    def _same_core(self, first: str, second: str) -> bool:
+        ours, theirs = self.gist(first), self.gist(second)
+        if ours.contradicts(theirs, numbers=not (self._wants_name and ours.conclusions)):
+            return False
+        if ours.conclusions or theirs.conclusions:
+            covered = self._covers(first, second) and self._covers(second, first)
+            return covered and ours.conclusions == theirs.conclusions
+        if self._pick(first) == "yes" == " ".join(answer_words(second)[:1]):
+            return True
+        if not ours.words and not theirs.words:
+            # Both only repeat the question, perhaps to pick from it.
             return self._first_named(first) == self._first_named(second) != []
-        return all(self.states(second, claim) for claim in claims(first)) and all(
-            self.states(first, claim) for claim in claims(second)
+        if max(len(_sentences(first)), len(_sentences(second))) > 1:
+            return self._covers(first, second, all_claims=True) and self._covers(
+                second, first, all_claims=True
+            )
+        if ours.names and ours.names == theirs.names:
+            return True
+        total = len(ours.words) + len(theirs.words)
+        return 2 * len(ours.words & theirs.words) >= _SHARED_WORDS * total
+
+    def _covers(self, answer: str, other: str, *, all_claims: bool = False) -> bool:
+        """Whether `answer` makes the claims of `other` that no conclusion stands for."""
+        claims = ((sentence, self.gist(sentence)) for sentence in _sentences(other))
+        return all(
+            self.states(answer, sentence)
+            for sentence, gist in claims
+            if gist.words and not gist.entities and (all_claims or self._restates(gist))
         )
 
     def _first_named(self, text: str) -> list[str]:
@@ -148,28 +213,9 @@ class GistReader:
         return sorted(named, key=lambda node: fold(text).find(fold(named[node])))[:1]
 
     def _is_short(self, answer: str) -> bool:
-        return len(answer_words(answer)) <= _SHORT_ANSWER_WORDS and not (
-            set(answer_words(answer)) & _FILLER
-        )
+        words = answer_words(answer)
+        return len(words) <= _SHORT_ANSWER_WORDS and not set(words) & FILLER
 
 
-def _says_yes(answer: str) -> bool:
-    return answer_words(answer)[:1] == ["yes"]
-
-
-def _neighbours(facts: Sequence[Fact]) -> dict[str, set[str]]:
-    neighbours: dict[str, set[str]] = {}
-    for fact in facts:
-        for node in fact.nodes:
-            neighbours.setdefault(node, set()).update(fact.nodes)
-    return neighbours
-
-
-def _distances(neighbours: dict[str, set[str]], start: set[str]) -> dict[str, int]:
-    distance: dict[str, int] = {}
-    frontier, hops = start, 0
-    while frontier:
-        distance |= dict.fromkeys(frontier, hops)
-        frontier = {n for node in frontier for n in neighbours.get(node, ())} - distance.keys()
-        hops += 1
-    return distance
+def _sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_bounds(text)]

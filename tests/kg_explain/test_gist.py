@@ -1,0 +1,88 @@
+"""The default sameness: a rewording is no change, and another answer is one."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from graph_store.phrasing import phrase
+from kg_explain.answers.gist import GistReader
+from kg_explain.traces import parse_trace
+from perturb.paths import named_nodes
+from tests.films import EVIDENCE, QUESTION
+
+FACTS = [*EVIDENCE, ("David Lynch", "year of birth", "1946"), ("Dune", "release year", "1984")]
+BORN = "David Lynch was born in Missoula."
+PAIRS = Path(__file__).parents[2] / "benchmarks" / "sameness_pairs.jsonl"
+
+
+def reader(question, evidence, passages):
+    evidence = [phrase(*triple) for triple in evidence] if passages else evidence
+    facts = parse_trace({"question": question, "evidence": evidence}).facts
+    return GistReader(question, facts, list(named_nodes(facts, question)))
+
+
+@pytest.mark.parametrize("passages", [False, True])
+@pytest.mark.parametrize(
+    ("question", "first", "second", "same"),
+    [
+        (QUESTION, "Missoula", "Its director, David Lynch, was born in Missoula [2].", True),
+        (QUESTION, BORN, "Lynch was born in Missoula, Montana, in 1946.", True),
+        (QUESTION, "He is from Missoula, USA.", "He is from Missoula, Montana.", True),
+        (QUESTION, BORN, f"{BORN} That town is not far from Idaho, and had 3 mills.", True),
+        (QUESTION, BORN, "Sure! Let me check the notes. It is Missoula.", True),
+        (QUESTION, BORN, "David Lynch was born in Burbank.", False),
+        (QUESTION, BORN, "David Lynch was born in Chicago.", False),
+        (QUESTION, BORN, "David Lynch was not born in Missoula.", False),
+        (QUESTION, BORN, "The director is David Lynch.", False),
+        (QUESTION, BORN, "I do not know where David Lynch was born.", False),
+        (QUESTION, BORN, "", False),
+        (QUESTION, "He was born in Salem, Oregon.", "He was born in Bend, Oregon.", False),
+        (QUESTION, "He was born in New York.", "He was born in New Orleans.", False),
+        (QUESTION, "Let me see. He is from Oslo.", "Let me see. He is from Paris.", False),
+        (QUESTION, f"{BORN} He is a painter.", BORN, False),
+        (QUESTION, "It was directed by David Lynch. He was born in Missoula.", "Missoula", False),
+        (
+            QUESTION,
+            "It was directed by David Lynch. He was born in Missoula.",
+            "David Lynch",
+            False,
+        ),
+        (QUESTION, "Missoula", "Missoula County", False),
+        ("When was David Lynch born?", "In 1946.", "He was born in Missoula in 1946.", True),
+        ("When was David Lynch born?", "He was born in 1947.", "He was born in 1948.", False),
+        ("Is David Lynch a painter?", "Yes.", "Yes, and he was born in Missoula.", True),
+        ("Is David Lynch a painter?", "Yes, he is a painter.", "No, he is a painter.", False),
+        ("Who is older, David Lynch or Tim Burton?", "David Lynch", "David Lynch, by 9.", True),
+        (
+            "Who is older, David Lynch or Tim Burton?",
+            "David Lynch is older than Tim Burton.",
+            "Tim Burton is older than David Lynch.",
+            False,
+        ),
+        (
+            "Tell me about David Lynch.",
+            "He was born in Missoula. His year of birth is 1946.",
+            "His year of birth is 1946. He was born in Missoula.",
+            True,
+        ),
+    ],
+)
+def test_pairs(question, first, second, same, passages):
+    gists = reader(question, FACTS, passages)
+    assert gists.same_gist(first, second) == gists.same_gist(second, first) == same
+
+
+@pytest.mark.parametrize("passages", [False, True])
+def test_no_change_is_missed_in_the_real_ablations(passages):
+    pairs = [json.loads(line) for line in PAIRS.read_text(encoding="utf-8").splitlines()]
+    wrong = [
+        pair
+        for pair in pairs
+        if reader(pair["question"], pair["evidence"], passages).same_gist(
+            pair["first"], pair["second"]
+        )
+        != pair["same"]
+    ]
+    assert [pair["second"] for pair in wrong if not pair["same"]] == []
+    assert len(wrong) < len(pairs) / 8
