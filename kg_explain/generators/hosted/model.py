@@ -71,23 +71,30 @@ class HostedModel:
 
     def score(self, prompts: Sequence[Messages], answer: Reply) -> list[Score]:
         """The log-probability of `answer.text`."""
-        readings = [self.route and self.read_by(self.route, p, answer.text) for p in prompts]
-        if not all(readings):
-            raise ServiceError(
-                f"{self._server.name} no longer scores answers. Run `kg-explain cache clear`."
-            )
-        return [reading.score for reading in readings if reading]
+        scores = []
+        for prompt in prompts:
+            score = self.read_by(self.route, prompt, answer.text).score if self.route else None
+            if score is None:
+                raise ServiceError(
+                    f"{self._server.name} no longer scores answers. Run `kg-explain cache clear`."
+                )
+            scores.append(score)
+        return scores
 
     def read_by(
         self, route: Route, prompt: Messages, answer: str, *, retry: bool = True
-    ) -> Reading | None:
-        """Ask for an answer's score in one way. None if the server does not offer that way."""
+    ) -> Reading:
+        """Ask for an answer's score in one way, which the server may not offer."""
         path, body = scoring_request(route, prompt, answer)
         body |= {"model": self.name, "max_tokens": 1, "temperature": 0}
         try:
-            return read_score(route, self._server.request(path, body, retry=retry), answer)
+            reply = self._server.request(path, body, retry=retry)
         except RejectedError:
-            return None
+            return Reading(0)
+        sent = _usage(reply, "prompt_tokens")
+        if sent is None:
+            return Reading(self.count_tokens(prompt) + self._max_new_tokens + 1)
+        return read_score(route, reply, sent, answer)
 
     def _chat(self, prompt: Messages) -> dict[str, Any]:
         body = {"model": self.name, "messages": [message._asdict() for message in prompt]}

@@ -48,9 +48,9 @@ class HostedReader(RemoteReader):
             reading = model.read_by(route, self.messages(facts), answer, retry=False)
         except (ServiceError, BudgetExhaustedError):
             return
-        self.tokens += reading.score.tokens if reading else chat.prompt_tokens + len(answer) + 1
-        if reading is not None and reading.prompt_tokens == chat.prompt_tokens:
+        self.tokens += reading.tokens
+        if reading.prompt_tokens == chat.prompt_tokens:
             model.route, model.probed = route, True
-        elif reading is None or reading.score.pieces is not None:
+        elif reading.score is None or reading.score.pieces is not None:
             # Scores of a prompt other than the one that gave the answer would explain nothing.
             model.probed = True

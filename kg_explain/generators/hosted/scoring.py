@@ -17,10 +17,11 @@ Tokens = list[tuple[str, Any]]
 
 
 class Reading(NamedTuple):
-    """A score, and how many tokens stood before the answer."""
+    """What a request for a score cost, and any score, with the tokens before the answer."""
 
-    score: Score
-    prompt_tokens: int
+    tokens: int
+    score: Score | None = None
+    prompt_tokens: int | None = None
 
 
 def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, dict[str, Any]]:
@@ -37,22 +38,21 @@ def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, d
     }
 
 
-def read_score(route: Route, reply: Mapping[str, Any], answer: str) -> Reading | None:
-    """None unless every token sent came back: a server may ignore the request and still say 200."""
+def read_score(route: Route, reply: Mapping[str, Any], sent: int, answer: str) -> Reading:
+    """No score unless all `sent` tokens came back: a server may ignore us and still say 200."""
     try:
-        sent = int(reply["usage"]["prompt_tokens"])
         tokens = (_echoed(reply) if route == "echo" else _listed(reply))[:sent]
         start = _answer_start(tokens, answer)
         log_probs = tuple(float(log_prob) for _, log_prob in tokens[start:])
     except (LookupError, TypeError, ValueError, AttributeError):
-        return None
+        return Reading(sent + 1)
     if len(tokens) != sent or not start or not log_probs or not all(map(math.isfinite, log_probs)):
-        return None
+        return Reading(sent + 1)
     first, *rest = (text for text, _ in tokens[start:])
     pieces = (first.lstrip(), *rest)
     # A character that spans tokens is not spelt by any of them.
     by_token = (pieces, log_probs) if "".join(pieces) == answer else (None, None)
-    return Reading(Score(math.fsum(log_probs), *by_token, tokens=sent + 1), start)
+    return Reading(sent + 1, Score(math.fsum(log_probs), *by_token, tokens=sent + 1), start)
 
 
 def _echoed(reply: Mapping[str, Any]) -> Tokens:

@@ -172,7 +172,7 @@ def test_a_cut_prompt_is_noticed_also_from_the_cache(window):
 def test_scores_are_used_only_if_they_are_of_the_chat_prompt(scores, template, value):
     with ChatServer(scores=scores, template=template) as server:
         e = explain(server)
-        assert e.cost.tokens >= server.tokens
+        assert e.cost.tokens == server.tokens
         assert len(probes(server)) == 1 or value == "log_probability"
         server.requests.clear()
         again = explain(server)
@@ -191,6 +191,15 @@ def test_the_server_sees_no_more_requests_than_the_budget(scores, depth, budget)
         e = explain(server, evidence=evidence, depth=depth, budget=budget)
     assert len(server.requests) <= budget
     assert budget < 70 or e.levels.value == ("log_probability" if scores else "similarity")
+
+
+@pytest.mark.parametrize("scores", [None, "prompt_logprobs"])
+def test_the_token_cap_holds_wherever_it_falls(scores):
+    with ChatServer(scores=scores) as server:
+        for cap in range(450, 2400, 330):
+            server.tokens = 0
+            explain(server, token_cap=cap, max_new_tokens=4, depth="deep", cache=False)
+            assert 0 < server.tokens <= cap
 
 
 def test_the_token_bound_holds_for_text_far_denser_than_what_was_counted():
