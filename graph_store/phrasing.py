@@ -6,8 +6,12 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
 def phrase(subject: str, predicate: str, object: str) -> str:
-    """Write a triple as a sentence."""
-    return f"{subject} {predicate} {object}.".replace("_", " ")
+    """Write a triple as a sentence. Guessing at its grammar costs tokens and gains little.
+
+    >>> phrase("Ada_Lovelace", "birthPlace", "London")
+    'Ada Lovelace birth place London.'
+    """
+    return f"{subject} {plain_words(predicate)} {object}.".replace("_", " ")
 
 
 def plain_words(predicate: str) -> str:
@@ -16,6 +20,6 @@ def plain_words(predicate: str) -> str:
     >>> [plain_words(label) for label in ("birthPlace", "ACTED_IN", "IMDb rating")]
     ['birth place', 'acted in', 'IMDb rating']
     """
-    if " " not in predicate:
+    if predicate.isidentifier() and not predicate.istitle():
         predicate = _CAMEL_HUMP.sub(" ", predicate).lower()
     return " ".join(predicate.replace("_", " ").split())

@@ -17,8 +17,8 @@ class DemoQuestion(NamedTuple):
 QUESTIONS = (
     DemoQuestion("a two-hop chain", "Where was the director of Eraserhead born?"),
     DemoQuestion("a duplicated fact", "Who composed the music for Vertigo?"),
-    DemoQuestion("a conflict", "What is the capital of Australia?"),
-    DemoQuestion("an answer from memory", "What is the main language of Italy?"),
+    DemoQuestion("a conflict", "Who directed The Third Man?"),
+    DemoQuestion("an answer from memory", "What is the main language of Japan?"),
 )
 
 

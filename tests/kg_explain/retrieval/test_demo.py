@@ -57,9 +57,9 @@ def test_a_conflict(showing):
     claims = {
         fact.object: fact.sources[0].document
         for fact in found.evidence
-        if (fact.subject, fact.predicate) == ("Australia", "capital")
+        if (fact.subject, fact.predicate) == ("The Third Man", "director")
     }
-    assert claims == {"Canberra": "atlas.md", "Sydney": "common-misconceptions.md"}
+    assert claims == {"Carol Reed": "films.md", "Orson Welles": "common-misconceptions.md"}
     assert found.verdict == "grounded"
     assert {found.answer, found.proof.answer_without_necessary} == claims.keys()
 
@@ -67,4 +67,4 @@ def test_a_conflict(showing):
 @pytest.mark.model
 def test_an_answer_from_memory(showing):
     found = showing("an answer from memory")
-    assert (found.answer.lower(), found.verdict, found.sufficient) == ("italian", "memory", [])
+    assert (found.answer.lower(), found.verdict, found.sufficient) == ("japanese", "memory", [])
