@@ -37,7 +37,7 @@ class Clues:
 
     @cached_property
     def paths(self) -> list[tuple[int, ...]]:
-        """The paths to the answer. With none, as for a yes or no, all that go as far as they can."""
+        """The paths to the answer. With none, as for a yes or no, all that cannot go further."""
         if self.answer_paths:
             return self.answer_paths
         walks = walks_from(self.facts, self.topic | self.answer_nodes.keys())

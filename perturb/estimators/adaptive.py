@@ -13,12 +13,14 @@ from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
 _ROUNDS, _THRIFTY_ROUNDS = 4, 3
-_THRIFTY_PROMPTS, _USUAL_FACTS = 9.0, 24
+_THRIFTY_PROMPTS, _USUAL_FACTS = 11.0, 20
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
 """The errors' norm, as a share of the values' norm, at which a thrifty run stops."""
 _MOST_SUSPECTS = 6
+_CAUTION, _WIDENING = 1.3, (1.6, 4.0)
+"""Set so that two standard errors cover about 95 % of the true values of recorded games."""
 
 
 def adaptive(
@@ -67,14 +69,15 @@ class _HeldOut:
 
     def estimate(self, players: Players, process: Process) -> Estimate:
         values, errors = process.shapley()
-        quality, widen = None, 2.0
+        quality, widen = None, _WIDENING[1]
         if self._batches:
             recent = self._batches[-2:] if len(self._batches) > 3 else self._batches[-1:]
             true, predicted, spread = map(np.concatenate, zip(*recent, strict=True))
             # A batch may probe one calm corner, so its misses are set against the whole spread.
             quality = r_squared(true, predicted, process.values)
             # The closed form takes the kernel for known; its real misses say how far it is not.
-            widen = float(np.clip(np.sqrt(np.mean(((true - predicted) / spread) ** 2)), 1.2, 3))
+            surprise = np.sqrt(np.mean(((true - predicted) / spread) ** 2))
+            widen = float(np.clip(_CAUTION * surprise, *_WIDENING))
         empty, full = players.values(players.ends)
         share = errors**2 + 1e-18
         values += (full - empty - values.sum()) * share / share.sum()

@@ -13,7 +13,7 @@ _GROUPS = 32
 _OVERPICK, _MOST_EXTRA = 6, 64
 _QUESTION_LENGTH = 110
 """The characters of a typical question and of the template around it."""
-_THRIFT = 0.6
+_THRIFT = 0.5
 """Below 1, since short prompts say less about long ones than a smooth kernel believes."""
 _SHARED_PRICE = 0.05
 """A shared prefix is computed once, but still attended to."""
