@@ -66,6 +66,8 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     run.prove()
     critical, fragility, confidence = _critical(run), _fragility(run, item), _confidence(run)
     run.measure()
+    # Whether a server can score is known only once influence has asked it.
+    confidence = _confidence(run) if confidence is None else confidence
     run.deepen()
     e = run.document()
     retrieved = sorted([*case.facts, *case.left_out], key=lambda f: case.ranks.get(f.id, 0))
