@@ -95,7 +95,7 @@ def _sources(row: Item) -> list[str]:
     # Beside a target, "source" is one end of a relationship.
     columns = {**(node if isinstance(node, Mapping) else {}), **row}
     names = (name for name in _SOURCE_COLUMNS if name != "source" or "target" not in row)
-    found = next((columns[name] for name in names if columns.get(name)), [])
+    found: Any = next((columns[name] for name in names if columns.get(name)), [])
     return [
         name for name in (found if isinstance(found, list) else [found]) if isinstance(name, str)
     ]

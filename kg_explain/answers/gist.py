@@ -20,8 +20,8 @@ _YES_OR_NO = re.compile(r"\W*(yes|no)\s*(?:[,.!;:—–]|-\s|$)", re.I)
 # As in "Missoula, Montana": the second name only places the first.
 _PLACING = re.compile(r"(\b[A-Z]\w+)(?:, [A-Z]\w+(?: [A-Z]\w+)?)+(?=[,.]|$)")
 _ASKING = re.compile(r"\b(?:who|whom|whose|where|when|what|which|how|why)\b")
-_ASKS_NUMBER = re.compile(r"\b(?:when|how (?:many|much|old|long)|(?:what|which) (?:year|date))\b")
-_ASKS_NAME = re.compile(r"\b(?:who|whom|where)\b")
+_ASKS_NUMBER = re.compile(r"(?:when|how (?:many|much|old)|(?:\w+ )?(?:what|which) (?:year|date))\b")
+_ASKS_NAME = re.compile(r"(?:who|whom|where)\b")
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class GistReader:
         asked = fold(question)
         self._asked = set(asked.split())
         single = len(_ASKING.findall(asked)) == 1 and "and" not in self._asked
-        self._wants_number = single and bool(_ASKS_NUMBER.search(asked))
-        self._wants_name = single and bool(_ASKS_NAME.search(asked))
+        self._wants_number = single and bool(_ASKS_NUMBER.match(asked))
+        self._wants_name = single and bool(_ASKS_NAME.match(asked))
         self._gists: dict[str, Gist] = {}
         self._cores: dict[str, str] = {}
 
@@ -107,7 +107,7 @@ class GistReader:
 
     @cached_property
     def _fact_words(self) -> list[set[str]]:
-        return [set(answer_words(fact.text)) for fact in self._facts]
+        return [set(answer_words(s)) for fact in self._facts for s in _sentences(fact.text)]
 
     @cached_property
     def _options(self) -> list[str]:
@@ -184,7 +184,7 @@ class GistReader:
             return False
         if ours.conclusions or theirs.conclusions:
             covered = self._covers(first, second) and self._covers(second, first)
-            return covered and ours.conclusions == theirs.conclusions
+            return covered and self._things.alike(ours.conclusions, theirs.conclusions)
         if self._pick(first) == "yes" == " ".join(answer_words(second)[:1]):
             return True
         if not ours.words and not theirs.words:

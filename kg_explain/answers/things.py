@@ -72,11 +72,23 @@ class Things:
             found |= {self._by_name[max(inside, key=len)]} if inside else set()
         return found
 
+    def alike(self, ours: Collection[str], theirs: Collection[str]) -> bool:
+        """Whether two sets hold the same things. Prose may call one by its surname as well."""
+
+        def matched(node: str, others: Collection[str]) -> bool:
+            return any(node == other or self._shortens(node, other) for other in others)
+
+        return all(matched(n, theirs) for n in ours) and all(matched(n, ours) for n in theirs)
+
     def leads_to(self, node: str, others: Collection[str]) -> bool:
         """Whether the way from the question to one of the others passes through this node."""
         here = self._distance.get(node)
         onward = self.neighbours.get(node, set()).intersection(others)
         return here is not None and any(self._distance[other] > here for other in onward)
+
+    def _shortens(self, first: str, second: str) -> bool:
+        short, full = sorted((self.labels[first], self.labels[second]), key=len)
+        return short in self._in_prose and short.isalpha() and full.endswith(f" {short}")
 
     def _read_prose(self) -> Iterator[set[str]]:
         prose = [fact for fact in self._facts if fact.kind in ("passage", "description")]

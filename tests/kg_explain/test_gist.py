@@ -51,6 +51,7 @@ def reader(question, evidence, passages):
         (QUESTION, "Missoula", "Missoula County", False),
         ("When was David Lynch born?", "In 1946.", "He was born in Missoula in 1946.", True),
         ("When was David Lynch born?", "He was born in 1947.", "He was born in 1948.", False),
+        ("Size up the town where Lynch was born.", "Missoula has 9.", "Missoula has 7.", False),
         ("Is David Lynch a painter?", "Yes.", "Yes, and he was born in Missoula.", True),
         ("Is David Lynch a painter?", "Yes, he is a painter.", "No, he is a painter.", False),
         ("Who is older, David Lynch or Tim Burton?", "David Lynch", "David Lynch, by 9.", True),
@@ -71,6 +72,13 @@ def reader(question, evidence, passages):
 def test_pairs(question, first, second, same, passages):
     gists = reader(question, FACTS, passages)
     assert gists.same_gist(first, second) == gists.same_gist(second, first) == same
+
+
+def test_prose_may_use_a_surname_and_hold_many_words():
+    passage = "Jacob Marley came to Scrooge. Marley was long dead. Years ago Bob Cratchit came."
+    same = reader("Who visits Scrooge?", [passage], False).same_gist
+    assert same("He is visited by Jacob Marley.", "It is Marley. That was long ago.")
+    assert not same("He is visited by Jacob Marley.", "He is visited by Bob Cratchit.")
 
 
 @pytest.mark.parametrize("passages", [False, True])

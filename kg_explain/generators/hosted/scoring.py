@@ -7,6 +7,7 @@ Neither gives the end token's probability, so a score is that of the answer's wo
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from kg_explain.generators.model import Messages
@@ -51,8 +52,10 @@ def read_score(route: Route, reply: Mapping[str, Any], sent: int, answer: str) -
     first, *rest = (text for text, _ in tokens[start:])
     pieces = (first.lstrip(), *rest)
     # A character that spans tokens is not spelt by any of them.
-    by_token = (pieces, log_probs) if "".join(pieces) == answer else (None, None)
-    return Reading(sent + 1, Score(math.fsum(log_probs), *by_token, tokens=sent + 1), start)
+    score = Score(math.fsum(log_probs), tokens=sent + 1)
+    if "".join(pieces) == answer:
+        score = replace(score, pieces=pieces, piece_log_probs=log_probs)
+    return Reading(sent + 1, score, start)
 
 
 def _echoed(reply: Mapping[str, Any]) -> Tokens:
@@ -62,7 +65,7 @@ def _echoed(reply: Mapping[str, Any]) -> Tokens:
 
 def _listed(reply: Mapping[str, Any]) -> Tokens:
     """Each position lists the token that was sent first. The very first has no probability."""
-    sent = [next(iter(place.values())) if place else {} for place in reply["prompt_logprobs"]]
+    sent: list[Any] = [next(iter(p.values())) if p else {} for p in reply["prompt_logprobs"]]
     return [(token.get("decoded_token") or "", token.get("logprob")) for token in sent]
 
 

@@ -189,7 +189,8 @@ def test_the_server_sees_no_more_requests_than_the_budget(scores, depth, budget)
     evidence = [*EVIDENCE, *((f"Film {n}", "genre", "drama") for n in range(5))]
     with ChatServer(scores=scores) as server:
         e = explain(server, evidence=evidence, depth=depth, budget=budget)
-    assert len(server.requests) <= budget
+        assert len(server.requests) <= budget
+        assert kg_explain.verify(e, base_url=server.url)
     assert budget < 70 or e.levels.value == ("log_probability" if scores else "similarity")
 
 
