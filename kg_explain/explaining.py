@@ -71,7 +71,8 @@ class Run:
                 f"{case.reader.most_tokens(case.facts)} tokens. Raise it."
             ) from None
         case.reader.request_cap = self.game.budget
-        case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
+        if progress is not None:
+            case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
         self.findings = Findings(Proof("unstable", _NOT_REPRODUCED), units_of(case))
         self._analysed: Explanation | None = None
 
