@@ -91,6 +91,7 @@ class _Run:
         shares = self._shares(edges, others)
         with self.game.allow(self.game.remaining - sum(shares.values())):
             if self._exact_cost(edges, self.game.remaining) is None:
+                self._measure_ends(others)
                 self._measure_removals(edges, others)
             fit = self._estimate(edges)
         if fit is None:
@@ -132,6 +133,16 @@ class _Run:
         if self.thrifty:
             calls = min(calls, _SMALL_GAME if players.units.level == "edge" else _SMALL_LEVEL)
         return exact_cost(players, calls)
+
+    def _measure_ends(self, others: list[Players]) -> None:
+        """Value the facts in no unit, which fixes what each level's Shapley values add up to."""
+        ends = [context for players in others for context in players.contexts(players.ends)]
+        if (
+            self.method in _SHAPLEY_METHODS
+            and 4 * value_cost(self.game, ends) <= self.game.remaining
+        ):
+            with suppress(BudgetExhaustedError):
+                self.game.values(ends)
 
     def _measure_removals(self, edges: Players, others: list[Players]) -> None:
         """Measure single removals first, so that the edge fit learns from them too.

@@ -71,7 +71,7 @@ def test_three_facts_of_300_take_few_calls():
     found = measure_influence(game, [edge_units(game.facts), node_units(game.facts)], known=[7])
     assert found["edge"].values == pytest.approx([(i in (7, 150, 288)) / 3 for i in range(300)])
     assert sorted(found["node"].values)[-7:] == pytest.approx([0] + [1 / 6] * 6)
-    assert game.calls < 100
+    assert game.calls < 120
 
 
 def test_groups_are_split_down_to_a_fact_that_the_proof_missed():
@@ -125,10 +125,11 @@ def test_any_budget_is_kept_and_shapley_values_add_up(method, value):
     assert set(np.argsort(found["edge"].values)[-2:]) == {0, 1}
 
 
-def test_facts_on_no_path_stay_in_every_subset():
+@pytest.mark.parametrize("calls", [None, 30])
+def test_facts_on_no_path_stay_in_every_subset(calls):
     facts = [*WIDE, make_fact("Oslo", "capital of", "Norway")]
     game = scripted_game(facts, both_hops, graded)
-    paths = measure_influence(game, levels_of(facts), known=[0, 1])["path"]
+    paths = measure_influence(game, levels_of(facts), known=[0, 1], calls=calls)["path"]
     assert sum(paths.values) == pytest.approx(graded(game.full) - graded((20,)))
 
 
