@@ -60,12 +60,18 @@ def asset(name: str) -> str:
 
 
 def render_page(
-    template: str, *, assets_at: str | None = None, more_assets: Sequence[str] = (), **context: Any
+    template: str,
+    *,
+    assets_at: str | None = None,
+    more_assets: Sequence[str] = (),
+    served: bool = False,
+    **context: Any,
 ) -> str:
     """Render a template that extends `base.html`.
 
     Assets are inlined, unless `assets_at` is the relative address of a folder to which the caller
-    has written `asset(name)` for each of `ASSETS` and `more_assets`.
+    has written `asset(name)` for each of `ASSETS` and `more_assets`. A `served` page may send
+    requests to its own server.
     """
     names = (*ASSETS, *more_assets)
     styles = [name for name in names if name.endswith(".css")]
@@ -74,9 +80,10 @@ def render_page(
         style_sources, script_sources = (" ".join(map(_digest, kind)) for kind in (styles, scripts))
     else:
         style_sources = script_sources = "'self' file:"
+    connections = "connect-src 'self'; " if served else ""
     page = templates.get_template(template).render(
         policy=f"default-src 'none'; style-src {style_sources}; script-src {script_sources}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
+        f"{connections}img-src data:; base-uri 'none'; form-action 'none'",
         styles=styles,
         scripts=scripts,
         assets_at=assets_at,

@@ -28,18 +28,20 @@
   }
 
   function edgeLook(edge, mode, state, colour) {
-    const [tone, weight] = edge.marks[mode] ?? ["grey", 0];
+    const struck = state === "struck";
+    const [tone, weight] = struck ? ["red", 0] : (edge.marks[mode] ?? ["grey", 0]);
     const fade = (name) => mix(colour(name), colour("card"), state === "dim" ? 0.45 : 1);
     const quiet = tone === "grey" && state !== "lit";
     return {
       id: edge.id,
+      label: struck ? ` × ${edge.label} ` : ` ${edge.label} `,
       width: 1.2 + 4 * weight + (state === "lit" ? 1 : 0),
       dashes: DASHED.has(tone) && [6, 4],
       color: fade(tone === "grey" && state === "lit" ? "ink" : tone),
       font: {
         size: 12,
         face: colour("font"),
-        color: fade(quiet ? "muted" : "ink"),
+        color: fade(struck ? "red" : quiet ? "muted" : "ink"),
         background: colour(edge.glows ? "glow" : "card"),
         strokeWidth: 0,
       },
@@ -148,7 +150,7 @@
 
   /**
    * Draw `graph` in `figure`. `onPick` and `onHover` get {kind, id, label, facts} or null.
-   * Returns {network, highlight(facts), reveal(facts), destroy()}.
+   * Returns {network, highlight(facts), strike(facts), reveal(facts), destroy()}.
    */
   function drawGraph(figure, graph, { onPick = () => {}, onHover = () => {} } = {}) {
     const holder = figure.querySelector(".graph-canvas");
@@ -156,7 +158,6 @@
     const edges = new vis.DataSet(
       graph.edges.toReversed().map((edge) => ({
         ...edge,
-        label: ` ${edge.label} `,
         arrows: { to: { enabled: true } },
         selfReference: { size: 18 * edge.loop - 2, angle: Math.PI / 2 },
       })),
@@ -167,13 +168,15 @@
     const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: stop.signal });
     let mode = 0;
     let lit = new Set();
+    let struck = new Set();
 
     function paint() {
       const colour = palette(figure);
       const state = (on) => (on ? "lit" : lit.size ? "dim" : "plain");
       const ends = new Set(graph.edges.filter((edge) => lit.has(edge.fact)).flatMap((edge) => [edge.from, edge.to]));
       nodes.update(graph.nodes.map((node) => nodeLook(node, mode, state(ends.has(node.id)), colour)));
-      edges.update(graph.edges.map((edge) => edgeLook(edge, mode, state(lit.has(edge.fact)), colour)));
+      const stateOf = (edge) => (struck.has(edge.fact) ? "struck" : state(lit.has(edge.fact)));
+      edges.update(graph.edges.map((edge) => edgeLook(edge, mode, stateOf(edge), colour)));
     }
 
     function setMode(index) {
@@ -244,6 +247,10 @@
       highlight(facts) {
         if (facts.length === lit.size && facts.every((fact) => lit.has(fact))) return;
         lit = new Set(facts);
+        paint();
+      },
+      strike(facts) {
+        struck = new Set(facts);
         paint();
       },
       reveal(facts) {

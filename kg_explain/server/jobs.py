@@ -1,0 +1,173 @@
+"""Work that takes turns at the model: the most urgent runs, and the rest wait between batches."""
+
+import itertools
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Literal
+
+from graph_store.errors import KGExplainError, ServiceError
+
+State = Literal["waiting", "running", "done", "cancelled", "failed"]
+
+# Fewer than the threads that serve requests, so that a full queue cannot freeze the page.
+MOST_WAITING = 24
+_MOST_KEPT = 1000
+_SECONDS_TO_STOP = 5
+
+
+class Urgency(IntEnum):
+    """Who goes first. Among equals, the oldest does."""
+
+    LOADING = 0
+    REQUEST = 1
+    PROOF = 2
+    SCORES = 3
+    AUDIT = 4
+
+
+class Cancelled(BaseException):
+    """Not an `Exception`, which an audit would record as one question's failure and go on."""
+
+
+class BusyError(KGExplainError):
+    """The queue is full."""
+
+
+class MissingError(KGExplainError):
+    """Nothing has that id."""
+
+
+class Job:
+    """One piece of work, and how far it has come."""
+
+    def __init__(self, queue: "Jobs", urgency: Urgency, number: int) -> None:
+        self.id = secrets.token_hex(6)
+        self.urgency = urgency
+        self.number = number
+        self.state: State = "waiting"
+        self.stage = "Starting"
+        self.done = 0
+        self.total: int | None = None
+        self.revision = 0
+        """Rises whenever the job has more to show."""
+        self.error: str | None = None
+        self.cancelled = False
+        self._queue = queue
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("waiting", "running")
+
+    def give_way(self) -> None:
+        """Return once nothing more urgent is in hand. Raises `Cancelled`."""
+        self._queue.wait_for_turn(self)
+
+    def report(self, stage: str, done: int) -> None:
+        """Record progress, and give way."""
+        self.stage, self.done = stage, done
+        self.give_way()
+
+
+class Jobs:
+    """Each job has a thread, and pauses in `give_way` while another is ahead of it.
+
+    A newcomer starts at once, so it overlaps with the batch in hand. The model and the encoder
+    each hold a lock for that moment.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._active: list[Job] = []
+        self._known: dict[str, Job] = {}
+        self._numbers = itertools.count()
+
+    def start(self, urgency: Urgency, work: Callable[[Job], None]) -> Job:
+        """Queue work, and return at once."""
+        with self._changed:
+            job = self._enter(urgency)
+            self._known[job.id] = job
+            if len(self._known) > _MOST_KEPT:
+                del self._known[next(key for key, old in self._known.items() if old.finished)]
+        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+        return job
+
+    @contextmanager
+    def turn(self, urgency: Urgency = Urgency.REQUEST) -> Iterator[Job]:
+        """A turn for work that a request waits for."""
+        job = self._enter(urgency)
+        try:
+            job.give_way()
+            yield job
+        except Cancelled:
+            raise ServiceError("The workbench is stopping. Start it again.") from None
+        finally:
+            self._leave(job, "done")
+
+    def get(self, job_id: str) -> Job:
+        """The job with this id."""
+        if job := self._known.get(job_id):
+            return job
+        raise MissingError("There is no such job. The workbench may have been restarted.")
+
+    def cancel(self, job: Job) -> None:
+        """Stop a job before its next batch. What it has finished stays."""
+        with self._changed:
+            job.cancelled = True
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Cancel everything, and give it a moment to stop."""
+        with self._changed:
+            for job in self._active:
+                self.cancel(job)
+            self._changed.wait_for(lambda: not self._active, _SECONDS_TO_STOP)
+
+    def wait_for_turn(self, job: Job) -> None:
+        """Block until this job is the first in line."""
+        with self._changed:
+            # It may have just lowered its own urgency.
+            self._changed.notify_all()
+            while not job.cancelled and job in self._active:
+                if job is min(self._active, key=lambda other: (other.urgency, other.number)):
+                    job.state = "running"
+                    return
+                job.state = "waiting"
+                self._changed.wait()
+            if job.cancelled:
+                raise Cancelled
+
+    def _enter(self, urgency: Urgency) -> Job:
+        with self._changed:
+            # Long jobs leave some room, so that trials go on however many are queued.
+            room = MOST_WAITING + 8 * (urgency <= Urgency.REQUEST)
+            if len(self._active) >= room:
+                raise BusyError(f"{len(self._active)} jobs are waiting. Wait, or cancel one.")
+            job = Job(self, urgency, next(self._numbers))
+            self._active.append(job)
+            return job
+
+    def _leave(self, job: Job, state: State) -> None:
+        with self._changed:
+            self._active.remove(job)
+            job.state = state
+            self._changed.notify_all()
+
+    def _run(self, job: Job, work: Callable[[Job], None]) -> None:
+        state: State = "failed"
+        try:
+            job.give_way()
+            work(job)
+            state = "done"
+        except Cancelled:
+            state = "cancelled"
+        except KGExplainError as error:
+            job.error = str(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("A job failed.")
+            job.error = f"Unexpected {type(error).__name__}: {error}"
+        finally:
+            self._leave(job, state)

@@ -1,0 +1,92 @@
+"""The workbench's one set of models, lent to each job in its turn."""
+
+from collections.abc import Callable
+from typing import Any
+
+from graph_store.errors import InputError, KGExplainError, ServiceError
+from graph_store.store import Store
+from kg_explain.defaults import DEFAULT_MODEL
+from kg_explain.document.explanation import Explanation
+from kg_explain.explainer import Explainer
+from kg_explain.generators.logged import LoggedPrompt
+from kg_explain.generators.reader import Reader
+from kg_explain.server.jobs import Job, Jobs, Urgency
+from kg_explain.settings import Settings
+
+# A trial waits for the batch in hand.
+_BATCH = 3
+NO_MODEL = "No model is loaded. Start the workbench with --graph or --model."
+NO_GRAPH = "No graph is open. Start the workbench with --graph."
+
+
+class _TurnTaking(Explainer):
+    job: Job | None = None
+
+    def reader(self, question: str, logged: LoggedPrompt | None = None) -> Reader:
+        reader = super().reader(question, logged)
+        reader.batch_size = min(reader.batch_size, _BATCH)
+        if self.job is not None:
+            reader.on_request = self.job.give_way
+        return reader
+
+
+class Models:
+    """Only what the command line named is ever loaded, whatever a request or a document says."""
+
+    def __init__(self, settings: Settings, store: Store | None, generator: Any = None) -> None:
+        self.settings = settings
+        self.store = store
+        self.jobs = Jobs()
+        self.loading: Job | None = None
+        self.name: str | None = None
+        if generator is not None:
+            self.name = getattr(generator, "__name__", type(generator).__name__)
+        elif store is not None or settings.model or settings.base_url:
+            self.name = settings.model or ("the server's" if settings.base_url else DEFAULT_MODEL)
+        self._explainer = _TurnTaking(settings, store=store, generator=generator)
+
+    def load(self, on_failure: Callable[[str], None]) -> None:
+        """Begin loading. Every other job waits for it."""
+
+        def work(job: Job) -> None:
+            job.stage = "Loading the models"
+            try:
+                self._explainer.load(for_traces=self.store is None)
+            except KGExplainError as error:
+                on_failure(str(error))
+                raise
+
+        if self.name is not None:
+            self.loading = self.jobs.start(Urgency.LOADING, work)
+
+    def check(self, *, graph: bool = False, budget: int | None = None, **options: Any) -> None:
+        """Refuse, before it is queued, work that cannot be done."""
+        if graph and self.store is None:
+            raise InputError(NO_GRAPH)
+        if self.name is None:
+            raise InputError(NO_MODEL)
+        if self.loading is not None and self.loading.error:
+            raise ServiceError(self.loading.error)
+        if budget and self.settings.budget and budget > self.settings.budget:
+            raise InputError(f"The workbench allows {self.settings.budget} calls. Ask for fewer.")
+        self.settings.changed(**options)
+
+    def explainer(self, job: Job, **options: Any) -> Explainer:
+        """An explainer that gives way to more urgent jobs between its batches."""
+        self.check()
+        explainer = self._explainer.changed(**options)
+        explainer.job = job
+        return explainer
+
+    def explainer_of(self, job: Job, explanation: Explanation) -> Explainer:
+        """The same, with an explanation's prompt. Another model's answers would mislead."""
+        setup = explanation.setup
+        recorded = {"template": setup.generator.template, "top_k": setup.top_k, "seed": setup.seed}
+        explainer = self.explainer(job, **{k: v for k, v in recorded.items() if v is not None})
+        ours = explainer.reader(explanation.question).identity["name"]
+        if ours != setup.generator.name:
+            raise InputError(
+                f"This was explained with {setup.generator.name}, and the workbench runs {ours}. "
+                "Start it with that model, or ask the question again."
+            )
+        return explainer

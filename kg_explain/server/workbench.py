@@ -1,0 +1,99 @@
+"""All that one running workbench holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from graph_store.store import Store
+from kg_explain.audits.questions import Item
+from kg_explain.document.loading import load
+from kg_explain.generators.template import DEFAULT_TEMPLATE
+from kg_explain.server.bodies import Progress
+from kg_explain.server.graph_map import graph_map
+from kg_explain.server.jobs import Job, Urgency
+from kg_explain.server.models import Models
+from kg_explain.server.question_sets import QuestionSet, QuestionSets
+from kg_explain.server.shelf import Entry, Shelf
+from kg_explain.settings import Settings
+
+_EXAMPLES = 4
+
+
+class Workbench:
+    """`saved` are explanation files and audit folders. Runs of `items` are kept under `out`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        store: Store | None = None,
+        generator: Any = None,
+        saved: Sequence[Path] = (),
+        items: Sequence[Item] = (),
+        items_name: str = "Questions",
+        out: Path | None = None,
+    ) -> None:
+        self.models = Models(settings, store, generator)
+        self.jobs = self.models.jobs
+        self.shelf = Shelf(self.models, [load(path) for path in saved if not path.is_dir()])
+        self._scratch = TemporaryDirectory(prefix="kg-explain-", ignore_cleanup_errors=True)
+        audits = [path for path in saved if path.is_dir()]
+        out = out or Path(self._scratch.name)
+        self.audits = QuestionSets(self.models, audits, items, items_name, out)
+        self._examples = [item.question for item in items if not item.problem][:_EXAMPLES]
+        self._maps: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def close(self) -> None:
+        """Stop every job, and remove the runs that were given no folder."""
+        self.jobs.close()
+        self._scratch.cleanup()
+
+    def entry(self, entry_id: str) -> Entry:
+        """An explanation from the shelf, or as AUDIT.KEY from an audit."""
+        set_id, dot, key = entry_id.partition(".")
+        return self.audits.entry(set_id, key) if dot else self.shelf.get(entry_id)
+
+    def map_of(self, questions: QuestionSet) -> dict[str, Any]:
+        """The graph's map, with a place for each of the set's rows."""
+        self.models.check(graph=True)
+        asked = tuple(row.question for row in questions.rows())
+        if asked not in self._maps and (store := self.models.store) is not None:
+            with self.jobs.turn(Urgency.SCORES) as job:
+                if asked not in self._maps:
+                    encoder = self.models.explainer(job).encoder()
+                    self._maps[asked] = graph_map(store, encoder, asked, job.give_way)
+        return self._maps[asked]
+
+    def status(self) -> dict[str, Any]:
+        """What is open, and what has been asked."""
+        models, store = self.models, self.models.store
+        return {
+            "graph": None if store is None else store.name,
+            "model": models.name,
+            "loading": progress_of(models.loading),
+            "settings": shown_settings(models.settings.model_dump()),
+            "examples": self._examples,
+            "explanations": [
+                {
+                    "id": entry.id,
+                    "question": entry.question,
+                    "answer": entry.document and entry.document.answer,
+                    "verdict": entry.document and entry.document.verdict,
+                    "job": progress_of(entry.job),
+                }
+                for entry in self.shelf.listed()
+            ],
+            "audits": [{"id": found.id, "name": found.name} for found in self.audits.listed()],
+        }
+
+
+def progress_of(job: Job | None) -> Progress | None:
+    """A job as a request sees it."""
+    return None if job is None else Progress.model_validate(job)
+
+
+def shown_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a request may change. The rest can hold addresses and paths."""
+    shown = {name: settings.get(name) for name in ("top_k", "passages", "depth", "budget")}
+    return {**shown, "template": settings.get("template") or DEFAULT_TEMPLATE}

@@ -1,0 +1,57 @@
+// Building elements. Text only ever goes in as text.
+export const byId = (id) => document.getElementById(id);
+
+function fill(made, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") made.addEventListener(name, value);
+    else if (value !== false && value != null) made.setAttribute(name, value === true ? "" : value);
+  }
+  made.append(...children.filter((child) => child !== false && child != null));
+  return made;
+}
+
+/** An attribute whose value is a function is a listener for the event of that name. */
+export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const shorten = (text, length) => ([...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const isPassage = (fact) => fact.kind === "passage" || !fact.subject;
+export const factName = (fact) => shorten(isPassage(fact) ? fact.text : `${fact.subject} · ${fact.predicate} → ${fact.object}`, 120);
+
+export function triple(fact) {
+  if (isPassage(fact)) return html("span", { class: "triple" }, html("q", { dir: "auto" }, shorten(fact.text, 160)));
+  const part = (text) => html("bdi", {}, shorten(text, 120));
+  const relation = html("span", { class: "relation" }, part(fact.predicate));
+  return html("span", { class: "triple" }, part(fact.subject), " ", relation, " ", part(fact.object));
+}
+
+/** Replace an element's children, keeping the focus on whatever has the same data-focus. */
+export function redraw(parent, children) {
+  const name = parent.contains(document.activeElement) && document.activeElement.dataset.focus;
+  parent.replaceChildren(...children);
+  if (name) parent.querySelector(`[data-focus="${CSS.escape(name)}"]`)?.focus();
+}
+
+export function say(message) {
+  byId("alert").hidden = !message;
+  byId("alert").firstElementChild.textContent = message ?? "";
+}
+
+/** A listener that shows its failure to the user. */
+export const reporting = (handler) => async (event) => {
+  try {
+    await handler(event);
+  } catch (error) {
+    say(error.message);
+  }
+};
+
+export function onSubmit(form, handler) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    say(null);
+    reporting(() => handler(Object.fromEntries(new FormData(form))))();
+  });
+}

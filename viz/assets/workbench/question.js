@@ -1,0 +1,196 @@
+// One question: asking it, showing its explanation as it grows, and what a click in that does.
+import { showBench, unfold } from "./bench.js";
+import { byId, counted, html, onSubmit, reporting, say, shorten } from "./dom.js";
+import { go, here, keepDrafts, linkTo, recall, remember } from "./place.js";
+import { showRetrieval } from "./retrieval.js";
+import { call, follow, isLive, refreshStatus, status } from "./server.js";
+import { Trials } from "./trials.js";
+
+const root = byId("explanation");
+const askForm = byId("ask");
+const restoreAsk = keepDrafts(askForm, () => "ask");
+const trialsByOrigin = new Map();
+let view = null;
+let trials = null;
+let mounted = null;
+let mountedMarkup = null;
+let wantedCard = null;
+
+const removing = () => Boolean(status.model) && recall("click", "remove") === "remove";
+
+export async function ask(question, options = {}) {
+  const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options });
+  go({ view: "question", e: id });
+}
+
+function onSelect(item) {
+  if (!item || item.kind === "span" || !removing()) return;
+  mounted.select(null);
+  const name = item.kind === "edge" ? undefined : item.label ? shorten(item.label, 80) : counted(item.facts.length, "fact");
+  trials.toggle(item.facts.map((index) => `e${index}`), name);
+}
+
+function showTrial() {
+  if (!trials) return;
+  showBench(trials);
+  if (here().view === "retrieval") return showRetrieval(trials);
+  const removed = trials.removed;
+  mounted?.graph?.strike(removed);
+  for (const element of root.querySelectorAll("[data-facts]")) {
+    const facts = element.dataset.facts.split(",").filter(Boolean).map(Number);
+    element.classList.toggle("removed", facts.length > 0 && facts.every((fact) => removed.includes(fact)));
+  }
+}
+
+function showClickMode() {
+  const mode = removing() ? "remove" : "inspect";
+  for (const button of byId("click-mode").querySelectorAll("button")) button.setAttribute("aria-pressed", button.dataset.mode === mode);
+  for (const hint of root.querySelectorAll("[data-hint]")) {
+    hint.dataset.hint ||= hint.textContent;
+    hint.textContent = removing() ? "Click an edge, node or path to remove it, and again to put it back." : hint.dataset.hint;
+  }
+}
+
+function mount() {
+  if (view.markup === mountedMarkup) return;
+  const { scrollY } = window;
+  mounted?.destroy();
+  root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
+  mounted = KGExplain.mount(root, view.data, { onSelect });
+  window.scrollTo({ top: scrollY });
+}
+
+function showUnanswered() {
+  mounted?.destroy();
+  mounted = mountedMarkup = null;
+  const note = isLive(view.job) ? "Thinking…" : (view.job.error ?? "Cancelled before there was an answer.");
+  const parts = [html("p", { class: "eyebrow" }, "Question"), html("h1", { dir: "auto" }, view.question)];
+  root.replaceChildren(html("header", { class: "opening" }, ...parts, html("p", { class: view.job.error ? "callout" : "muted" }, note)));
+}
+
+function showView() {
+  const answered = Boolean(view.document);
+  const retrieving = answered && here().view === "retrieval";
+  document.title = `${shorten(view.question, 60)} · kg-explain`;
+  root.hidden = retrieving;
+  byId("retrieval").hidden = !retrieving;
+  byId("bench").hidden = !(answered && status.model);
+  byId("add-scores").hidden = !answered || view.scored || isLive(view.job) || !status.graph;
+  for (const [id, path] of [["save-page", "/page"], ["save-json", ""]]) {
+    Object.assign(byId(id), { hidden: !answered, href: `api/explanations/${view.id}${path}` });
+  }
+  trials = null;
+  if (!answered) return showUnanswered();
+  if (!trialsByOrigin.has(view.origin)) trialsByOrigin.set(view.origin, new Trials(view, showTrial));
+  trials = Object.assign(trialsByOrigin.get(view.origin), { view });
+  byId("repair-form").target.value ||= view.gold_answers[0] ?? "";
+  if (!retrieving) mount();
+  showClickMode();
+  showTrial();
+}
+
+function showWelcome() {
+  const choice = (attributes, ...children) => html("li", {}, html(attributes.href ? "a" : "button", attributes, ...children));
+  const fill = (id, items) => {
+    byId(id).hidden = !items.length;
+    byId(id).lastElementChild.replaceChildren(...items);
+  };
+  const examples = status.graph ? status.examples : [];
+  fill("examples", examples.map((question) => choice({ type: "button", click: reporting(() => ask(question)) }, html("bdi", {}, question))));
+  fill("at-hand", status.explanations.map(({ id, question, answer, verdict, job }) =>
+    choice({ href: linkTo({ e: id }) }, html("bdi", {}, shorten(question, 160)), html("b", { dir: "auto" }, shorten(answer ?? "", 40)), html("span", { class: "tag" }, verdict ?? job.state)),
+  ));
+  const lacking = status.model ? "No graph is open, so new questions cannot be asked." : "These are saved results, and no model is loaded.";
+  const first = here().view === "retrieval" ? "Ask or open a question first, to compare what is retrieved for it. " : "";
+  byId("welcome-note").textContent = first + (status.graph
+    ? "The answer comes with the facts that prove it. Take any away, reorder or rewrite them, and the model answers again."
+    : `${lacking} Start the workbench with --graph to ask and to try edits.`);
+}
+
+export async function openQuestion({ e: id }, signal) {
+  if (id !== view?.id) byId("repair-form").reset();
+  restoreAsk({ depth: status.settings.depth });
+  askForm.hidden = !status.graph;
+  byId("job").hidden = true;
+  const load = async () => {
+    const loaded = await call(`views/explanations/${encodeURIComponent(id)}`);
+    if (signal.aborted) return;
+    view = loaded;
+    byId("welcome").hidden = true;
+    byId("toolbar").hidden = false;
+    showView();
+  };
+  const found = id && (await load().then(() => true, (error) => say(error.message)));
+  if (signal.aborted) return;
+  if (!found) {
+    await refreshStatus();
+    if (signal.aborted) return;
+    view = trials = null;
+    for (const name of ["explanation", "retrieval", "bench", "toolbar"]) byId(name).hidden = true;
+    byId("welcome").hidden = false;
+    return showWelcome();
+  }
+  const count = ({ done }) => done && counted(done, "call");
+  const job = await follow(view.job, byId("job"), { signal, count, onNews: load });
+  if (signal.aborted) return;
+  if (job?.error && view.document) say(job.error);
+  if (wantedCard?.id === id && job.state === "done") {
+    root.querySelector(`[data-analysis="${wantedCard.kind}"]`)?.scrollIntoView({ block: "center" });
+    wantedCard = null;
+  }
+}
+
+async function analyse(kind, options = {}) {
+  say(null);
+  const { id } = await call(`api/explanations/${view.id}/analyses`, { kind, ...options });
+  wantedCard = { id, kind };
+  unfold(false);
+  go({ view: "question", e: id });
+}
+
+async function showSupport(text) {
+  const asked = view.id;
+  const span = await call(`api/explanations/${asked}/support?${new URLSearchParams({ text })}`);
+  if (view?.id !== asked) return;
+  const words = `“${shorten(span.text, 60)}”`;
+  if (!span.facts?.length) return say(span.facts ? `No single fact stands behind ${words}.` : `Too little was measured to trace ${words}. Ask again, with scores.`);
+  say(null);
+  unfold(false);
+  go({ view: "question" });
+  mounted?.select({ kind: "span", id: null, label: `Behind ${words}${span.status === "exact" ? "" : ", estimated"}`, facts: span.facts });
+}
+
+onSubmit(askForm, async ({ question }) => {
+  await ask(question);
+  remember("ask", { question: "", depth: askForm.depth.value });
+  askForm.question.value = "";
+});
+onSubmit(byId("repair-form"), ({ target }) => analyse("repair", { target }));
+onSubmit(byId("support-form"), ({ text }) => showSupport(text));
+for (const button of byId("analyses").querySelectorAll("button")) {
+  button.addEventListener("click", reporting(() => analyse(button.dataset.analysisKind)));
+}
+for (const button of byId("click-mode").querySelectorAll("button")) {
+  button.addEventListener("click", () => {
+    remember("click", button.dataset.mode);
+    showClickMode();
+  });
+}
+byId("add-scores").addEventListener("click", reporting(() => {
+  const { top_k, generator } = view.document.setup;
+  return ask(view.question, { depth: "standard", top_k, template: generator.template });
+}));
+
+function selectedWords() {
+  const [selection, answer] = [getSelection(), root.querySelector(".answer")];
+  if (!answer || !selection.rangeCount || !answer.contains(selection.anchorNode)) return "";
+  // A drag or a triple click often runs past the answer's end.
+  const range = selection.getRangeAt(0).cloneRange();
+  if (!answer.contains(range.startContainer)) range.setStart(answer, 0);
+  if (!answer.contains(range.endContainer)) range.setEnd(answer, answer.childNodes.length);
+  return view.document.answer.trim() && range.toString().trim();
+}
+
+const traceSelection = reporting(() => selectedWords() && showSupport(selectedWords()));
+root.addEventListener("mouseup", (event) => event.target.closest(".opening") && traceSelection());
+document.addEventListener("keyup", (event) => event.key === "Shift" && traceSelection());
