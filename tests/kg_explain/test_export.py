@@ -6,6 +6,7 @@ import pytest
 import rdflib
 from rdflib import PROV, RDF, RDFS
 
+import kg_explain
 from graph_store.errors import InputError
 from graph_store.facts import make_fact, make_passage
 from graph_store.opening import open_graph
@@ -97,3 +98,25 @@ def test_cypher_runs_in_neo4j_and_twice_is_once(explanation, unscored, tmp_path,
 def test_an_unknown_suffix_lists_the_known_ones(explanation, tmp_path):
     with pytest.raises(InputError, match=r"\.ttl, \.graphml, \.csv, \.cypher"):
         explanation.export(tmp_path / "e.png")
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("lightrag/carol", "tiny tim"), ("graphrag/dulce", "sam rivera")]
+)
+def test_a_frameworks_passages_reach_the_explanation_and_its_export(data, tmp_path, folder, name):
+    store = open_graph(data / folder)
+    entity = store.find([name])[name][0].id
+    steps = [branch.step for branch in store.branches([entity])[entity]]
+    facts = [fact for found in store.follow(steps[:3], 2).values() for fact in found]
+    explained = kg_explain.explain(
+        f"Who is {name}?",
+        evidence=facts,
+        generator=lambda _, shown: shown[0].object if shown else "nobody",
+        depth="quick",
+    )
+    explained.export(tmp_path / "e.csv")
+    exported = {fact.id: fact for fact in open_graph(tmp_path / "e.csv").facts()}
+    for fact, evidence in zip(facts, explained.evidence, strict=True):
+        assert len(fact.sources[0].passage) > 1000
+        assert evidence.sources[0].passage == fact.sources[0].passage
+        assert exported[fact.id].sources == fact.sources
