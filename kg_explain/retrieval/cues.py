@@ -36,6 +36,11 @@ def cues_of(tokens: Sequence[Token], named: Collection[int]) -> list[Cue]:
         and not _introduces_name(tokens, named, at)
     }
     distances = _distances(tokens, named)
+    # "Where was ... born" is one phrase wrapped around the rest, and asks for the last hop.
+    final = len(tokens) - 1
+    wraps = tokens[0].folded in _TELLING_QUESTION_WORDS and {0, final} <= usable
+    if wraps and tokens[final - 1].folded != "s":
+        distances[final] = distances[0]
     cues = []
     for first in sorted(usable):
         for last in range(first, min(first + _LONGEST_CUE, len(tokens))):
@@ -43,7 +48,8 @@ def cues_of(tokens: Sequence[Token], named: Collection[int]) -> list[Cue]:
                 break
             if last in usable:
                 words = tuple(range(first, last + 1))
-                neighbours = frozenset(at for at in (first - 1, last + 1) if at in usable)
+                before = final if wraps and first == 0 else first - 1
+                neighbours = frozenset(at for at in (before, last + 1) if at in usable)
                 distance = min(distances[at] for at in words)
                 cues.append(Cue(spell(tokens, words), words, neighbours, distance))
     return cues

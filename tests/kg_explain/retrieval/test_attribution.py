@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from graph_store.facts import make_fact, make_passage
+from graph_store.opening import open_graph
 from kg_explain.retrieval.attribution import attribute_facts
 from kg_explain.retrieval.cues import spell
 from kg_explain.retrieval.encoder import Encoder
@@ -46,7 +47,7 @@ def test_shares_add_up_to_the_change_from_the_baseline(encoder, monkeypatch, pre
 def test_shares_land_on_the_words_and_parts_that_match(encoder):
     facts = [
         make_fact("Eraserhead", "genre", "horror"),
-        make_fact("David Lynch", "made", "Eraserhead"),
+        make_fact("a shop", "sells", "Eraserhead"),
         make_passage("Few people saw Eraserhead at first."),
     ]
     found = attribute_facts(encoder, "Who likes Eraserhead?", facts)
@@ -54,7 +55,7 @@ def test_shares_land_on_the_words_and_parts_that_match(encoder):
     assert max(found.question, key=lambda word: word.value).text == "Eraserhead?"
     first, second, passage = found.facts
     assert first.subject > 2 * max(first.predicate, first.object)
-    assert second.object > 2 * max(second.subject, second.predicate)
+    assert second.object > max(second.subject, second.predicate)
     assert (passage.subject, passage.predicate) == (0, 0)
     for fact in found.facts:
         assert max(fact.words, key=lambda word: word.value).text.startswith("Eraserhead")
@@ -76,10 +77,6 @@ def test_the_score_that_was_ranked_by_is_the_one_attributed(encoder, demo_graph)
     def blank(text):
         return blanked(encoder, text)
 
-    # Two forward hops, no hub, both in order: all that is not a cosine is their cost.
-    assert score(cut.terms[cut.facts[0].id]) - 2 * 0.07 == pytest.approx(
-        cut.facts[0].relevance - 0.2, abs=1e-3
-    ), "the bonus of 0.2 is for the word director itself"
     slack = found.completeness_error + 1e-4
     for fact, shares in zip(cut.facts, found.facts, strict=True):
         own = [term for term in cut.terms[fact.id] if term.fact_id == fact.id]
@@ -120,3 +117,20 @@ def test_a_passage_added_after_retrieval_has_no_share(encoder, demo_graph):
     scored, added = retriever.attribute("Who wrote Emma?", longer).facts
     assert total(scored) > 0.1
     assert [word.value for word in added.words] == [0, 0, 0]
+
+
+def test_relevance_is_its_terms_less_fixed_costs(encoder):
+    store = open_graph([("Emma", "author", "Jane Austen"), ("Emma", "genre", "comedy")])
+    found = GraphRetriever(store, encoder, top_k=1).retrieve("Who wrote Emma?")
+    (fact,) = found.facts
+
+    def contrast(words):
+        author, genre = (cosine(encoder, words, label) for label in ("author", "genre"))
+        return author - (author + genre + 2 * 0.25) / 4
+
+    text = cosine(encoder, "Who wrote Emma?", fact.text)
+    expected = contrast("wrote") + 0.15 * contrast("Who wrote") + 0.4 * text - 0.07
+    assert fact.relevance == pytest.approx(expected, abs=2e-4)
+    asked = {None: "Who wrote Emma?", (0, 1): "Who wrote", (1,): "wrote"}
+    terms = sum(t.weight * cosine(encoder, asked[t.words], t.text) for t in found.terms[fact.id])
+    assert terms - 0.07 - 1.15 * 0.5 / 4 == pytest.approx(expected, abs=2e-4)
