@@ -6,8 +6,10 @@ Each result is stored as it finishes: the same command resumes, and a stopped ru
 """
 
 import argparse
+import signal
 import sys
 import time
+import traceback
 from contextlib import closing
 from pathlib import Path
 
@@ -31,21 +33,37 @@ def main() -> None:
     if not (arguments.data / "pathquestion").is_dir():
         parser.error(f"{arguments.data} has no pathquestion folder")
     results = Results(arguments.out / "results")
-    started = time.monotonic()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with closing(Bench(arguments.data, results, arguments.out / "peers.log")) as bench:
-            for name in arguments.stages:
-                stage, most = STAGES[name]
-                for number in range(min(arguments.questions, most or arguments.questions)):
-                    minutes = (time.monotonic() - started) / 60
-                    if arguments.minutes is not None and minutes >= arguments.minutes:
-                        return
-                    print(f"{minutes:5.1f} min  {name}, question {number + 1}", file=sys.stderr)
-                    stage(bench, number)
+            failed = run(bench, arguments.stages, arguments.questions, arguments.minutes)
     finally:
         write_whole(arguments.out / "report.md", report(results))
         plot(results, arguments.out / "quality-against-cost.png")
         print(arguments.out / "report.md")
+    if failed:
+        sys.exit(f"Missing from the report, since they failed: {'; '.join(failed)}")
+
+
+def run(bench: Bench, stages: list[str], questions: int, most_minutes: float | None) -> list[str]:
+    """Run the stages, and name the steps that failed: one failure must not cost a long run."""
+    failed: list[str] = []
+    started = time.monotonic()
+    for name in stages:
+        stage, most = STAGES[name]
+        for number in range(min(questions, most or questions)):
+            minutes = (time.monotonic() - started) / 60
+            if most_minutes is not None and minutes >= most_minutes:
+                return failed
+            step = f"{name}, question {number + 1}"
+            print(f"{minutes:5.1f} min  {step}", file=sys.stderr)
+            try:
+                stage(bench, number)
+            except Exception:
+                traceback.print_exc()
+                failed.append(step)
+                bench.close()
+    return failed
 
 
 if __name__ == "__main__":

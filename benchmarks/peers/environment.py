@@ -51,7 +51,7 @@ class Peers:
         print(json.dumps({"method": method, **job}), file=self._process.stdin, flush=True)
         line = self._process.stdout.readline()
         if not line:
-            raise SystemExit(f"{method} failed: see {self._log}")
+            raise RuntimeError(f"{method} failed: see {self._log}")
         row: Row = json.loads(line)
         return row
 

@@ -29,7 +29,7 @@ class Ours:
     def __init__(self, name: str) -> None:
         self.model = load_local(name, device="cpu", max_new_tokens=MAX_NEW_TOKENS)
         facts = [make_fact(f"Box {n}", "holds", f"{n * 7} pens") for n in range(7)]
-        self.edges(Question("What does Box 3 hold?", facts, "plain", [], None, []), budget=24)
+        self.edges(Question("What does Box 3 hold?", facts, "plain", [], None, []))
 
     def explain(self, question: Question, depth: str) -> Row:
         """A whole explanation, and whether its two sets hold when generated afresh."""

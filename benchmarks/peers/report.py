@@ -1,5 +1,6 @@
 """The tables, from whatever has been measured so far."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean, median
 
@@ -46,6 +47,7 @@ def report(results: Results) -> str:
     tables = (
         ("Targets", ("what", "target", "measured", "met"), _targets),
         ("Cost", ("setting", "method", "questions", "seconds", "calls", "tokens"), _costs),
+        ("Proofs", ("setting", "verdicts", "replays hold", "contexts over the window"), _verdicts),
         (
             "Where the gain comes from",
             ("ours", "against", "questions", "times faster", "fewer tokens", "faster tokens"),
@@ -140,10 +142,25 @@ def _targets(results: Results) -> Iterator[Cells]:
 
 
 def _quick_targets(rows: list[Row]) -> Iterator[Cells]:
-    held, calls = sum(row["holds"] for row in rows), [row["calls"] for row in rows]
-    measured = f"{held} of {len(rows)}; {sum(row['sets'] == 2 for row in rows)} have both sets"
-    yield _target("", "every replay holds", measured, held == len(rows))
+    # An answer from memory, or none at all, has no sets to find.
+    due = [row for row in rows if row["verdict"] not in ("memory", "abstained")]
+    found, held = sum(row["sets"] == 2 for row in due), sum(row["holds"] for row in rows)
+    calls = [row["calls"] for row in rows]
+    yield _target("", "both sets found", f"{found} of {len(due)}", found == len(due))
+    yield _target("", "every replay holds", f"{held} of {len(rows)}", held == len(rows))
     yield _target("", "at most 12 calls", spread(calls, 0), median(calls) <= 12)
+
+
+def _verdicts(results: Results) -> Iterator[Cells]:
+    for setting, label in SETTINGS.items():
+        if rows := results.series(f"{setting}-quick").values():
+            counts = Counter(row["verdict"] for row in rows).most_common()
+            yield (
+                label,
+                ", ".join(f"{count} {verdict}" for verdict, count in counts),
+                f"{sum(row['holds'] for row in rows)} of {len(rows)}",
+                sum(row["left_out"] > 0 for row in rows),
+            )
 
 
 def _judged(results: Results, setting: str, peer: str) -> list[list[tuple[float, float]]]:

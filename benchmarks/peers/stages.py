@@ -49,8 +49,8 @@ class Bench:
 
     def close(self) -> None:
         """Stop the peers' process, if it was started."""
-        if "peers" in vars(self):
-            self.peers.close()
+        if peers := vars(self).pop("peers", None):
+            peers.close()
 
     def peer(self, method: str, question: Question, **job: Any) -> Row:
         """A peer's run on the prompt that we use."""
