@@ -27,7 +27,7 @@ def plot(results: Results, path: Path) -> None:
     figure = Figure(figsize=(9, 4), dpi=130, layout="constrained")
     for axes, (measure, label) in zip(figure.subplots(1, 2), PANELS.items(), strict=True):
         _panel(axes, results, MEASURES.index(measure))
-        axes.set(xscale="log", xlabel="Seconds for one question", ylabel=label, xlim=(1, 400))
+        axes.set(xscale="log", xlabel="Seconds for one question", ylabel=label)
         axes.set_xticks([1, 3, 10, 30, 100, 300])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.spines[["top", "right"]].set_visible(False)
