@@ -134,7 +134,7 @@ def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
         "hosted": settings.base_url is not None,
         "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
         "retriever": "built-in" if built_in else "traces",
-        "graph": None if explainer.store is None else _fingerprint(explainer.store),
+        "graph": None if explainer.store is None else fingerprint(explainer.store),
         **{
             name: getattr(function, "__name__", type(function).__name__)
             for name, function in functions.items()
@@ -143,7 +143,7 @@ def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
     }
 
 
-def _fingerprint(store: Store) -> str:
+def fingerprint(store: Store) -> str:
     """The facts of a file, wherever it lies; a server's counts, since it is never read whole."""
     if "://" in store.name:
         stats = store.stats()
