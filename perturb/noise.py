@@ -63,7 +63,7 @@ class NoiseWatch:
         wanted = list(dict.fromkeys([*weightiest, *contexts]))
         if len(self.game.ledger) > _LONG_SEARCH:
             # The longer the search, the likelier that it met a false "yes" and stopped there.
-            wanted[2:2] = contexts[:1] * 2
+            wanted[2:2] = [*contexts[:1]] * 2
         again = weightiest[::-1] * _FEWEST_REPEATS
         self._repeat(wanted + again[: max(1, _FEWEST_REPEATS - len(wanted))])
 
