@@ -27,8 +27,10 @@ services:
 
   workbench:
     build: .
-    command: [serve, --graph, "bolt://neo4j:7687", --port, "8000"]
+    # Beyond the container's own loopback it needs a token, and prints the address that holds it.
+    command: [serve, --graph, "bolt://neo4j:7687", --host, 0.0.0.0, --port, "8000"]
     environment:
+      KG_EXPLAIN_TOKEN: ${KG_EXPLAIN_TOKEN:-}
       NEO4J_USERNAME: neo4j
       NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD to 8 characters or more}
     ports:

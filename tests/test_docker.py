@@ -57,6 +57,12 @@ def test_ports_are_published_on_loopback_only(services):
     assert 7687 in {port["target"] for port in ports}
 
 
+def test_the_workbench_listens_where_its_published_port_leads(services):
+    workbench = services["workbench"]
+    flags = dict(zip(workbench["command"][1::2], workbench["command"][2::2], strict=True))
+    assert (flags["--host"], int(flags["--port"])) == ("0.0.0.0", workbench["ports"][0]["target"])
+
+
 def test_neo4j_keeps_its_data_and_is_waited_for(services):
     neo4j = services["neo4j"]
     assert neo4j["image"].startswith("neo4j:5.26")

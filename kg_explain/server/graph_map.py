@@ -23,6 +23,7 @@ _QUESTIONS_FOLLOWED = 200
 _TEXTS_A_TURN = 64
 _NEIGHBOURS = 3
 _TEMPERATURE = 0.04
+_CLOSE = 0.08
 _REGIONS = 9
 
 
@@ -54,7 +55,9 @@ def flatten(vectors: Vectors) -> Points:
     perplexity = min(20, (len(vectors) - 1) / 3)
     layout = TSNE(perplexity=perplexity, metric="cosine", max_iter=400, random_state=0)
     points: Points = layout.fit_transform(vectors).astype(np.float64)
-    return (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    points -= points.min(axis=0)
+    points /= np.maximum(points.max(axis=0), 1e-9)
+    return points
 
 
 def place_among(queries: Vectors, vectors: Vectors, points: Points) -> Points:
@@ -63,6 +66,8 @@ def place_among(queries: Vectors, vectors: Vectors, points: Points) -> Points:
     nearest = np.argsort(-cosines, axis=1)[:, :_NEIGHBOURS]
     best = np.take_along_axis(cosines, nearest, axis=1)
     weights = np.exp((best - best[:, :1]) / _TEMPERATURE)
+    # Between two distant neighbours lie facts that have nothing to do with either.
+    weights *= np.linalg.norm(points[nearest] - points[nearest[:, :1]], axis=2) < _CLOSE
     weights /= weights.sum(axis=1, keepdims=True)
     placed: Points = (points[nearest] * weights[..., None]).sum(axis=1)
     return placed
@@ -102,7 +107,7 @@ def _regions(facts: Sequence[Fact], points: Points) -> list[list[Any]]:
     clusters = KMeans(count, n_init=1, random_state=0).fit(points)
     regions: dict[str, list[float]] = {}
     for number, centre in enumerate(clusters.cluster_centers_):
-        inside = (facts[index] for index in np.flatnonzero(clusters.labels_ == number))
+        inside = itertools.compress(facts, clusters.labels_ == number)
         names = Counter(name for fact in inside for name in (fact.predicate, *fact.nodes.values()))
         if name := next((name for name, _ in names.most_common() if name not in regions), None):
             regions[name] = centre.round(4).tolist()

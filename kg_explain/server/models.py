@@ -42,7 +42,7 @@ class Models:
         if generator is not None:
             self.name = getattr(generator, "__name__", type(generator).__name__)
         elif store is not None or settings.model or settings.base_url:
-            self.name = settings.model or ("the server's" if settings.base_url else DEFAULT_MODEL)
+            self.name = settings.model or ("a hosted model" if settings.base_url else DEFAULT_MODEL)
         self._explainer = _TurnTaking(settings, store=store, generator=generator)
 
     def load(self, on_failure: Callable[[str], None]) -> None:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from graph_store.errors import InputError
@@ -57,10 +58,22 @@ class QuestionSets:
     """A run's folder is named after its settings, so running all resumes after a sample."""
 
     def __init__(
-        self, models: Models, saved: Sequence[Path], items: Sequence[Item], name: str, out: Path
+        self,
+        models: Models,
+        saved: Sequence[Path],
+        items: Sequence[Item],
+        name: str,
+        out: Path | None,
     ) -> None:
         self._models = models
-        self._out = out
+        self._scratch = TemporaryDirectory(prefix="kg-explain-", ignore_cleanup_errors=True)
+        self._out = out or Path(self._scratch.name)
+        self._graph = None
+        if out is not None and models.store is not None:
+            from kg_explain.audits.running import fingerprint
+
+            # Kept runs must not pass for those of a graph that has changed since.
+            self._graph = fingerprint(models.store)
         self._items = items
         self._sets: dict[str, QuestionSet] = {}
         self._lock = threading.Lock()
@@ -75,6 +88,10 @@ class QuestionSets:
                 # The six measures need only the proof, which takes a tenth of the time.
                 options["depth"] = "quick"
             self._own(name, options, items, None)
+
+    def close(self) -> None:
+        """Remove the runs that were given no folder."""
+        self._scratch.cleanup()
 
     def listed(self) -> list[QuestionSet]:
         """Every set, in the order that they came."""
@@ -114,7 +131,9 @@ class QuestionSets:
             after = before
             if options != held or before.items is None:
                 after = self._own(_name(before, held, options), options, items, before.id)
-            sides = [before, after] if before.items and after is not before else [after]
+            # Running on from a sample keeps the comparison whole.
+            base = self._sets.get(after.before or "") if after is before else before
+            sides = [base, after] if base and base.items and base is not after else [after]
             if any(side.job and not side.job.finished for side in sides):
                 raise InputError("These questions are already running. Wait, or cancel that.")
             chosen = random.Random(self._models.settings.seed).sample(items, len(items))
@@ -127,8 +146,8 @@ class QuestionSets:
     def _own(
         self, name: str, options: dict[str, Any], items: Sequence[Item], before: str | None
     ) -> QuestionSet:
-        settings, store = self._models.settings.changed(**options), self._models.store
-        identity = [settings.model_dump(), store and store.name, [item.key for item in items]]
+        settings = self._models.settings.changed(**options)
+        identity = [settings.model_dump(), self._graph, [item.key for item in items]]
         set_id = "run-" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
         if set_id not in self._sets and len(self._sets) >= _MOST_RUNS:
             raise InputError(f"The workbench holds {_MOST_RUNS} audits. Start it again.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from graph_store.store import Store
@@ -37,17 +36,15 @@ class Workbench:
         self.models = Models(settings, store, generator)
         self.jobs = self.models.jobs
         self.shelf = Shelf(self.models, [load(path) for path in saved if not path.is_dir()])
-        self._scratch = TemporaryDirectory(prefix="kg-explain-", ignore_cleanup_errors=True)
         audits = [path for path in saved if path.is_dir()]
-        out = out or Path(self._scratch.name)
         self.audits = QuestionSets(self.models, audits, items, items_name, out)
         self._examples = [item.question for item in items if not item.problem][:_EXAMPLES]
         self._maps: dict[tuple[str, ...], dict[str, Any]] = {}
 
     def close(self) -> None:
-        """Stop every job, and remove the runs that were given no folder."""
+        """Stop every job, and clear up."""
         self.jobs.close()
-        self._scratch.cleanup()
+        self.audits.close()
 
     def entry(self, entry_id: str) -> Entry:
         """An explanation from the shelf, or as AUDIT.KEY from an audit."""

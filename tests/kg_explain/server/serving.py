@@ -63,10 +63,10 @@ class WordEncoder(Encoder):
     """Texts are as close as the words that they share."""
 
     def _encode(self, texts):
-        rows = np.zeros((len(texts), 256), np.float32)
+        rows = np.zeros((len(texts), 4099), np.float32)
         for row, text in zip(rows, texts, strict=True):
             for word in fold(text).replace("born", "birth").split() or [""]:
-                row[zlib.crc32(word.encode()) % 256] += 1
+                row[zlib.crc32(word.encode()) % len(row)] += 1
         return list(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 

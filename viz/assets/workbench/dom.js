@@ -16,7 +16,8 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const shorten = (text, length) => ([...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const grouped = (count) => count.toLocaleString("en");
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const isPassage = (fact) => fact.kind === "passage" || !fact.subject;
 export const factName = (fact) => shorten(isPassage(fact) ? fact.text : `${fact.subject} · ${fact.predicate} → ${fact.object}`, 120);
 

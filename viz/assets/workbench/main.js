@@ -26,7 +26,7 @@ async function open() {
   }
   byId("many").hidden = place.view !== "many";
   byId("desk").hidden = place.view === "many";
-  if (place.view !== shownView) window.scrollTo({ top: 0 });
+  if (shownView && place.view !== shownView) window.scrollTo({ top: 0 });
   shownView = place.view;
   await (place.view === "many" ? openMany : openQuestion)(place, leaving.signal);
 }

@@ -1,5 +1,5 @@
 // Many questions: two plots, a ranked table, and trying other settings on them.
-import { byId, counted, html, onSubmit, redraw, reporting, say, shorten, svg } from "./dom.js";
+import { byId, counted, grouped, html, onSubmit, redraw, reporting, say, shorten, svg } from "./dom.js";
 import { badness, matches, MEASURES, OUTCOMES, outcomeOf, STAGES, trouble } from "./measures.js";
 import { go, keepDrafts, linkTo, recall, remember } from "./place.js";
 import { drawCorners, drawMap, mark } from "./plots.js";
@@ -48,7 +48,7 @@ function showRows() {
   const ranked = kept.map((row) => ({ row, score: trouble(row, chosen) })).sort((a, b) => (b.score ?? -1) - (a.score ?? -1));
   redraw(byId("questions").tBodies[0], ranked.slice(0, shownRows).map(tableRow));
   byId("more").hidden = ranked.length <= shownRows;
-  byId("shown-count").textContent = `${kept.length.toLocaleString("en")} of ${counted(audit.rows.length, "question")}`;
+  byId("shown-count").textContent = `${grouped(kept.length)} of ${counted(audit.rows.length, "question")}`;
   const keys = new Set(kept.map((row) => row.key));
   for (const dot of document.querySelectorAll(".plot [data-key]")) dot.classList.toggle("faded", !keys.has(dot.dataset.key));
 }
@@ -64,7 +64,7 @@ async function loadMap(id) {
   maps.set(id, { note: "Drawing the map…" });
   try {
     const map = await call(`views/audits/${id}/map`);
-    maps.set(id, { map, note: `${counted(map.facts.length, "fact")} as the retriever embeds them. Each question lies among the facts nearest to it.` });
+    maps.set(id, { map, note: `${counted(map.facts.length, "fact")} as the retriever embeds them, with each question among its nearest.` });
   } catch (error) {
     maps.set(id, { note: error.message });
   }
@@ -79,15 +79,15 @@ function showAudit() {
   const [judged, pending] = [count("right", "flagged", "wrong"), count("pending")];
   byId("audit-line").textContent = [
     counted(audit.rows.length, "question"),
-    judged && `${count("right", "flagged")} of ${judged} right`,
-    pending && `${pending} not run yet`,
+    judged && `${grouped(count("right", "flagged"))} of ${grouped(judged)} right`,
+    pending && `${grouped(pending)} not run yet`,
     audit.settings.top_k && `top ${audit.settings.top_k}`,
     `depth ${audit.settings.depth}`,
   ].filter(Boolean).join(" · ");
   byId("audit-actions").hidden = !status.graph || isLive(audit.job);
-  Object.assign(byId("run-all"), { hidden: !pending, textContent: `Run all ${audit.rows.length.toLocaleString("en")}` });
+  Object.assign(byId("run-all"), { hidden: !pending, textContent: `Run all ${grouped(audit.rows.length)}` });
   const legend = Object.entries(OUTCOMES).filter(([outcome]) => count(outcome));
-  byId("outcomes-legend").replaceChildren(...legend.map(([outcome, name]) => html("li", {}, icon(outcome), `${count(outcome)} ${name}`)));
+  byId("outcomes-legend").replaceChildren(...legend.map(([outcome, name]) => html("li", {}, icon(outcome), `${grouped(count(outcome))} ${name}`)));
   if (status.graph && !maps.has(audit.id)) loadMap(audit.id);
   showMap();
   drawCorners(byId("corners"), audit.rows, linkOf);

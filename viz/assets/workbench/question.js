@@ -3,7 +3,7 @@ import { showBench, unfold } from "./bench.js";
 import { byId, counted, html, onSubmit, reporting, say, shorten } from "./dom.js";
 import { go, here, keepDrafts, linkTo, recall, remember } from "./place.js";
 import { showRetrieval } from "./retrieval.js";
-import { call, follow, isLive, refreshStatus, status } from "./server.js";
+import { call, follow, isLive, refreshStatus, status, topK } from "./server.js";
 import { Trials } from "./trials.js";
 
 const root = byId("explanation");
@@ -19,7 +19,7 @@ let wantedCard = null;
 const removing = () => Boolean(status.model) && recall("click", "remove") === "remove";
 
 export async function ask(question, options = {}) {
-  const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options });
+  const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
   go({ view: "question", e: id });
 }
 
@@ -47,16 +47,20 @@ function showClickMode() {
   for (const button of byId("click-mode").querySelectorAll("button")) button.setAttribute("aria-pressed", button.dataset.mode === mode);
   for (const hint of root.querySelectorAll("[data-hint]")) {
     hint.dataset.hint ||= hint.textContent;
-    hint.textContent = removing() ? "Click an edge, node or path to remove it, and again to put it back." : hint.dataset.hint;
+    hint.textContent = removing() ? "Click an edge, node or path to remove it or put it back." : hint.dataset.hint;
   }
 }
 
 function mount() {
   if (view.markup === mountedMarkup) return;
+  // When scores arrive, the reader stays where they were, on the table and colours that they chose.
   const { scrollY } = window;
+  const switches = () => [...root.querySelectorAll("[data-tab], [data-modes] button")];
+  const chosen = switches().filter((button) => button.ariaPressed === "true").map((button) => button.textContent);
   mounted?.destroy();
   root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
   mounted = KGExplain.mount(root, view.data, { onSelect });
+  for (const button of switches()) if (chosen.includes(button.textContent)) button.click();
   window.scrollTo({ top: scrollY });
 }
 
@@ -64,6 +68,7 @@ function showUnanswered() {
   mounted?.destroy();
   mounted = mountedMarkup = null;
   const note = isLive(view.job) ? "Thinking…" : (view.job.error ?? "Cancelled before there was an answer.");
+  if (!isLive(view.job)) askForm.question.value ||= view.question;
   const parts = [html("p", { class: "eyebrow" }, "Question"), html("h1", { dir: "auto" }, view.question)];
   root.replaceChildren(html("header", { class: "opening" }, ...parts, html("p", { class: view.job.error ? "callout" : "muted" }, note)));
 }
@@ -153,7 +158,7 @@ async function showSupport(text) {
   const span = await call(`api/explanations/${asked}/support?${new URLSearchParams({ text })}`);
   if (view?.id !== asked) return;
   const words = `“${shorten(span.text, 60)}”`;
-  if (!span.facts?.length) return say(span.facts ? `No single fact stands behind ${words}.` : `Too little was measured to trace ${words}. Ask again, with scores.`);
+  if (!span.facts?.length) return say(span.facts ? `No fact was found to support ${words}.` : `Too little was measured to trace ${words}. Ask again, with scores.`);
   say(null);
   unfold(false);
   go({ view: "question" });

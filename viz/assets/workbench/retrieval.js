@@ -1,7 +1,7 @@
 // Three rankings side by side, with lines that join the same fact.
 import { byId, factName, html, onSubmit, redraw, reporting, svg, triple } from "./dom.js";
 import { recall, remember } from "./place.js";
-import { call, status } from "./server.js";
+import { call, status, topK } from "./server.js";
 
 const ROW = 42; // Pixels; the style sheet has the same height.
 const frame = byId("rankings");
@@ -65,7 +65,7 @@ async function retrieve(form, text) {
   const question = form.dataset.column === "gold" ? `${asking.view.question} ${text}` : text;
   show({ note: "Retrieving…", pending: true });
   try {
-    const facts = await call("api/retrievals", { question, top_k: asking.view.document.setup.top_k });
+    const facts = await call("api/retrievals", { question, top_k: topK(asking.view.document.setup.top_k) });
     show({ facts: facts.map(({ sources, mentions, ...fact }) => fact) });
   } catch (error) {
     show({ note: error.message });

@@ -22,6 +22,9 @@ export const isLive = (job) => ["waiting", "running"].includes(job?.state);
 export const status = {};
 export const refreshStatus = async () => Object.assign(status, await call("api/status"));
 
+/** The command line may set what a request may not, so its own `top_k` is left unsaid. */
+export const topK = (wanted) => (wanted === status.settings.top_k ? null : wanted);
+
 /**
  * Show a job's progress in `bar` until it ends or `signal` aborts. `onNews` is awaited whenever
  * there is more to show, and at the end. Resolves to the job's last state.
