@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 def serve(
     settings: "Settings",
     saved: Annotated[
-        list[Path] | None, typer.Argument(metavar="[SAVED]...", show_default=False)
+        list[Path] | None,
+        typer.Argument(metavar="SAVED", help="Explanation files and audit folders to open."),
     ] = None,
     graph: GraphFlag = None,
     graph_options: GraphOptions = None,
@@ -39,8 +40,7 @@ def serve(
 ) -> None:
     """Open the workbench: ask, remove a fact, and watch the answer change.
 
-    SAVED are explanation files and audit folders. Alone they load no model. With neither they nor
-    a graph, it opens the demo's graph and questions.
+    SAVED explanations and audits alone load no model. With no arguments, it opens the demo.
     """
     from kg_explain.audits.questions import read_items
     from kg_explain.demo import graph_path

@@ -83,6 +83,7 @@ class Shelf:
         def work(job: Job) -> None:
             # By now the job that was scoring the base has finished, since it was ahead in line.
             document = base.ready()
+            entry.publish(job, document)
             explainer = self._models.explainer_of(job, document)
             entry.publish(job, analyse_with(explainer, document, body.kind, job.report, **options))
 

@@ -42,7 +42,7 @@ def explanation(bench: Bench, id: str) -> dict[str, Any]:
     if entry.document is None:
         return view
     document = entry.document.to_dict()
-    kept = ("answer", "evidence", "left_out", "sufficient", "linking", "setup")
+    kept = ("answer", "evidence", "left_out", "sufficient", "linking", "proof", "setup")
     return {
         **view,
         "document": {name: document[name] for name in kept},

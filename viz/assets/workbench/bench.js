@@ -20,7 +20,7 @@ function stateOf(trial) {
 
 function showOutcome(trial) {
   const state = stateOf(trial);
-  const answer = trials.view.document.answer;
+  const { answer, proof } = trials.view.document;
   byId("outcome").dataset.state = state;
   byId("outcome").classList.toggle("long", Math.max(answer.length, trial.answer?.length ?? 0) > 40);
   byId("old-answer").textContent = said(answer);
@@ -28,7 +28,9 @@ function showOutcome(trial) {
   const instead = { original: "Change a fact to see", pending: "Asking…", failed: "No answer" };
   byId("new-answer").textContent = instead[state] ?? said(trial.answer);
   const took = trial.seconds === undefined ? "" : ` · ${trial.seconds.toFixed(1)} s`;
-  byId("trial-line").textContent = state === "original" ? "Click an edge, node or path, or untick a fact." : (trial.error ?? trial.label + took);
+  const doubt = state === "changed" && proof.noise?.changed ? "This model also varies by chance. " : "";
+  const line = trial.error ?? doubt + trial.label + took;
+  byId("trial-line").textContent = state === "original" ? "Click an edge, node or path, or untick a fact." : line;
   byId("undo").disabled = byId("reset").disabled = state === "original";
 }
 
