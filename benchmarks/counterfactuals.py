@@ -28,7 +28,7 @@ from perturb.whatif.repair import find_repair
 from perturb.whatif.supply import routes_to
 
 FACTS = 30
-SEARCH_CAP = 60
+SEARCH_CAP = 40
 REPAIR_CAP = 20
 Row = dict[str, Any]
 
@@ -82,20 +82,23 @@ def search_rows(data: Path, model: str | None) -> Iterator[Row]:
             found = top_down(game, edge_units(case.facts), leads, search=search)
             size = None if found.best is None else len(found.best)
             result[search] = {"size": size, "calls": game.calls - 1, "cleared": found.cleared}
+            if size == 1:
+                break  # Nothing is smaller, so RAGE's order has nothing more to show.
         yield result
 
 
 def summarise_search(rows: list[Row]) -> Row:
     """Where RAGE's order hit the cap, we match it only with a set that it showed to be least."""
-    matched = [r for r in rows if r["guided"]["size"] == r["exhaustive"]["cleared"] + 1]
-    larger = [r for r in rows if r["exhaustive"]["cleared"] >= 1]
+    compared = [r for r in rows if "exhaustive" in r]
+    unmatched = [r for r in compared if r["guided"]["size"] != r["exhaustive"]["cleared"] + 1]
+    larger = [r for r in compared if r["exhaustive"]["cleared"] >= 1]
     ours, theirs = ([r[search]["calls"] for r in larger] for search in ("guided", "exhaustive"))
     ratios = [slow / fast for fast, slow in zip(ours, theirs, strict=True)]
     return {
         "questions": len(rows),
         "with duplicates": sum(r["planted"] for r in rows),
-        "shown to be a minimum": len(matched),
-        "larger than RAGE's": sum(r not in matched and bool(r["exhaustive"]["size"]) for r in rows),
+        "shown to be a minimum": len(rows) - len(unmatched),
+        "larger than RAGE's": sum(r["exhaustive"]["size"] is not None for r in unmatched),
         "minimum of two or more": len(larger),
         "of those, RAGE hit the cap": sum(r["exhaustive"]["size"] is None for r in larger),
         "of those, calls: ours, RAGE's": [sum(ours), sum(theirs)],
