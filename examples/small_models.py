@@ -24,7 +24,7 @@ def complete(prompt):
 
 def embed(texts):
     """One unit vector for each text."""
-    return _encoder().encode(list(texts), normalize_embeddings=True)
+    return _encoder().encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
 
 
 @cache
