@@ -60,7 +60,7 @@ class GraphRetriever:
         notes = _notes(question, tokens, linked, chosen)
         if fit < _LOOSE_FIT:
             notes += ("No relation near the question's entities resembles what it asks for.",)
-        return _assemble(chosen, scorer, mentions, notes)
+        return _assemble(chosen, scorer, mentions, notes, self.top_k)
 
     def attribute(self, question: str, retrieval: Retrieval) -> Attribution:
         """Integrated Gradients on the scores that `retrieve` gave the facts' best paths.
@@ -83,7 +83,8 @@ class GraphRetriever:
             score = round(rough_score + _TEXT_WEIGHT * fit, 4)
             groups[id(route)].append(Candidate(score, facts, route))
         chosen = select([_best_first(group) for group in groups.values()], self.top_k)
-        return _best_first(chosen)
+        # Where no path fits whole, the start of the best one is still better than nothing.
+        return _best_first(chosen) or _best_first(c for g in groups.values() for c in g)[:1]
 
     def _fit(self, question: str, scorer: RelationScorer, chosen: Sequence[Candidate]) -> float:
         """How far the facts bear on the words around the names: the best cosine between them."""
@@ -150,18 +151,20 @@ def _assemble(
     scorer: RelationScorer,
     mentions: Sequence[Mention],
     notes: tuple[str, ...],
+    room: int,
 ) -> Retrieval:
     places: dict[str, int] = {}
     facts: list[Fact] = []
     paths: list[ScoredPath] = []
     terms: dict[str, tuple[Term, ...]] = {}
     for candidate in chosen:
-        new = [fact for fact in candidate.facts if fact.id not in places]
+        kept = candidate.facts[:room]
+        new = [fact for fact in kept if fact.id not in places]
         for fact in new:
             places[fact.id] = len(facts)
             facts.append(replace(fact, relevance=candidate.score))
             terms[fact.id] = _terms(candidate, scorer)
-        paths.append(ScoredPath(tuple(places[f.id] for f in candidate.facts), candidate.score))
+        paths.append(ScoredPath(tuple(places[f.id] for f in kept), candidate.score))
     seeds = {candidate.route.seed.id for candidate in chosen}
     named = [entity for mention in mentions for entity in mention.entities]
     entities = {entity.id: entity for entity in named if entity.id in seeds or not seeds}

@@ -189,3 +189,10 @@ def test_comparisons_and_loose_names_of_2wiki(retrieve, data):
     store = open_graph([tuple(fact) for q in questions for fact in q["gold_facts"]])
     # One gold path is broken: its two facts spell the director differently.
     assert sum(is_found(q, retrieve(q["question"], store)) for q in questions) == len(lines) - 1
+
+
+def test_the_start_of_a_path_that_does_not_fit_is_attributed(demo_graph, encoder):
+    retriever = GraphRetriever(demo_graph, encoder, top_k=1)
+    found = retriever.retrieve(TWO_HOPS)
+    assert [fact.object for fact in found.facts] == ["David Lynch"]
+    assert len(retriever.attribute(TWO_HOPS, found).facts) == 1

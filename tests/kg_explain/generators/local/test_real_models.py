@@ -10,7 +10,7 @@ from tests.tiny_models import PlainLoop
 pytestmark = pytest.mark.model
 
 FLAN, SMOL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
-FACTS = ["Zorb was born in Lima.", "Quill was born in Oslo.", "Zorb is a painter."]
+FACTS = ["Zorb was born in Lima.", "Owls hunt at night.", "Zorb is a painter."]
 
 
 def ask(facts, question="Where was Zorb born?"):
