@@ -12,7 +12,7 @@ Finding = dict[str, Any]
 _EXAMPLES = 10
 _PROOFS_KEPT = 0.95
 # A wrong answer outweighs one that is only fragile, and that outweighs waste.
-_WRONG, _FRAGILE, _WASTE = 1.0, 0.5, 0.1
+_WRONG, _FRAGILE, _WASTE = 1.0, 0.1, 0.02
 _STAGES = {
     "not_in_graph": (
         "The graph does not hold the right answer",
@@ -68,6 +68,11 @@ def _by_stage(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
                 f"not; {lost} correct answers rest on a fact below that."
             )
             advice = f"Give it fewer facts: try --top-k {k}."
+        if stage == "retrieved_but_ignored" and (k := _top_k_for_most_proofs(rows)):
+            buried = sum((row.gold_rank or row.facts) <= k < row.facts for row in touched)
+            if 2 * buried > len(touched):
+                evidence += f" In {buried} of them the right facts are in the top {k}."
+                advice = f"Take the others away with --top-k {k}. Failing that: {advice.lower()}"
         yield _finding(_WRONG, title, evidence, advice, touched)
 
 
@@ -102,7 +107,7 @@ def _by_question(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
             "Answers rest on a shortcut",
             [row for row in trusted if row.verdict == "shortcut"],
             "depend on facts that do not lead from the question to the answer",
-            "Do not count on these: they may be right by luck. Fewer, better facts may help.",
+            "They may be right only because no rival was retrieved. Do not count on them.",
         ),
         (
             "Answers change with the wording of the question",
@@ -127,18 +132,26 @@ def _by_question(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
         yield _finding(_FRAGILE, title, f"{len(touched)} of {len(done)} {what}.", advice, touched)
 
 
+def _proved(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row.proof_rank and row.correct is not False]
+
+
+def _top_k_for_most_proofs(rows: Sequence[Row]) -> int | None:
+    ranks = sorted(row.proof_rank or 0 for row in _proved(rows))
+    return ranks[math.ceil(_PROOFS_KEPT * len(ranks)) - 1] if ranks else None
+
+
 def _smallest_top_k(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
-    proved = [row for row in rows if row.proof_rank and row.correct is not False]
+    proved, most = _proved(rows), _top_k_for_most_proofs(rows)
     ranks = sorted(row.proof_rank or 0 for row in proved)
-    if not ranks:
+    if most is None:
         return
-    most = ranks[math.ceil(_PROOFS_KEPT * len(ranks)) - 1]
     evidence = (
         f"The smallest top-k that keeps all {len(ranks)} proofs is {ranks[-1]}; {most} keeps "
         f"{sum(rank <= most for rank in ranks)}. Prompts hold up to {max(r.facts for r in proved)} "
         "facts. Wrong answers are not counted."
     )
-    advice = f"Try --top-k {most} for shorter prompts, and check it with `kg-explain compare`."
+    advice = f"Try --top-k {most} for shorter prompts, and check it with kg-explain compare."
     padded = [row for row in proved if row.facts > most]
     yield _finding(_WASTE, "Fewer facts would keep the proofs", evidence, advice, padded)
 

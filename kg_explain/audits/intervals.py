@@ -25,6 +25,9 @@ def mean(values: Iterable[float | None], least: float = -1.0) -> Figure:
     known = np.array([value for value in values if value is not None], float)
     if len(known) < 2:
         return _figure(known[0] if len(known) else None, None, None, len(known))
+    if least == 0 and np.isin(known, (0, 1)).all():
+        # Student's interval has no width when nothing failed, which would claim too much.
+        return {k: v for k, v in rate(map(bool, known)).items() if k != "count"}
     reach = stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / np.sqrt(len(known))
     centre = known.mean()
     return _figure(centre, max(centre - reach, least), min(centre + reach, 1.0), len(known))

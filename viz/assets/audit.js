@@ -47,6 +47,8 @@
     return refresh;
   }
 
+  const FLAGS = { null: "Correct", memory: "Correct, from memory", shortcut: "Correct, by a shortcut" };
+
   function outcomes(row) {
     if (row.error !== null) return ["failed"];
     return [row.verdict, row.stage, row.flag && "flagged", { true: "correct", false: "wrong" }[row.correct]];
@@ -60,7 +62,7 @@
     }
     const link = make("a", { href: `pages/${encodeURIComponent(row.key)}.html`, dir: "auto" }, question);
     const expected = row.correct === false ? [small(`expected ${short(row.gold_answers, 80)}`)] : [];
-    const outcome = row.stage ? data.stages[row.stage] : row.correct ? `Correct${row.flag ? `, by ${row.flag}` : ""}` : "";
+    const outcome = row.stage ? data.stages[row.stage] : row.correct ? FLAGS[row.flag] : "";
     return [
       make("th", { scope: "row" }, link, small(row.id)),
       make("td", { dir: "auto" }, short(row.answer, 160), ...expected),

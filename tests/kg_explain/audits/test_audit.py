@@ -85,7 +85,9 @@ def test_the_summary(folder):
     ]
     assert graph["most_relied_on"]["source"][0]["label"] == "born in.md"
     assert graph["bridges"]["relation"][0]["label"] == "born in"
-    assert summary["findings"][0]["title"] == "Several answers hang on one fact"
+    findings = {finding["title"]: finding["examples"] for finding in summary["findings"]}
+    assert findings["Several answers hang on one fact"] == ["Alpha", "Beta", "Gamma"]
+    assert next(iter(findings.values())) == ["Gamma"], "wrong answers come first"
 
 
 def test_without_gold_the_measures_that_need_it_are_null(tmp_path):
