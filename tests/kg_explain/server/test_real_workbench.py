@@ -36,6 +36,9 @@ def test_with_no_arguments_the_demo_can_be_asked_and_edited(browse):
         page.get_by_label("Depth").select_option("quick")
         page.get_by_role("button", name="Where was the director of Eraserhead born?").click()
         expect(page.locator(".answer")).to_have_text("Missoula", timeout=180_000)
-        page.get_by_role("checkbox", name=re.compile("David Lynch place of birth")).uncheck()
-        expect(page.locator("#trial-state")).to_have_text("Changed", timeout=60_000)
-        assert "Missoula" not in page.locator("#new-answer").inner_text()
+        # Doing what the proof says would change the answer gives the answer that it foretold.
+        foretold = page.locator(".proof .said").first.inner_text()
+        for fact in page.locator(".proof .fact-list").first.locator("[data-facts]").all():
+            fact.click()
+        expect(page.locator("#new-answer")).to_have_text(foretold, timeout=30_000)
+        expect(page.locator("#trial-state")).to_have_text("Changed")

@@ -31,7 +31,7 @@ function tableRow({ row, score }) {
   const figure = (value, bad) => html("td", { class: `num heat-${Math.round(4 * (bad ?? 0))}` }, value === null ? "–" : value.toFixed(2));
   const outcome = outcomeOf(row);
   const note = row.error ?? (outcome === "pending" ? "Not run yet" : (STAGES[row.stage] ?? row.verdict));
-  const gold = outcome !== "right" && row.gold_answers && html("span", { class: "small" }, "Gold: ", html("bdi", {}, shorten(row.gold_answers, 60)));
+  const gold = !row.correct && Boolean(row.gold_answers) && html("span", { class: "small" }, "Gold: ", html("bdi", {}, shorten(row.gold_answers, 60)));
   return html(
     "tr",
     { "data-key": row.key },
