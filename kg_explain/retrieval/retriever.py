@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact
+from graph_store.names import fold
 from graph_store.phrasing import plain_words
 from graph_store.store import Store
 from kg_explain.document.scores import Attribution
@@ -27,6 +28,7 @@ _TEXT_WEIGHT = 0.4
 """The weight of the mean cosine between the question and the text of a path's facts."""
 _SHORTLIST = 1.5
 """How many facts are embedded for each place."""
+_ASKS_FOR_OTHERS = {"also", "else", "other", "same", "share", "shares", "similar"}
 _LOOSE_FIT, _CLOSE_FIT = 0.3, 0.45
 
 
@@ -73,6 +75,9 @@ class GraphRetriever:
     def _ranked(self, question: str, routes: Sequence[Route]) -> list[Candidate]:
         """Shortlist by relations alone, then read the shortlist's text and choose again."""
         rough = [[Candidate(r.score + t.bonus, t.facts, r) for t in r.trails] for r in routes]
+        if _ASKS_FOR_OTHERS.isdisjoint(fold(question).split()):
+            # Other films of the same year would only pad the prompt.
+            rough[1:] = [paths[:1] if paths[0].route.through_hub else paths for paths in rough[1:]]
         shortlist = select(rough, int(_SHORTLIST * self.top_k) + 3)
         texts = sorted({fact.text for candidate in shortlist for fact in candidate.facts})
         cosines = self.encoder.embed_passages(texts) @ self.encoder.embed_queries([question])[0]

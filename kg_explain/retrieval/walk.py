@@ -24,6 +24,7 @@ _LATER_HOP_LIMIT = 12
 _MOST_NEW_RELATIONS = 96
 _BACKWARD_COST = 0.08
 _HUB_COST = 0.04
+_HUB_SIZE = 25
 _NAMED_BONUS = 0.2
 _PROSE_BONUS = 0.5
 
@@ -49,6 +50,8 @@ class Route:
     trails: tuple[Trail, ...] = ()
     score: float = 0.0
     """How well the chain fits the question, less `cost`."""
+    through_hub: bool = False
+    """Whether a hop after the first fans out so widely that its trails are a mere sample."""
 
     @property
     def order(self) -> tuple[object, ...]:
@@ -104,11 +107,12 @@ def _options(
             if hop.predicate not in considered:
                 continue
             cost = route.cost + (0 if hop.outgoing else _BACKWARD_COST)
-            if route.hops:
-                cost += _HUB_COST * sum(math.log(way.size) for way in ways) / len(ways)
+            fan_out = sum(math.log(way.size) for way in ways) / len(ways) if route.hops else 0
+            cost += _HUB_COST * fan_out
+            through_hub = route.through_hub or fan_out > math.log(_HUB_SIZE)
             chain = (*route.hops, hop)
             score = scorer.score(chain) - cost
-            longer = Route(route.seed, route.mention, cost, chain, route.trails, score)
+            longer = Route(route.seed, route.mention, cost, chain, route.trails, score, through_hub)
             options.append((longer, [way.step for way in ways]))
     return options
 

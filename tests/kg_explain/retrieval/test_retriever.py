@@ -117,9 +117,9 @@ def test_what_two_names_share_is_found_among_many(retrieve):
 
 def test_a_hub_costs_few_calls_and_few_facts(retrieve):
     crowd = (Triple(f"person {n}", "nationality", "Hubland") for n in range(30_000))
-    chain = [Triple("Ann Lee", "nationality", "Hubland"), Triple("Hubland", "capital", "Hub City")]
+    chain = [Triple("Gulliver", "nationality", "Hubland"), Triple("Hubland", "capital", "Hub City")]
     store = Counting(MemoryStore([*crowd, *chain]))
-    found = retrieve("What is the capital of Ann Lee's country?", store)
+    found = retrieve("What is the capital of Gulliver's country?", store)
     assert best_path(found) == ["Hubland", "Hub City"]
     assert store.counts.pop("fetched") < 100
     assert store.counts.total() <= 7
@@ -128,20 +128,20 @@ def test_a_hub_costs_few_calls_and_few_facts(retrieve):
 def test_values_and_descriptions_are_not_walked_through(retrieve):
     store = MemoryStore(
         [
-            make_fact("Ann Lee", "year of birth", "1950", kind="literal"),
-            make_fact("Ann Lee", "description", "Bo Ek", kind="description"),
+            make_fact("Gulliver", "year of birth", "1950", kind="literal"),
+            make_fact("Gulliver", "description", "Crusoe", kind="description"),
             make_fact("1950", "decade", "fifties"),
-            make_fact("Bo Ek", "year of birth", "1950", kind="literal"),
+            make_fact("Crusoe", "year of birth", "1950", kind="literal"),
         ]
     )
-    assert {f.subject for f in retrieve("When was Ann Lee born?", store).facts} == {"Ann Lee"}
+    assert {f.subject for f in retrieve("When was Gulliver born?", store).facts} == {"Gulliver"}
 
 
 def test_edges_with_only_prose_are_ranked_by_it(retrieve):
-    said = {f"Guest {n}": f"Mira Voss greeted Guest {n} at the fair." for n in range(90)}
-    said["Zed Holt"] = "Zed Holt taught Mira Voss to play the violin."
-    store = MemoryStore(make_fact("Mira Voss", "related to", o, text=t) for o, t in said.items())
-    assert best_path(retrieve("Who was Mira Voss's violin teacher?", store)) == ["Zed Holt"]
+    said = {f"Guest {n}": f"Scrooge greeted Guest {n} at the fair." for n in range(90)}
+    said["Fezziwig"] = "Fezziwig taught Scrooge to play the violin."
+    store = MemoryStore(make_fact("Scrooge", "related to", o, text=t) for o, t in said.items())
+    assert best_path(retrieve("Who was Scrooge's violin teacher?", store)) == ["Fezziwig"]
 
 
 @pytest.mark.parametrize(
@@ -196,3 +196,9 @@ def test_the_start_of_a_path_that_does_not_fit_is_attributed(demo_graph, encoder
     found = retriever.retrieve(TWO_HOPS)
     assert [fact.object for fact in found.facts] == ["David Lynch"]
     assert len(retriever.attribute(TWO_HOPS, found).facts) == 1
+
+
+def test_a_hub_pads_the_prompt_only_when_the_question_asks_for_its_members(retrieve):
+    store = MemoryStore(make_fact(f"Film {n}", "genre", "Drama") for n in range(100, 200))
+    assert len(retrieve("What is the genre of Film 150?", store).facts) == 2
+    assert len(retrieve("Which other films have the same genre as Film 150?", store).facts) > 10
