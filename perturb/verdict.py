@@ -70,7 +70,9 @@ def judge_connection(clues: Clues, proof: Collection[int]) -> Finding:
         # "Lynch" for David Lynch.
         labels = {node: label for fact in facts for node, label in fact.nodes.items()}
         targets = {n for n, label in labels.items() if mentions(label, clues.answer)} - clues.topic
-    if targets and targets <= joined:
+    # Nodes with one name, such as a person and a tag, are one thing to the answer.
+    names = {node: fold(clues.answer_nodes.get(node, node)) for node in targets}
+    if targets and {names[node] for node in targets & joined} == set(names.values()):
         reason = "The facts that the answer depends on lead from the question to the answer."
         return Finding("grounded", reason, True)
     obstacle = _obstacle(clues, proof, named=bool(targets))

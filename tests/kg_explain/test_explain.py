@@ -176,3 +176,8 @@ def test_a_callable_needs_no_model_library():
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert {"torch", "transformers", "sentence_transformers", "shap"}.isdisjoint(loaded)
+
+
+def test_a_namesake_of_the_answer_does_not_make_it_a_shortcut():
+    evidence = [*EVIDENCE, ("Twin Peaks", "tag", "missoula")]
+    assert explain(QUESTION, evidence=evidence, generator=walk, depth="quick").verdict == "grounded"
