@@ -7,14 +7,14 @@ from kg_explain.adapters import trace_from_cypher_chain
 
 # What `chain.invoke` returns when the chain has return_intermediate_steps=True.
 RESULT = {
-    "query": "Who directed Harbour Lights?",
-    "result": "Mara Voss",
+    "query": "Who directed Dead Calm?",
+    "result": "Phillip Noyce",
     "intermediate_steps": [
         {"query": "MATCH (f:Film)<-[:DIRECTED]-(p) RETURN f.title AS film, p.name AS director"},
         {
             "context": [
-                {"film": "The Salt Road", "director": "Ivo Renn"},
-                {"film": "Harbour Lights", "director": "Mara Voss"},
+                {"film": "Dead Calm", "director": "Phillip Noyce"},
+                {"film": "Cinema of Unease", "director": "Sam Neill"},
             ]
         },
     ],

@@ -6,23 +6,23 @@ import kg_explain
 from kg_explain.adapters import trace_from_graphrag
 
 # What `graphrag.api.local_search` returns, each table as `to_dict("records")`.
-RESPONSE = "Bergen"
+RESPONSE = "Griffith"
 CONTEXT = {
     "entities": [
-        {"id": "0", "entity": "HARBOUR LIGHTS", "description": "A film.", "in_context": True},
+        {"id": "0", "entity": "DEAD CALM", "description": "A film.", "in_context": True},
     ],
     "relationships": [
         {
             "id": "4",
-            "source": "HARBOUR LIGHTS",
-            "target": "MARA VOSS",
-            "description": "Mara Voss directed Harbour Lights.",
+            "source": "DEAD CALM",
+            "target": "PHILLIP NOYCE",
+            "description": "Phillip Noyce directed Dead Calm.",
             "in_context": True,
         },
     ],
     "sources": [
-        {"id": "2", "text": "Mara Voss was born in Bergen."},
-        {"id": "7", "text": "The Salt Road was shot near Trieste."},
+        {"id": "2", "text": "Phillip Noyce was born in Griffith."},
+        {"id": "7", "text": "Sam Neill was born in Omagh."},
     ],
 }
 # In a real project, the contents of prompts/local_search_system_prompt.txt.

@@ -5,13 +5,19 @@ from pathlib import Path
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 384
-QUESTION = "Where was the director of Harbour Lights born?"
+QUESTION = "Where was the director of Dead Calm born?"
 # An invented film, so that no model knows the answer by heart. Each triple has its file and text.
 FACTS = [
-    ("Harbour Lights", "director", "Mara Voss", "films.md", "Mara Voss directed Harbour Lights."),
-    ("Harbour Lights", "lead actor", "Ivo Renn", "cast.md", "Ivo Renn stars in Harbour Lights."),
-    ("Ivo Renn", "place of birth", "Trieste", "renn.md", "Ivo Renn was born in Trieste."),
-    ("Mara Voss", "place of birth", "Bergen", "voss.md", "Mara Voss was born in Bergen."),
+    ("Dead Calm", "director", "Phillip Noyce", "films.md", "Phillip Noyce directed Dead Calm."),
+    ("Dead Calm", "lead actor", "Sam Neill", "cast.md", "Sam Neill stars in Dead Calm."),
+    ("Sam Neill", "place of birth", "Omagh", "neill.md", "Sam Neill was born in Omagh."),
+    (
+        "Phillip Noyce",
+        "place of birth",
+        "Griffith",
+        "noyce.md",
+        "Phillip Noyce was born in Griffith.",
+    ),
 ]
 
 

@@ -54,7 +54,7 @@ async def build(folder, model=answer):
 
 def query_param():
     """Keywords are given, since a small model cannot write them."""
-    return QueryParam(mode="local", ll_keywords=["Harbour Lights, Mara Voss"], enable_rerank=False)
+    return QueryParam(mode="local", ll_keywords=["Dead Calm, Phillip Noyce"], enable_rerank=False)
 
 
 async def main():

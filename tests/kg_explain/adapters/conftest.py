@@ -31,14 +31,14 @@ def prompts():
 
 @pytest.fixture
 def example(prompts, monkeypatch, tmp_path):
-    """Imports an example, whose model says Bergen only when it has read both hops."""
+    """Imports an example, whose model says Griffith only when it has read both hops."""
 
     def complete(prompt):
         prompts.append(prompt)
-        hops = [("Harbour Lights", "Mara Voss"), ("Mara Voss", "Bergen")]
+        hops = [("Dead Calm", "Phillip Noyce"), ("Phillip Noyce", "Griffith")]
         lines = prompt.splitlines()
         both = all(any(a in line and b in line for line in lines) for a, b in hops)
-        return "Bergen" if both else "Oslo"
+        return "Griffith" if both else "Oslo"
 
     monkeypatch.syspath_prepend(EXAMPLES)
     monkeypatch.chdir(tmp_path)

@@ -36,16 +36,20 @@ def test_the_answer_cache_cannot_hide_a_change(app, prompts):
             seen = await rag.aquery(app.QUESTION, param)
             e = await aexplain_lightrag(rag, app.QUESTION, param, answer=seen, depth="quick")
             check = await asyncio.to_thread(kg_explain.verify, e, generator=generator_of(rag))
-            await rag.adelete_by_entity("Mara Voss")
-            await rag.adelete_by_entity("Bergen")
+            await rag.adelete_by_entity("Phillip Noyce")
+            await rag.adelete_by_entity("Griffith")
             stale = await rag.aquery(app.QUESTION, param)
             return e, check, stale, await aexplain_lightrag(rag, app.QUESTION, param, budget=1)
 
     e, check, stale, edited = asyncio.run(scenario())
     assert prompts[1] == prompts[0]
-    assert (e.answer, e.verdict, e.proof.answer_without_necessary) == ("Bergen", "grounded", "Oslo")
+    assert (e.answer, e.verdict, e.proof.answer_without_necessary) == (
+        "Griffith",
+        "grounded",
+        "Oslo",
+    )
     assert check
-    assert (stale, edited.answer) == ("Bergen", "Oslo")
+    assert (stale, edited.answer) == ("Griffith", "Oslo")
 
 
 def test_entities_edges_and_chunks_are_evidence_with_their_sources(app):
@@ -56,7 +60,7 @@ def test_entities_edges_and_chunks_are_evidence_with_their_sources(app):
     e = asyncio.run(scenario())
     assert not e.left_out
     assert {fact.kind for fact in e.evidence} == {"description", "relation", "passage"}
-    (edge,) = (f for f in e.evidence if f.kind == "relation" and "Bergen" in f.text)
+    (edge,) = (f for f in e.evidence if f.kind == "relation" and "Griffith" in f.text)
     assert edge.predicate == "place of birth"
     assert [(s.document, s.passage) for s in edge.sources] == [app.FACTS[3][3:]]
     # The edge and its chunk say the same, so only removing both changes the answer.
@@ -71,7 +75,7 @@ def test_a_script_needs_no_await(app, prompts):
         param.mode, param.conversation_history = "naive", [{"role": "user", "content": "Hello"}]
         e = explain_lightrag(rag, app.QUESTION, param, depth="quick")
         runner.run(rag.finalize_storages())
-    assert [e.evidence[i].sources[0].document for i in e.sufficient] == ["films.md", "voss.md"]
+    assert [e.evidence[i].sources[0].document for i in e.sufficient] == ["films.md", "noyce.md"]
     assert [m.role for m in e.setup.generator.messages] == ["system", "user", "user"]
 
 
@@ -95,7 +99,7 @@ def test_cancelling_stops_the_calls(app):
     async def slow(prompt, **options):
         calls.append(prompt)
         await asyncio.sleep(0.1)
-        return "Bergen"
+        return "Griffith"
 
     async def scenario():
         async with running(app, model=slow) as rag:
@@ -117,5 +121,5 @@ def test_a_missing_extra_names_the_command(monkeypatch):
 
 def test_the_example_runs(app, capsys, tmp_path):
     runpy.run_module("with_lightrag", run_name="__main__")
-    assert "Bergen (grounded)" in capsys.readouterr().out
+    assert "Griffith (grounded)" in capsys.readouterr().out
     assert "<html" in (tmp_path / "lightrag.html").read_text(encoding="utf-8")

@@ -20,10 +20,10 @@ def test_triples_and_chunks_are_edited_in_the_engines_own_prompt(app, prompts):
     engine.query(app.QUESTION)
     e = explain_llama_index(engine, app.QUESTION)
     assert prompts[0] == prompts[1] == prompts[2]
-    assert (e.answer, e.verdict, e.left_out) == ("Bergen", "grounded", [])
-    (edge,) = (fact for fact in e.evidence if fact.object == "Bergen")
-    assert (edge.subject, edge.predicate) == ("Mara Voss", "place of birth")
-    assert [source.document for source in edge.sources] == ["voss.md"]
+    assert (e.answer, e.verdict, e.left_out) == ("Griffith", "grounded", [])
+    (edge,) = (fact for fact in e.evidence if fact.object == "Griffith")
+    assert (edge.subject, edge.predicate) == ("Phillip Noyce", "place of birth")
+    assert [source.document for source in edge.sources] == ["noyce.md"]
     assert {fact.kind for fact in e.evidence} == {"relation", "passage"}
     assert kg_explain.verify(e, generator=generator_of(engine))
 
@@ -42,7 +42,7 @@ def test_a_chat_model_inside_a_running_loop(app, prompts):
     e = asyncio.run(notebook())
     assert prompts[0] == prompts[1]
     assert [message.role for message in e.setup.generator.messages] == ["system", "user"]
-    assert {e.evidence[i].object for i in e.sufficient} == {"Mara Voss", "Bergen"}
+    assert {e.evidence[i].object for i in e.sufficient} == {"Phillip Noyce", "Griffith"}
     assert e.proof.connection_tested
 
 
@@ -67,4 +67,4 @@ def test_the_frameworks_model_is_cached_only_under_an_id(app, prompts):
 
 def test_the_example_runs(app, capsys):
     runpy.run_module("with_llama_index", run_name="__main__")
-    assert "Bergen (grounded)" in capsys.readouterr().out
+    assert "Griffith (grounded)" in capsys.readouterr().out

@@ -33,7 +33,7 @@ def test_records_are_facts_in_the_pipelines_own_prompt(app, driver, prompts):
     e = asyncio.run(notebook())
     assert prompts[1] == prompts[0]
     proof = {(e.evidence[i].object, e.evidence[i].sources[0].document) for i in e.sufficient}
-    assert proof == {("Mara Voss", "films.md"), ("Bergen", "voss.md")}
+    assert proof == {("Phillip Noyce", "films.md"), ("Griffith", "noyce.md")}
     assert (e.verdict, e.alignment.basis, len(e.evidence)) == ("grounded", "score", 4)
     assert kg_explain.verify(e, generator=generator_of(rag))
 
@@ -55,12 +55,12 @@ def test_generated_cypher_with_a_model_of_the_older_interface(app, driver, examp
     llm = Older("scripted")
     rag = app.GraphRAG(Text2CypherRetriever(driver, llm, neo4j_schema="()-[:FACT]->()"), llm)
     e = explain_neo4j_graphrag(rag, app.QUESTION)
-    assert {e.evidence[i].object for i in e.sufficient} == {"Mara Voss", "Bergen"}
+    assert {e.evidence[i].object for i in e.sufficient} == {"Phillip Noyce", "Griffith"}
     assert (e.alignment.basis, e.alignment.edge.warg) == ("none", None)
 
 
 def test_the_example_runs_and_leaves_nothing_behind(app, neo4j_db, monkeypatch, capsys):
     monkeypatch.setenv("NEO4J_URI", neo4j_db.uri)
     runpy.run_module("with_neo4j_graphrag", run_name="__main__")
-    assert "Bergen (grounded)" in capsys.readouterr().out
+    assert "Griffith (grounded)" in capsys.readouterr().out
     assert neo4j_db.run("MATCH (n) RETURN n") == []
