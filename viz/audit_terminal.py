@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from viz.audit_wording import METRICS, STAGES, Figure, value, with_interval
-from viz.terminal import plain
+from viz.terminal import indented, plain
 from viz.wording import LEVELS, shorten
 
 _FINDINGS, _QUESTIONS = 3, 15
@@ -25,8 +24,7 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
     parts: list[RenderableType] = [table]
     for number, finding in enumerate(summary["findings"][:_FINDINGS], 1):
         parts.append(Text(f"\n{number}. {finding['title']}", style="bold"))
-        lines = Group(plain(finding["evidence"]), plain(finding["advice"]))
-        parts.append(Padding(lines, (0, 0, 0, 3), expand=False))
+        parts += [indented(finding["evidence"]), indented(finding["advice"])]
     return Group(*parts)
 
 

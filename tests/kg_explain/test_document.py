@@ -109,7 +109,7 @@ def test_the_table_marks_the_proof(explanation):
     assert frame.influence.sum() == pytest.approx(6)
     quick = explain(QUESTION, evidence=EVIDENCE, generator=walk, depth="quick")
     assert quick.to_frame().influence.isna().all()
-    with pytest.raises(KGExplainError, match="no node influence. Depth quick"):
+    with pytest.raises(KGExplainError, match=r"no node influence\. Depth quick"):
         quick.to_frame("node")
 
 
