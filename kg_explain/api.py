@@ -49,12 +49,7 @@ def explain(
         raise InputError(f"Both {sources[0]} and {sources[1]} were given. Leave one out.")
     if evidence is not None:
         trace = {"question": question, "evidence": evidence}
-    own_same = same if callable(same) else None
-    settings = Settings.of(same=None if own_same else same, **options)
-    with opened(graph) as store:
-        explainer = Explainer(
-            settings, store=store, generator=generator, retriever=retriever, same=own_same
-        )
+    with explainer_of(graph, generator, retriever, same, options) as explainer:
         return explain_case(explainer, prepare(explainer, question, trace))
 
 
@@ -113,6 +108,19 @@ def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None)
             raise InputError("The trace is of another question. Leave the question out.")
         trace = {**trace, "question": question}
     return explainer.case_of(parse_trace(trace))
+
+
+@contextmanager
+def explainer_of(
+    graph: Any, generator: Any, retriever: Any, same: Any, options: Mapping[str, Any]
+) -> Iterator[Explainer]:
+    """An explainer from arguments as a user gives them, checked before the graph is opened."""
+    own_same = same if callable(same) else None
+    settings = Settings.of(same=None if own_same else same, **options)
+    with opened(graph) as store:
+        yield Explainer(
+            settings, store=store, generator=generator, retriever=retriever, same=own_same
+        )
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact
@@ -44,6 +44,8 @@ from kg_explain.settings import Settings
 from kg_explain.traces import Trace, check_question, parse_trace
 from kg_explain.user_code import call_user_code
 from perturb.paths import named_nodes
+
+Loaded = TypeVar("Loaded")
 
 
 class Explainer:
@@ -91,33 +93,27 @@ class Explainer:
     def encoder(self) -> Encoder:
         """The retriever's encoder."""
         settings = self.settings
-        encoder: Encoder = self._load(
+        return self._load(
             Encoder,
             settings.encoder or DEFAULT_ENCODER,
             query_prefix=settings.query_prefix,
             passage_prefix=settings.passage_prefix,
             device=settings.device,
         )
-        return encoder
 
     def model(self) -> LanguageModel:
         """The language model: the one that was given, a hosted one, or a local one."""
         settings = self.settings
         length = {"max_new_tokens": settings.max_new_tokens} if settings.max_new_tokens else {}
-        model: LanguageModel
         if self.generator is not None:
-            model = self.generator
-        elif settings.base_url is not None:
+            return cast(LanguageModel, self.generator)
+        if settings.base_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
-            model = self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
-        else:
-            from kg_explain.generators.local import load_local
+            return self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
+        from kg_explain.generators.local import load_local
 
-            name = settings.model or DEFAULT_MODEL
-            model = self._load(
-                load_local, name, dtype=settings.dtype, device=settings.device, **length
-            )
-        return model
+        name = settings.model or DEFAULT_MODEL
+        return self._load(load_local, name, dtype=settings.dtype, device=settings.device, **length)
 
     def retrieve(self, question: str, store: Store | None = None) -> Retrieval:
         """What the built-in retriever finds, in our graph or in an overlay of it."""
@@ -240,12 +236,12 @@ class Explainer:
     def _reads_prompts(self) -> bool:
         return self.generator is None or _is_model(self.generator)
 
-    def _load(self, load: Callable[..., Any], *arguments: object, **options: object) -> Any:
+    def _load(self, load: Callable[..., Loaded], *arguments: object, **options: object) -> Loaded:
         key = (load, *arguments, *options.items())
         with self._loading:
             if key not in self._loaded:
                 self._loaded[key] = load(*arguments, **options)
-            return self._loaded[key]
+            return cast(Loaded, self._loaded[key])
 
 
 def _is_model(generator: object) -> bool:

@@ -49,7 +49,11 @@ def _shares(document: Document, section: Document, noun: str) -> Iterator[Line]:
         if not section["exact"] and answer["count"] < _TELLING_COUNT:
             common = []
         count = f" in {answer['count']:,} of {counted(section['cases'], noun)}"
-        words = [Said(answer["answer"]), count, ", always with:" if common else "."]
+        words: list[str | Said] = [
+            Said(answer["answer"]),
+            count,
+            ", always with:" if common else ".",
+        ]
         yield Line(words, capped(common, 3), share=answer["share"])
     yield from more(len(section["answers"]), _MOST_ANSWERS, "answer")
 
@@ -104,8 +108,8 @@ def _best(best: Document) -> Line:
     where = "at the two ends" if best["weights"] == "v-shaped" else "where the model reads best"
     first = best["orders"][0]
     start = f"Of {counted(len(effects), 'best order')}, with the most relevant facts {where}, "
-    words = [f"{start}{' and '.join(tally)}. The first gives ", Said(first["answer"]), "."]
-    return Line(words, note=best["unexplored"])
+    opening = f"{start}{' and '.join(tally)}. The first gives "
+    return Line([opening, Said(first["answer"]), "."], note=best["unexplored"])
 
 
 def _curve_line(document: Document, curve: Document) -> Line:
@@ -140,7 +144,7 @@ def edits(document: Document, section: Document) -> Card:
     """Each rewriting, and what it did."""
     lines = []
     for edit in section["outcomes"]:
-        effect = [": the answer stays."]
+        effect: list[str | Said] = [": the answer stays."]
         if edit["changed"]:
             effect = [": the answer becomes ", Said(edit["answer"]), "."]
         words = [edit["description"], *effect, _FOLLOWS.get(edit["follows"], "")]

@@ -68,11 +68,11 @@ def _by_stage(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
                 f"not; {lost} correct answers rest on a fact below that."
             )
             advice = f"Give it fewer facts: try --top-k {k}."
-        if stage == "retrieved_but_ignored" and (k := _top_k_for_most_proofs(rows)):
-            buried = sum((row.gold_rank or row.facts) <= k < row.facts for row in touched)
+        if stage == "retrieved_but_ignored" and (top := _top_k_for_most_proofs(rows)):
+            buried = sum((row.gold_rank or row.facts) <= top < row.facts for row in touched)
             if 2 * buried > len(touched):
-                evidence += f" In {buried} of them the right facts are in the top {k}."
-                advice = f"Take the others away with --top-k {k}. Failing that: {advice.lower()}"
+                evidence += f" In {buried} of them the right facts are in the top {top}."
+                advice = f"Take the others away with --top-k {top}. Failing that: {advice.lower()}"
         yield _finding(_WRONG, title, evidence, advice, touched)
 
 
@@ -100,36 +100,36 @@ def _by_question(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
         (
             "Answers come from the model's memory, not from the graph",
             [row for row in trusted if row.verdict == "memory"],
-            "are the same with no facts at all",
+            "Not known to be wrong, but the same with no facts at all",
             "Test with facts that the model cannot know: these may not follow the graph.",
         ),
         (
             "Answers rest on a shortcut",
             [row for row in trusted if row.verdict == "shortcut"],
-            "depend on facts that do not lead from the question to the answer",
+            "Not known to be wrong, but from facts that do not lead from the question",
             "They may be right only because no rival was retrieved. Do not count on them.",
         ),
         (
             "Answers change with the wording of the question",
             [row for row in done if row.answer_change],
-            "changed under a rephrasing",
+            "Changed under a rephrasing",
             "Rewrite questions to one form before retrieval, or try another --encoder.",
         ),
         (
             "Answers are not repeatable",
             [row for row in done if row.verdict == "unstable"],
-            "did not come back from the same prompt",
+            "Did not come back from the same prompt",
             "Set the temperature to 0, and check that the model is the one that was logged.",
         ),
         (
             "The budget is too small for a verdict",
             [row for row in done if row.verdict == "undetermined"],
-            "are undetermined",
+            "Undetermined",
             "Raise --budget.",
         ),
     )
     for title, touched, what, advice in kinds:
-        yield _finding(_FRAGILE, title, f"{len(touched)} of {len(done)} {what}.", advice, touched)
+        yield _finding(_FRAGILE, title, f"{what}: {len(touched)} of {len(done)}.", advice, touched)
 
 
 def _proved(rows: Sequence[Row]) -> list[Row]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from graph_store.errors import InputError, ServiceError
 from graph_store.store import Store
-from kg_explain.api import opened
+from kg_explain.api import explainer_of
 from kg_explain.audits.examine import Outcome, case_for, examine
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.questions import Item, are_traces, read_items
@@ -17,7 +17,6 @@ from kg_explain.audits.summary import Audit, summarise
 from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
 from kg_explain.explainer import Explainer
 from kg_explain.explaining import most_spent
-from kg_explain.settings import Settings
 
 Progress = Callable[[int, int], None]
 """Told how many questions are done, and of how many. It may raise to stop the run."""
@@ -47,12 +46,7 @@ def audit(
     if (questions is None) == (traces is None):
         raise InputError("Give either questions or traces.")
     items = read_items(traces or questions or [], traces=traces is not None, notices=[])
-    own_same = same if callable(same) else None
-    settings = Settings.of(same=None if own_same else same, **options)
-    with opened(graph) as store:
-        explainer = Explainer(
-            settings, store=store, generator=generator, retriever=retriever, same=own_same
-        )
+    with explainer_of(graph, generator, retriever, same, options) as explainer:
         return run_audit(explainer, items, AuditFolder(out), ray=ray).summary
 
 

@@ -1,12 +1,11 @@
 """The command that runs one analysis on a saved explanation."""
 
-from contextlib import ExitStack, closing
 from typing import Annotated, Any
 
 import typer
 
 from graph_store.errors import InputError
-from kg_explain.cli.graph_options import GraphOptions, open_with_options
+from kg_explain.cli.graph_options import GraphOptions, graph_if_given
 from kg_explain.cli.options import GraphFlag, HtmlFlag, JsonFlag
 from kg_explain.cli.output import check_outputs, present, progress_line
 from kg_explain.cli.saved import SavedFile, ServerFlag
@@ -76,12 +75,7 @@ def analyse(
     explanation = load(file)
     # Before the graph and the model are loaded, so that a slip is reported at once.
     Request.of(kind, len(explanation.evidence), **options)
-    with ExitStack() as stack:
-        progress = stack.enter_context(progress_line())
-        store = None
-        if graph is not None:
-            progress("Opening the graph", 0)
-            store = stack.enter_context(closing(open_with_options(graph, graph_options)))
+    with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the model", 0)
         explainer = explainer_for(explanation, store=store, base_url=base_url)
         analysed = analyse_with(explainer, explanation, kind, progress, **options)

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.cli.graph_options import GraphOptions, open_with_options, printable
+from kg_explain.cli.graph_options import GraphOptions, graph_if_given, printable
 from kg_explain.cli.options import GraphFlag, with_settings
 from kg_explain.cli.output import check_outputs, progress_line, show
 
@@ -56,17 +55,20 @@ def audit(
     items = read_items(traces or questions, traces=traces is not None, notices=notices)
     for notice in notices:
         print(f"Note: {printable(notice)}", file=sys.stderr)
-    with ExitStack() as stack:
-        store = (
-            stack.enter_context(closing(open_with_options(graph, graph_options))) if graph else None
-        )
+    with progress_line() as live, graph_if_given(graph, graph_options, live) as store:
         explainer = Explainer(settings, store=store)
         if dry_run:
             calls, tokens = most_cost(explainer, items)
             print(f"Dry run: at most {calls:,} calls and {tokens:,} tokens. Nothing was generated.")
             return
-        progress = stack.enter_context(_time_left())
-        summary = run_audit(explainer, items, AuditFolder(out), ray=ray, progress=progress).summary
+        try:
+            folder = AuditFolder(out)
+            summary = run_audit(
+                explainer, items, folder, ray=ray, progress=_time_left(live)
+            ).summary
+        except KeyboardInterrupt:
+            print("Stopped. Run the same command to resume.", file=sys.stderr)
+            raise
     show(summary_view(summary))
     print(f"\nWrote {printable(str(out / 'report.html'))}, summary.json and questions.csv")
     if not summary["completed"]:
@@ -94,8 +96,7 @@ def compare(
         comparison.write_pairs(compared, csv_file)
 
 
-@contextmanager
-def _time_left() -> Iterator[Callable[[int, int], None]]:
+def _time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
     """A live line on a terminal, and now and then a plain one in a log."""
     marks: list[tuple[float, int]] = []
     logged = 0.0
@@ -115,9 +116,4 @@ def _time_left() -> Iterator[Callable[[int, int], None]]:
             logged = now
             print(line, file=sys.stderr, flush=True)
 
-    try:
-        with progress_line() as live:
-            yield tell
-    except KeyboardInterrupt:
-        print("Stopped. Run the same command to resume.", file=sys.stderr)
-        raise
+    return tell

@@ -1,13 +1,12 @@
 """The commands that make an explanation."""
 
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from graph_store.errors import InputError
-from kg_explain.cli.graph_options import GraphOptions, open_with_options
+from kg_explain.cli.graph_options import GraphOptions, graph_if_given
 from kg_explain.cli.options import ExportFlag, GraphFlag, HtmlFlag, JsonFlag, with_settings
 from kg_explain.cli.output import check_outputs, present, progress_line
 
@@ -80,12 +79,7 @@ def _explain(
     from kg_explain.explainer import Explainer
     from kg_explain.explaining import explain_case
 
-    with ExitStack() as stack:
-        progress = stack.enter_context(progress_line())
-        store = None
-        if graph is not None:
-            progress("Opening the graph", 0)
-            store = stack.enter_context(closing(open_with_options(graph, graph_options)))
+    with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the models and gathering the evidence", 0)
         explainer = Explainer(settings, store=store)
         case = prepare(explainer, question, trace)

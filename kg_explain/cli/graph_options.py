@@ -1,6 +1,8 @@
 """The one flag through which every command that takes a graph says how to read it."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -53,6 +55,19 @@ def open_with_options(graph: str, options: list[str] | None) -> "Store":
     for notice in store.notices:
         print(f"Note: {printable(notice)}", file=sys.stderr)
     return store
+
+
+@contextmanager
+def graph_if_given(
+    graph: str | None, options: list[str] | None, progress: Callable[[str, int], None]
+) -> "Iterator[Store | None]":
+    """The graph that a command was given, if any, closed when the block ends."""
+    if graph is None:
+        yield None
+        return
+    progress("Opening the graph", 0)
+    with closing(open_with_options(graph, options)) as store:
+        yield store
 
 
 def printable(text: str) -> str:
