@@ -77,7 +77,9 @@ class GraphRetriever:
         rough = [[Candidate(r.score + t.bonus, t.facts, r) for t in r.trails] for r in routes]
         if _ASKS_FOR_OTHERS.isdisjoint(fold(question).split()):
             # Other films of the same year would only pad the prompt.
-            rough[1:] = [paths[:1] if paths[0].route.through_hub else paths for paths in rough[1:]]
+            for rank, route in enumerate(routes):
+                if route.through_hub and (rank or route.turns_back):
+                    del rough[rank][1:]
         shortlist = select(rough, int(_SHORTLIST * self.top_k) + 3)
         texts = sorted({fact.text for candidate in shortlist for fact in candidate.facts})
         cosines = self.encoder.embed_passages(texts) @ self.encoder.embed_queries([question])[0]

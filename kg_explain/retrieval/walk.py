@@ -54,6 +54,13 @@ class Route:
     """Whether a hop after the first fans out so widely that its trails are a mere sample."""
 
     @property
+    def turns_back(self) -> bool:
+        """Whether the last hop goes back along the relation of the hop before it."""
+        return len(self.hops) > 1 and self.hops[-1] == self.hops[-2]._replace(
+            outgoing=not self.hops[-2].outgoing
+        )
+
+    @property
     def order(self) -> tuple[object, ...]:
         """Best first. Labels break ties, since ids differ from store to store."""
         labels = [(hop.predicate, not hop.outgoing) for hop in self.hops]
