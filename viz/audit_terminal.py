@@ -73,7 +73,7 @@ def _counts(figures: Mapping[str, Figure], names: Mapping[str, str]) -> str:
 def _moved(heading: str, questions: Sequence[Mapping[str, Any]]) -> Iterator[RenderableType]:
     yield Text(f"\n{heading}: {len(questions)}", style="bold")
     for pair in questions[:_QUESTIONS]:
-        old, new = (shorten(pair[side]["answer"], 40) for side in ("before", "after"))
+        old, new = (shorten(pair[side]["answer"], 55) for side in ("before", "after"))
         yield plain(f"  {shorten(pair['id'], 20)}  {shorten(pair['question'], 90)}")
         yield plain(f"      {old} -> {new}")
     if len(questions) > _QUESTIONS:
