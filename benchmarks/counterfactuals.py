@@ -120,7 +120,9 @@ def _repairs(data: Path, hops: int, explainer: Explainer) -> Iterator[Row]:
         game, leads = play(case, REPAIR_CAP)
         target = row["answers"][0]
         routes = routes_to(explainer.store, case.topic, target)
-        repair = find_repair(game, edge_units(case.facts), leads, target, routes, prove=False)
+        repair = find_repair(
+            game, edge_units(case.facts), leads, target, routes, prove=False, fits=case.reader.fits
+        )
         yield {
             "id": row["id"],
             "fixed": repair.search.best is not None,
