@@ -89,7 +89,7 @@ def _fact_table(groups: Mapping[str, Sequence[Document]]) -> Table:
     if any(fact["rank"] is not None for fact in facts):
         columns["rank"] = lambda fact: number(fact["rank"], 0)
     if any(fact["sources"] for fact in facts):
-        columns["source"] = lambda fact: wording.source_line(fact, 20)
+        columns["source"] = lambda fact: wording.source_line(fact, 28)
     table = _table(next(iter(groups)), *columns)
     for heading, group in groups.items():
         if table.row_count:
