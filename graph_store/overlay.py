@@ -1,12 +1,11 @@
 """A graph with some facts taken out and others put in, while the graph itself stays as it is."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore, in_branch_order
-from graph_store.store import Branch, GraphStats, Step, Store
+from graph_store.store import Branch, GraphStats, Step, Store, tally
 
 _COUNTED = 1000
 
@@ -86,11 +85,7 @@ class Overlay:
 
     def stats(self) -> GraphStats:
         """Reads every fact, since only the ids of the removed ones are known."""
-        relations: Counter[str] = Counter()
-        documents: set[str] = set()
-        for fact in self.facts():
-            relations[fact.predicate] += 1
-            documents.update(source.document for source in fact.sources)
+        relations, documents = tally(self.facts())
         new = self._added.entities(self._added_ids).keys() - self._base.entities(self._added_ids)
         entities = self._base.stats().entities + len(new)
         return GraphStats(

@@ -4,7 +4,8 @@ Every method takes a batch, so that a remote store answers in one round trip, an
 results in an order fixed by labels, so that the same graph gives the same explanation anywhere.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -35,6 +36,16 @@ class GraphStats:
     entities: int
     relations: dict[str, int]
     documents: int | None = None
+
+
+def tally(facts: Iterable[Fact]) -> tuple[Counter[str], set[str]]:
+    """The number of facts for each relation label, and their source documents, in one pass."""
+    relations: Counter[str] = Counter()
+    documents: set[str] = set()
+    for fact in facts:
+        relations[fact.predicate] += 1
+        documents.update(source.document for source in fact.sources)
+    return relations, documents
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """Reading a user's own database in place."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -12,7 +12,7 @@ from graph_store.memory import MemoryStore
 from graph_store.neo4j.connection import Connection, Row
 from graph_store.neo4j.native_facts import RowReader
 from graph_store.neo4j.schema import Key, Schema
-from graph_store.store import Branch, GraphStats, Step
+from graph_store.store import Branch, GraphStats, Step, tally
 
 SCANNED_NODES = 300_000
 """Past this, reading every name for each question takes too long."""
@@ -91,11 +91,7 @@ class NativeGraph:
 
     def stats(self) -> GraphStats:
         """Streams every fact, since a property can give none or several."""
-        relations: Counter[str] = Counter()
-        documents: set[str] = set()
-        for fact in self.facts():
-            relations[fact.predicate] += 1
-            documents.update(source.document for source in fact.sources)
+        relations, documents = tally(self.facts())
         query = f"MATCH (near) WHERE {self._schema.is_entity('near')} RETURN count(*) AS size"
         entities = sum(row["size"] for row in self._connection.stream(query))
         return GraphStats(relations.total(), entities, relations, len(documents))

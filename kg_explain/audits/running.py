@@ -138,7 +138,7 @@ def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
 
 
 def fingerprint(store: Store) -> str:
-    """The facts of a file, wherever it lies; a server's counts, since it is never read whole."""
+    """The facts of a file, wherever it lies; for a graph on a server, only its counts."""
     if "://" in store.name:
         stats = store.stats()
         return f"{stats.facts} facts, {stats.entities} entities on a server"
