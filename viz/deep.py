@@ -156,6 +156,8 @@ def _conflicts(document: Document, section: Document) -> Card:
                 "This won. Without its rivals" if side["won"] else "This lost. Without its rivals"
             )
             items = capped(fact_items(document, side["facts"]))
+            if (level := section["unit"]) != "edge":
+                items = [*capped(unit_items(document, level, side["units"], level), 3), *items]
             lines.append(Line([f"{fate}, the answer is ", Said(side["answer"]), "."], items))
         effect = "Order decides" if conflict["order_decides"] else "Order does not decide"
         traded = Said(conflict["traded"]["answer"])

@@ -1,6 +1,6 @@
 """The deep analyses in words: distributions, orders, edits, the whole system and repair."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from viz.cards import (
     NOUNS,
@@ -45,7 +45,7 @@ def _shares(document: Document, section: Document, noun: str) -> Iterator[Line]:
     for answer in section["answers"][:_MOST_ANSWERS]:
         common = unit_items(document, section["unit"], answer["common_units"])
         for place in answer["common_positions"]:
-            common += fact_items(document, place["facts"], f"at {place['position'] + 1}")
+            common += _block_items(document, place["facts"], f"at {place['position'] + 1}")
         if not section["exact"] and answer["count"] < _TELLING_COUNT:
             common = []
         count = f" in {answer['count']:,} of {counted(section['cases'], noun)}"
@@ -58,13 +58,22 @@ def _shares(document: Document, section: Document, noun: str) -> Iterator[Line]:
     yield from more(len(section["answers"]), _MOST_ANSWERS, "answer")
 
 
+def _block_items(document: Document, facts: Sequence[int], mark: str = "") -> list[Item]:
+    """The units that these facts move with in an order."""
+    section = document["orders"]
+    if section["unit"] == "edge":
+        return fact_items(document, facts, mark)
+    blocks = [block for block in section["blocks"] if block["facts"][0] in facts]
+    return unit_items(document, section["unit"], blocks, mark)
+
+
 def orders(document: Document, section: Document) -> Card:
     """The nearest reordering, the best orders, the answers over orders, and the curve."""
     parts = [section[name] for name in ("nearest", "best", "distribution", "curve")]
     _, best, spread, curve = parts
     lines = [_nearest(document, section)]
     if best is not None:
-        lines.append(_best(best))
+        lines.append(_best(best, NOUNS[section["unit"]]))
     if spread is not None:
         lines += _shares(document, spread, "order" if spread["exact"] else "random order")
     if curve is not None:
@@ -75,7 +84,8 @@ def orders(document: Document, section: Document) -> Card:
     )
     unexplored = missing and f"Not every test was run. {why_unknown(document, f'orders.{missing}')}"
     drawn = curve and _drawn(curve, VALUES[section["value"]])
-    return Card("orders", "Order", status, lines, unexplored, curve=drawn)
+    title = "Order" if section["unit"] == "edge" else f"Order of the {NOUNS[section['unit']]}s"
+    return Card("orders", title, status, lines, unexplored, curve=drawn)
 
 
 def _nearest(document: Document, section: Document) -> Line:
@@ -84,21 +94,25 @@ def _nearest(document: Document, section: Document) -> Line:
         aim = ["changes the answer"] if target is None else ["gives ", Said(target)]
         start = "No order " if nearest["exact"] else "No order was found that "
         return Line([start, *aim, "."], note=nearest["unexplored"])
-    order, swaps = nearest["found"]["context"], nearest["swaps"]
-    moves = sorted(enumerate(order), key=lambda move: -abs(move[0] - move[1]))
-    position, fact = moves[0]
-    is_one_move = abs(position - fact) == swaps
-    move = f"this fact from place {fact + 1} to {position + 1}"
-    start = f"Move {move}" if is_one_move else f"Reorder the facts, moving {move},"
+    context, swaps, noun = nearest["found"]["context"], nearest["swaps"], NOUNS[section["unit"]]
+    said = Said(nearest["found"]["answer"])
+    if not swaps:
+        return Line([f"Put each {noun}'s facts together and the answer becomes ", said, "."])
+    firsts = [block["facts"][0] for block in section["blocks"]] or sorted(context)
+    order = [firsts.index(fact) for fact in context if fact in firsts]
+    position, block = max(enumerate(order), key=lambda move: abs(move[0] - move[1]))
+    is_one_move = abs(position - block) == swaps
+    move = f"this {noun} from place {block + 1} to {position + 1}"
+    start = f"Move {move}" if is_one_move else f"Reorder the {noun}s, moving {move},"
     distance = f"{counted(swaps, 'swap')} of neighbours."
     return Line(
-        [f"{start} and the answer becomes ", Said(nearest["found"]["answer"]), "."],
-        fact_items(document, [fact]),
+        [f"{start} and the answer becomes ", said, "."],
+        _block_items(document, [firsts[block]]),
         f"{distance} {nearest['unexplored'] or 'No nearer order does it.'}",
     )
 
 
-def _best(best: Document) -> Line:
+def _best(best: Document, noun: str) -> Line:
     effects = [order["effect"] for order in best["orders"]]
     tally = [
         f"{effects.count(effect)} {verbs[effects.count(effect) > 1]}"
@@ -107,19 +121,21 @@ def _best(best: Document) -> Line:
     ]
     where = "at the two ends" if best["weights"] == "v-shaped" else "where the model reads best"
     first = best["orders"][0]
-    start = f"Of {counted(len(effects), 'best order')}, with the most relevant facts {where}, "
+    start = f"Of {counted(len(effects), 'best order')}, with the most relevant {noun}s {where}, "
     opening = f"{start}{' and '.join(tally)}. The first gives "
     return Line([opening, Said(first["answer"]), "."], note=best["unexplored"])
 
 
 def _curve_line(document: Document, curve: Document) -> Line:
     changed = [str(point["position"] + 1) for point in curve["points"] if point["changed"]]
-    facts, tried = these(len(curve["facts"]), "edge"), counted(len(curve["points"]), "place")
+    items = _block_items(document, curve["facts"])
+    units = these(len(items), document["orders"]["unit"])
+    tried = counted(len(curve["points"]), "place")
     result = "the answer never changes"
     if changed:
         result = f"the answer changes at place{'s' * (len(changed) > 1)} {', '.join(changed)}"
-    words = [f"With {facts} moved to {'all ' * curve['exact']}{tried} in turn, {result}."]
-    return Line(words, capped(fact_items(document, curve["facts"])))
+    words = [f"With {units} moved to {'all ' * curve['exact']}{tried} in turn, {result}."]
+    return Line(words, capped(items))
 
 
 def _drawn(curve: Document, value: str) -> Document:

@@ -7,13 +7,16 @@ from typing import Any
 
 from kg_explain.deep import checks
 from kg_explain.deep.checks import MISMATCH, SAMPLE, Saved, least, spread
+from kg_explain.deep.ordering import named_blocks
 from kg_explain.deep.structure import relate
 from kg_explain.deep.study import choice_of
 from kg_explain.document import deep, deep_changes
 from kg_explain.replay import Check, Replay, all_of
 from perturb.game import Context
+from perturb.whatif.blocks import Blocks
 from perturb.whatif.distribution import MOST_SAMPLES, over_orders, over_subsets
 from perturb.whatif.interactions import measure_pairs
+from perturb.whatif.leads import holding
 from perturb.whatif.orders import moved, orders_within, swaps_from_original
 from perturb.whatif.predicates import CHANGED, Predicate, answers_to
 from perturb.whatif.repair import repair_space
@@ -66,17 +69,27 @@ def _conflicts(saved: Saved, section: deep.Conflicts) -> Iterator[Check]:
         stated = [side.won for side in conflict.sides] + [not conflict.order_decides]
         seen = [not saved.differs(t.answer) for t in (*conflict.sides, conflict.traded)]
         yield Check("Its winner is as stated", stated == seen)
+        units = saved.units[section.unit]
+        apart = all(
+            set(side.facts) <= set(side.context)
+            and choice_of(units, side.units) <= holding(units, side.facts)
+            and len(choice_of(units, side.units)) == len(side.units)
+            and all(set(o.facts).isdisjoint(side.context) for o in conflict.sides if o is not side)
+            for side in conflict.sides
+        )
+        yield Check("Each side is run without its rivals, and holds its units", apart)
 
 
 def _distribution(saved: Saved, section: deep.Distribution, of: str = "subsets") -> Iterator[Check]:
     game, seed = saved.game, saved.explanation.setup.seed
     units, samples = saved.units[section.unit], None if section.exact else section.cases
+    blocks = Blocks(units)
 
     def counted() -> bool:
         if samples is not None and not 0 < samples <= MOST_SAMPLES:
             return False
         again = (
-            over_orders(game, seed, samples)
+            over_orders(game, blocks, seed, samples)
             if of == "orders"
             else over_subsets(game, units, seed, samples)
         )
@@ -84,13 +97,13 @@ def _distribution(saved: Saved, section: deep.Distribution, of: str = "subsets")
             (
                 a.answer,
                 a.count,
-                [(p.position, *p.facts) for p in a.common_positions],
+                [(p.position, p.facts) for p in a.common_positions],
                 sorted(choice_of(units, a.common_units)),
             )
             for a in section.answers
         ]
         return stated == [
-            (g.answer, len(g.cases), g.common_positions, [])
+            (g.answer, len(g.cases), [(at, blocks.facts[b]) for at, b in g.common_positions], [])
             if of == "orders"
             else (g.answer, len(g.cases), [], g.common_units)
             for g in again.groups
@@ -102,10 +115,16 @@ def _distribution(saved: Saved, section: deep.Distribution, of: str = "subsets")
 
 def _orders(saved: Saved, section: deep_changes.Orders) -> Iterator[Check]:
     goal = CHANGED if section.target is None else Predicate("is", section.target)
-    yield all_of("The nearest order is as stated", _nearest(saved, section.nearest, goal))
+    units = saved.units[section.unit]
+    if section.blocks != named_blocks(units):
+        yield all_of("The units of the orders are as stated", [MISMATCH])
+        return
+    blocks = Blocks(units)
+    yield all_of("The nearest order is as stated", _nearest(saved, blocks, section.nearest, goal))
     if (curve := section.curve) is not None:
+        moving = blocks.holding(curve.facts)
         placed = all(
-            tuple(p.context) == moved(saved.game.full, curve.facts, p.position)
+            tuple(p.context) == blocks.context(moved(blocks.original, moving, p.position))
             and p.changed == saved.differs(p.answer)
             and _value_is(saved, tuple(p.context), p.value)
             for p in curve.points
@@ -119,20 +138,23 @@ def _orders(saved: Saved, section: deep_changes.Orders) -> Iterator[Check]:
         yield from _distribution(saved, section.distribution, "orders")
 
 
-def _nearest(saved: Saved, claim: deep_changes.NearestOrder, goal: Predicate) -> Iterator[Check]:
+def _nearest(
+    saved: Saved, blocks: Blocks, claim: deep_changes.NearestOrder, goal: Predicate
+) -> Iterator[Check]:
     game, cleared = saved.game, claim.cleared
     if claim.found is not None:
-        order = tuple(claim.found.context)
-        is_order = tuple(sorted(order)) == game.full and swaps_from_original(order) == claim.swaps
-        yield Check("its distance", is_order, f"got {swaps_from_original(order)}")
-        yield saved.replay.check("its effect", order, partial(goal.accepts, game))
+        context = tuple(claim.found.context)
+        order = blocks.order_of(context)
+        swaps = None if order is None else swaps_from_original(order)
+        yield Check("its distance", swaps is not None and swaps == claim.swaps, f"got {swaps}")
+        yield saved.replay.check("its effect", context, partial(goal.accepts, game))
         yield saved.trials("its answer", [claim.found])
     if claim.exact:
         cleared = game.size**2 if claim.swaps is None else claim.swaps - 1
 
     def none_nearer() -> bool:
-        nearer = orders_within(game.full, cleared)
-        return not any(goal.accepts(game, answers_to(game, [order])[0]) for order in nearer)
+        nearer = map(blocks.context, orders_within(blocks.original, cleared))
+        return not any(goal.accepts(game, answers_to(game, [context])[0]) for context in nearer)
 
     yield saved.in_ledger("no nearer order does", none_nearer)
 

@@ -86,15 +86,20 @@ def conflicts(study: Study) -> deep.Conflicts:
     """Rival facts near the answer, and which won."""
     game = study.game
     focus = study.request.facts or {*study.key_facts, *study.leads.support(game.answer)}
-    found, untried = find_conflicts(game, focus, study.leads.weights)
+    found, untried = find_conflicts(game, study.units, focus, study.leads.weights)
     return deep.Conflicts(
         exact=not untried,
         unexplored=f"Rival objects left untried: {untried}." if untried else None,
+        unit=study.units.level,
         found=[
             deep.Conflict(
                 sides=[
                     deep.Side(
-                        facts=list(s.facts), context=list(s.context), answer=s.answer, won=s.won
+                        facts=list(s.facts),
+                        units=study.named(s.units),
+                        context=list(s.context),
+                        answer=s.answer,
+                        won=s.won,
                     )
                     for s in conflict.sides
                 ],
@@ -130,10 +135,13 @@ def recorded_distribution(
                 share=share,
                 error=0 if found.exact else math.sqrt(padded * (1 - padded) / (found.cases + 4)),
                 common_units=[] if of_orders else study.named(group.common_units),
-                common_positions=[deep.Position(position=p, facts=[f]) for p, f in positions],
+                common_positions=[
+                    deep.Position(position=at, facts=study.blocks.facts[block])
+                    for at, block in positions
+                ],
             )
         )
-    count = len(study.units)
+    count = len(study.blocks if of_orders else study.units)
     whole = f"{count}! orders" if of_orders else f"2^{count} subsets"
     return deep.Distribution(
         exact=found.exact,

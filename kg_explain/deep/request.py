@@ -13,11 +13,11 @@ from kg_explain.document.deep import UnitKind
 OPTIONS: dict[str, tuple[str, ...]] = {
     "proofs": ("unit",),
     "counterfactuals": ("unit", "target", "order_by"),
-    "conflicts": ("facts",),
+    "conflicts": ("unit", "facts"),
     "interactions": ("unit", "facts"),
     "distribution": ("unit",),
     "rules": ("unit", "target", "contains", "pattern", "predicate"),
-    "orders": ("target", "facts", "best", "measured"),
+    "orders": ("unit", "target", "facts", "best", "measured"),
     "edits": ("unit", "facts", "swap_for", "add", "merge"),
     "system": ("unit", "facts", "add"),
     "centrality": ("unit",),

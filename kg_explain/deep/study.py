@@ -15,6 +15,7 @@ from kg_explain.explainer import Explainer
 from kg_explain.levels import NO_UNITS, units_of
 from perturb.game import Context, Game
 from perturb.units import Level, Units
+from perturb.whatif.blocks import Blocks
 from perturb.whatif.leads import Leads
 from perturb.whatif.smallest import Smallest
 from perturb.whatif.space import Choice
@@ -38,6 +39,11 @@ class Study:
     def units(self) -> Units:
         """The units that were asked for: by default, edges."""
         return self.units_at(self.request.unit or "edge")
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """The same units, as they move in an order."""
+        return Blocks(self.units)
 
     def units_at(self, level: Level) -> Units:
         """The units of a level that has any."""

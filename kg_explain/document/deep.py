@@ -126,6 +126,8 @@ class Side(Trial):
     """The facts for one of the rival objects, and the answer without the other rivals."""
 
     facts: Indices
+    units: list[NamedUnit] = []
+    """The units that hold these facts and none of their rivals."""
     won: bool
 
 
@@ -141,11 +143,12 @@ class Conflict(Part):
 class Conflicts(Analysis):
     """The conflicts that touch the proof or the answer."""
 
+    unit: UnitKind = "edge"
     found: list[Conflict]
 
 
 class Position(Part):
-    """A fact at a place in the prompt, counted from 0."""
+    """A unit's facts, at a place in the order of the units, counted from 0."""
 
     position: int
     facts: Indices
@@ -165,7 +168,7 @@ class AnswerShare(Trial):
 
 
 class Distribution(Analysis):
-    """The answers over subsets of the units, or over orders of the facts; commonest first."""
+    """The answers over subsets of the units, or over their orders; commonest first."""
 
     unit: UnitKind
     cases: int

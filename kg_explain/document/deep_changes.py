@@ -3,7 +3,7 @@
 from typing import Literal
 
 from kg_explain.document.claims import Minimality
-from kg_explain.document.deep import Analysis, Distribution, Trial, UnitKind, UnitSet
+from kg_explain.document.deep import Analysis, Distribution, NamedUnit, Trial, UnitKind, UnitSet
 from kg_explain.document.part import Indices, Part
 
 
@@ -18,7 +18,7 @@ class NearestOrder(Analysis):
 
 
 class CurvePoint(Trial):
-    """The moved facts at one position, counted from 0."""
+    """The moved units at one position, counted from 0."""
 
     position: int
     value: float
@@ -50,8 +50,11 @@ class BestOrders(Analysis):
 
 
 class Orders(Part):
-    """What the order of the facts does. A part is null when the budget did not reach it."""
+    """What the order of the units does. A part is null when the budget did not reach it."""
 
+    unit: UnitKind = "edge"
+    blocks: list[NamedUnit] = []
+    """The units in their first order, each with the facts that move with it. Empty for edges."""
     target: str | None
     value: Literal["log_probability", "similarity"]
     nearest: NearestOrder

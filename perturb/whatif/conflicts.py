@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from graph_store.facts import Fact
 from perturb.game import Context, Game
 from perturb.oracle import BudgetExhaustedError
+from perturb.units import Units
+from perturb.whatif.leads import holding
 
 _MOST_SIDES = 4
 
@@ -16,6 +18,8 @@ class Side:
     """The facts for one object, and the answer once its rivals are removed."""
 
     facts: tuple[int, ...]
+    units: frozenset[int]
+    """The units that hold these facts and none of their rivals."""
     context: Context
     answer: str
     won: bool
@@ -31,12 +35,13 @@ class Conflict:
 
 
 def find_conflicts(
-    game: Game, focus: Collection[int], weights: Sequence[float]
+    game: Game, units: Units, focus: Collection[int], weights: Sequence[float]
 ) -> tuple[list[Conflict], int]:
     """The conflicts that touch `focus`, and how many rivals were left untried.
 
     A person's two children are no conflict by themselves. They become one when the answer follows
-    whichever is left, so each side is run without the others.
+    whichever is left, so each side is run without the others, and without the units that hold
+    only them.
     """
     conflicts, untried = [], 0
     for sides in rivals(game.facts[: game.size]):
@@ -44,7 +49,7 @@ def find_conflicts(
             continue
         ranked = sorted(sides, key=lambda s: max((f in focus, weights[f]) for f in s), reverse=True)
         try:
-            conflict = _contest(game, ranked)
+            conflict = _contest(game, units, ranked)
         except BudgetExhaustedError:
             untried += len(ranked)
             continue
@@ -72,14 +77,21 @@ def rivals(facts: Sequence[Fact]) -> list[list[tuple[int, ...]]]:
     return [list(sides) for sides in groups]
 
 
-def _contest(game: Game, ranked: list[tuple[int, ...]]) -> Conflict | None:
+def _without_rivals(units: Units, side: Collection[int], everyone: set[int]) -> Context:
+    """The evidence less the other sides' facts, and less the units that hold them but not ours."""
+    others = everyone - set(side)
+    left = units.removing(holding(units, others) - holding(units, side))
+    return tuple(fact for fact in left if fact not in others)
+
+
+def _contest(game: Game, units: Units, ranked: list[tuple[int, ...]]) -> Conflict | None:
     everyone = {fact for side in ranked for fact in side}
     tried = ranked[:_MOST_SIDES]
-    contexts = [game.without(everyone - set(side)) for side in tried]
-    sides = [
-        Side(facts, context, answer, game.same(game.answer, answer))
-        for facts, context, answer in zip(tried, contexts, game.answers(contexts), strict=True)
-    ]
+    contexts = [_without_rivals(units, side, everyone) for side in tried]
+    sides = []
+    for facts, context, answer in zip(tried, contexts, game.answers(contexts), strict=True):
+        own = holding(units, facts) - holding(units, everyone - set(facts))
+        sides.append(Side(facts, own, context, answer, game.same(game.answer, answer)))
     if all(game.same(sides[0].answer, side.answer) for side in sides):
         return None
     sides.sort(key=lambda side: not side.won)

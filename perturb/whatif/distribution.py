@@ -9,6 +9,7 @@ from itertools import permutations
 from perturb.game import Context, Game
 from perturb.oracle import BudgetExhaustedError
 from perturb.units import Units
+from perturb.whatif.blocks import Blocks
 from perturb.whatif.predicates import SAME, answers_to
 from perturb.whatif.space import Space, all_subsets, room
 
@@ -31,7 +32,7 @@ class AnswerGroup:
 
     @property
     def common_positions(self) -> list[tuple[int, int]]:
-        """The pairs of position and fact in every order that gave the answer."""
+        """The pairs of position and block in every order that gave the answer."""
         return sorted(set(enumerate(self.cases[0])).intersection(*map(enumerate, self.cases)))
 
 
@@ -68,16 +69,19 @@ def over_subsets(
     return Distribution(_grouped(game, cases, [units.keeping(case) for case in cases]), exact)
 
 
-def over_orders(game: Game, seed: int = 0, samples: int | None = None) -> Distribution:
-    """The same over orders of the facts."""
-    if samples is None and math.factorial(game.size) <= game.remaining + len(game.ledger):
-        orders = list(permutations(game.full))
-        if game.cost(orders) <= game.remaining:
-            return Distribution(_grouped(game, orders, orders), exact=True)
+def over_orders(
+    game: Game, blocks: Blocks, seed: int = 0, samples: int | None = None
+) -> Distribution:
+    """The same over orders of the blocks."""
+    if samples is None and math.factorial(len(blocks)) <= game.remaining + len(game.ledger):
+        orders = list(permutations(blocks.original))
+        contexts = list(map(blocks.context, orders))
+        if game.cost(contexts) <= game.remaining:
+            return Distribution(_grouped(game, orders, contexts), exact=True)
     draw = random.Random(f"orders {seed}")
     draws = range(samples or _affordable_samples(game))
-    orders = [tuple(draw.sample(game.full, game.size)) for _ in draws]
-    return Distribution(_grouped(game, orders, orders), exact=False)
+    orders = [tuple(draw.sample(blocks.original, len(blocks))) for _ in draws]
+    return Distribution(_grouped(game, orders, list(map(blocks.context, orders))), exact=False)
 
 
 def _affordable_samples(game: Game) -> int:

@@ -1,4 +1,4 @@
-"""Where facts are best put: the position-bias curve, and the best orders by Murty's method."""
+"""Where units are best put: the position-bias curve, and the best orders by Murty's method."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,26 +10,29 @@ from numpy.typing import NDArray
 
 from perturb.game import Context, Game
 from perturb.oracle import BudgetExhaustedError
+from perturb.whatif.blocks import Blocks, Order
 from perturb.whatif.orders import moved
 from perturb.whatif.predicates import answers_to
 
 
 @dataclass(frozen=True)
 class Placement:
-    """The answer, and the original answer's value, with the moved facts at one position."""
+    """The answer, and the original answer's value, with the moved blocks at one position."""
 
     position: int
-    order: Context
+    context: Context
     answer: str
     value: float
 
 
-def position_curve(game: Game, facts: Sequence[int]) -> tuple[list[Placement], bool]:
-    """Slide `facts` through the prompt: to every position if affordable, else to spaced ones."""
-    positions = game.size - len(facts) + 1
+def position_curve(
+    game: Game, blocks: Blocks, moving: Sequence[int]
+) -> tuple[list[Placement], bool]:
+    """Slide `moving` through the prompt: to every position if affordable, else to spaced ones."""
+    positions = len(blocks) - len(moving) + 1
     for points in range(positions, min(positions, 2) - 1, -1):
         chosen = np.linspace(0, positions - 1, points).round().astype(int).tolist()
-        orders = [moved(game.full, facts, position) for position in chosen]
+        orders = [blocks.context(moved(blocks.original, moving, position)) for position in chosen]
         if game.cost(orders) <= game.remaining:
             values = game.values(orders)
             rows = zip(chosen, orders, answers_to(game, orders), values, strict=True)
@@ -56,11 +59,11 @@ def measured_weights(curve: Mapping[int, float], size: int) -> list[float] | Non
 
 def best_orders(
     relevance: Sequence[float], weights: Sequence[float]
-) -> Iterator[tuple[Context, float]]:
+) -> Iterator[tuple[Order, float]]:
     """Every order, by falling sum of relevance times position weight. Read only what you need."""
     gains = np.outer(weights, relevance)
     tie_break = count()
-    heap: list[tuple[float, int, Context, int, NDArray[np.float64]]] = []
+    heap: list[tuple[float, int, Order, int, NDArray[np.float64]]] = []
 
     def push(allowed: NDArray[np.float64], fixed: int) -> None:
         if (order := _assign(allowed)) is not None:
@@ -81,11 +84,11 @@ def best_orders(
             allowed[position, order[position]] = gains[position, order[position]]
 
 
-def _assign(gains: NDArray[np.float64]) -> Context | None:
+def _assign(gains: NDArray[np.float64]) -> Order | None:
     from scipy.optimize import linear_sum_assignment
 
     try:
-        _, facts = linear_sum_assignment(gains, maximize=True)
+        _, blocks = linear_sum_assignment(gains, maximize=True)
     except ValueError:  # No order fits the constraints.
         return None
-    return tuple(facts.tolist())
+    return tuple(blocks.tolist())

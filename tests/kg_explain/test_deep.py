@@ -170,7 +170,7 @@ def test_each_analysis_takes_any_unit(unit):
         for n, triple in enumerate(EVIDENCE)
     ]
     found = explain(evidence)
-    for kind in set(SECTIONS) - {"conflicts", "orders", "system", "repair"}:
+    for kind in set(SECTIONS) - {"system", "repair"}:
         found = analyse(found, kind, unit=unit)
         assert getattr(found, kind).unit == unit
     found = analyse(found, "repair", unit=unit, target="Paris")
@@ -181,6 +181,34 @@ def test_each_analysis_takes_any_unit(unit):
         assert [[u.label for u in p.units] for p in found.proofs.alternatives] == [
             ["Ann", "Bob", "Oslo"]
         ]
+
+
+@pytest.fixture(scope="module")
+def by_source():
+    sources = ["family.md", "a.md", "b.md", "c.md", "c.md", "family.md"]
+    keys = ("subject", "predicate", "object")
+    evidence = [
+        {**dict(zip(keys, triple, strict=True)), "sources": [source]}
+        for triple, source in zip(EVIDENCE, sources, strict=True)
+    ]
+    return analyse(analyse(explain(evidence), "orders", unit="source"), "conflicts", unit="source")
+
+
+def test_sources_are_reordered_whole(by_source):
+    orders = by_source.orders
+    assert facts_of(orders.blocks) == [[0, 5], [1], [2], [3, 4]]
+    assert (orders.nearest.found.context, orders.nearest.swaps) == ([0, 5, 3, 4, 1, 2], 2)
+    assert {a.answer: a.count for a in orders.distribution.answers} == {"Oslo": 16, "Rome": 8}
+    assert "Move this source from place 4 to 2" in " ".join(str(by_source).split())
+    assert not broken(by_source)
+
+
+def test_a_conflict_names_the_sources_that_won_and_runs_them_without_the_rival_source(by_source):
+    (conflict,) = by_source.conflicts.found
+    assert [([u.label for u in s.units], s.context, s.won) for s in conflict.sides] == [
+        (["a.md", "b.md"], [0, 1, 2, 5], True),
+        (["c.md"], [0, 3, 4, 5], False),
+    ]
 
 
 def test_an_analysis_continues_the_ledger_and_pays_for_nothing_twice(quick):
@@ -307,7 +335,7 @@ def test_a_document_that_points_past_its_facts_is_refused(deep, tmp_path):
         ("rule", {}, "Choose from proofs"),
         ("repair", {}, "needs the right answer"),
         ("repair", {"target": " "}, "not be blank"),
-        ("orders", {"unit": "node"}, "takes no unit"),
+        ("orders", {"merge": True}, "takes no merge"),
         ("proofs", {"unit": "source"}, "no sources"),
         ("proofs", {"unit": "word"}, "unit cannot be"),
         ("rules", {"pattern": "("}, "regular expression"),

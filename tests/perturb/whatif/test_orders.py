@@ -9,7 +9,8 @@ import pytest
 from scipy.stats import kendalltau
 
 from graph_store.facts import make_fact
-from perturb.units import edge_units
+from perturb.units import Unit, Units, edge_units
+from perturb.whatif.blocks import Blocks
 from perturb.whatif.conflicts import find_conflicts
 from perturb.whatif.distribution import over_orders, over_subsets
 from perturb.whatif.interactions import pair_interactions
@@ -18,6 +19,10 @@ from perturb.whatif.placement import best_orders, measured_weights, position_cur
 from perturb.whatif.predicates import CHANGED
 from tests.perturb.whatif.tables import random_table, shared_table, subsets
 from tests.scripted import scripted_game
+
+
+def singly(count):
+    return Blocks(Units("edge", tuple(Unit(str(n), "", (n,)) for n in range(count)), count))
 
 
 def test_swaps_are_kendalls_distance():
@@ -31,16 +36,45 @@ def test_the_nearest_order_matches_brute_force(share):
         draw = random.Random(seed)
         changing = {order for order in list(permutations(range(5)))[1:] if draw.random() < share}
         game = scripted_game(5, lambda order, c=changing: "new" if order in c else "old")
-        found = nearest_order(game, CHANGED, [1, 3])
+        found = nearest_order(game, singly(game.size), CHANGED, [1, 3])
         assert found.exact
         assert found.order in changing if changing else found.order is None
         nearest = min(map(swaps_from_original, changing), default=0)
         assert swaps_from_original(found.order or ()) == nearest
 
 
+def test_a_fact_moves_with_its_first_unit_and_a_fact_in_none_stays():
+    members = [
+        Unit(name, name, held) for name, held in zip("abc", [(1, 4), (0, 1, 3), (4,)], strict=True)
+    ]
+    blocks = Blocks(Units("path", tuple(members), 5))
+    assert (blocks.units, blocks.facts) == ([1, 0], [[0, 3], [1, 4]])
+    assert (blocks.context((0, 1)), blocks.context((1, 0))) == ((0, 3, 2, 1, 4), (1, 4, 2, 0, 3))
+    assert blocks.order_of((1, 4, 2, 0, 3)) == (1, 0)
+    assert blocks.order_of((0, 1, 2, 3, 4)) is blocks.order_of((0, 3)) is None
+
+
+def test_the_nearest_order_of_sources_matches_brute_force():
+    held = [(0, 4), (1, 5), (2,), (3, 6)]
+    blocks = Blocks(Units("source", tuple(Unit(str(h), "", h) for h in held), 7))
+    prompts = {o: tuple(fact for unit in o for fact in held[unit]) for o in permutations(range(4))}
+    distances = set()
+    for seed in range(60):
+        draw = random.Random(seed)
+        changing = {prompt: order for order, prompt in prompts.items() if draw.random() < 0.1}
+        game = scripted_game(7, lambda prompt, c=changing: "new" if prompt in c else "old")
+        found = nearest_order(game, blocks, CHANGED, [1])
+        nearest = min(map(swaps_from_original, changing.values()), default=None)
+        assert found.exact
+        assert (found.order and swaps_from_original(found.order)) == nearest
+        assert found.order is None or prompts[found.order] in changing
+        distances.add(nearest)
+    assert {None, 0, 1, 2, 3} <= distances
+
+
 def test_a_far_change_is_reached_by_a_long_move_and_pulled_back():
     game = scripted_game(30, lambda order: "new" if order.index(2) >= 20 else "old", budget=25)
-    found = nearest_order(game, CHANGED, [2])
+    found = nearest_order(game, singly(game.size), CHANGED, [2])
     assert (swaps_from_original(found.order), found.exact, found.cleared) == (18, False, 0)
 
 
@@ -51,12 +85,12 @@ def test_the_curve_shows_a_model_that_loses_the_middle():
     def answer(order):
         return "seen" if value(order) > 1 else "lost"
 
-    curve, whole = position_curve(scripted_game(9, answer, value), [0])
+    curve, whole = position_curve(scripted_game(9, answer, value), singly(9), [0])
     assert whole
     assert [point.value for point in curve] == [4, 3, 2, 1, 0, 1, 2, 3, 4]
     assert [point.position for point in curve if point.answer == "lost"] == [3, 4, 5]
     assert measured_weights({p.position: p.value for p in curve}, 9) == pytest.approx(v_shaped(9))
-    sparse, whole = position_curve(scripted_game(9, answer, value, budget=3), [0])
+    sparse, whole = position_curve(scripted_game(9, answer, value, budget=3), singly(9), [0])
     assert ([point.position for point in sparse], whole) == ([0, 4, 8], False)
 
 
@@ -91,7 +125,7 @@ def test_the_distribution_over_subsets_matches_brute_force():
 @pytest.mark.parametrize(("budget", "exact"), [(720, True), (400, False)])
 def test_the_distribution_over_orders_finds_the_position_that_decides(budget, exact):
     game = scripted_game(6, lambda order: "first" if order[0] == 4 else "other", budget=budget)
-    found = over_orders(game)
+    found = over_orders(game, singly(6))
     other, first = found.groups
     assert found.exact == exact
     assert len(first.cases) / found.cases == pytest.approx(1 / 6, abs=0 if exact else 0.05)
@@ -130,7 +164,7 @@ def test_a_conflict_names_its_winner_and_whether_order_decided():
     triples += [("Ann", "born in", "Oslo"), ("Ann", "born in", "Rome")]
     facts = [make_fact(*triple) for triple in triples]
     game = scripted_game(facts, lambda order: facts[[i for i in order if i > 1][-1]].object)
-    (conflict,), untried = find_conflicts(game, {0, 2}, [0] * 4)
+    (conflict,), untried = find_conflicts(game, edge_units(facts), {0, 2}, [0] * 4)
     assert [(s.facts, s.answer, s.won) for s in conflict.sides] == [
         ((3,), "Rome", True),
         ((2,), "Oslo", False),
