@@ -15,7 +15,10 @@ _LARGEST_SET_TO_BETTER = 6
 _ALL_SINGLES_UP_TO = 12
 _LINKS_TRIED_SINGLY = 4
 _CALLS_HELD_BACK = 5
-_RAMBLE_WORDS, _FEWEST_CALLS_FOR_A_RAMBLE = 12, 32
+_RAMBLE_WORDS = 12
+_PATIENCE, _PATIENCE_PER_DOUBLING = 4, 4
+"""The calls after which a search asks whether it is getting anywhere: 24 for 30 facts."""
+_FEWEST_TO_GIVE_UP_ON, _PARTS = 12, 7
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Claims:
     linking: tuple[int, ...] | None = None
     necessary: Found[int] | None = None
     link_tests: list[Context] = field(default_factory=list)
+    fragile: bool = False
+    """Whether the search stopped because nearly every edit gave yet another answer."""
 
     def resting_on(self, game: Game) -> list[Context]:
         """The contexts whose answers the claims stand or fall with, the weightiest first."""
@@ -75,18 +80,38 @@ class ClaimSearch:
 
     def _sufficient(self) -> Found[int]:
         game = self.game
-        most = (
-            max(game.budget // 8, _FEWEST_CALLS_FOR_A_RAMBLE) if rambles(game) else game.remaining
-        )
-        with game.allow(min(most, game.remaining - min(game.remaining // 8, _CALLS_HELD_BACK))):
-            found = shrink(self.clues.ranked, self._enough, self._guesses())
+        patience = _PATIENCE + _PATIENCE_PER_DOUBLING * game.size.bit_length()
+        with game.allow(game.remaining - min(game.remaining // 8, _CALLS_HELD_BACK)):
+            with game.allow(max(patience, game.budget // 16)):
+                found = self._shrink()
+            # Each search resumes from the ledger at no cost.
+            hopeless = found.minimality == "cut_short" and self._is_hopeless(found)
+            self.claims.fragile = hopeless and game.remaining > 0
+            found = self._shrink() if found.minimality == "cut_short" and not hopeless else found
         if found.minimality != "cut_short":
             return found
-        # Half a proof is better than none. The search then resumes from the ledger at no cost.
+        # Half a proof is better than none.
         with game.allow(2 * _CALLS_HELD_BACK):
             necessary = self._necessary(found.items[:2])
         self.claims.necessary = necessary if len(necessary.items) < game.size else None
-        return found if rambles(game) else shrink(self.clues.ranked, self._enough, self._guesses())
+        return found if self.claims.fragile else self._shrink()
+
+    def _shrink(self) -> Found[int]:
+        return shrink(self.clues.ranked, self._enough, self._guesses())
+
+    def _is_hopeless(self, found: Found[int]) -> bool:
+        """Whether going on would take hundreds of calls, to end with most of the facts."""
+        game, left = self.game, len(found.items)
+        if left < _FEWEST_TO_GIVE_UP_ON or game.margin > 1:
+            return False
+        if rambles(game):
+            return True
+        if 4 * left <= 3 * game.size or game.remaining <= _PARTS or not self._drifts():
+            return False
+        # A proof of fewer facts than there are parts would let one of the parts go.
+        kept = sorted(found.items, reverse=True)
+        parts = (kept[n * left // _PARTS : (n + 1) * left // _PARTS] for n in range(_PARTS))
+        return not any(self._enough([i for i in kept if i not in part]) for part in parts)
 
     def _guesses(self) -> Iterable[Sequence[int]]:
         guesses, paths = self.clues.guesses(), self.clues.paths

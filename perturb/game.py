@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from graph_store.facts import Fact
-from perturb.oracle import BudgetExhaustedError, Oracle, Reply, Score
+from perturb.oracle import BudgetExhaustedError, Oracle, Reply, Score, Slopes
 from perturb.sameness import same_text, token_f1
 
 Context = tuple[int, ...]
@@ -126,6 +126,17 @@ class Game:
             for context, score in zip(missing, scores, strict=True):
                 self._record(context, score.tokens).score = score
         return [known for c in contexts if (known := self.ledger[c].score) is not None]
+
+    def slopes(self, gates: Sequence[Sequence[float]]) -> Sequence[Sequence[float]] | None:
+        """The oracle's `Slopes` on the whole evidence, if it has any, at one call for each row."""
+        if not hasattr(self.oracle, "slopes") or len(gates) > self.remaining:
+            return None
+        found: Slopes | None = self.oracle.slopes(self.facts[: self.size], self.original, gates)
+        if found is None:
+            return None
+        self.calls += len(gates)
+        self.tokens += found.tokens
+        return found.rows
 
     def repeat(self, context: Context) -> str:
         """Generate again, past every cache, at the cost of one more call."""

@@ -33,6 +33,19 @@ class Score:
     cached: bool = False
 
 
+@dataclass(frozen=True)
+class Slopes:
+    """For each row of gates, how fast an answer's log-probability rises with each fact's gate.
+
+    A gate, from 0 to 1, scales the attention on a fact. An oracle that can see inside its model
+    offers `slopes(facts, answer, gates)`, which may return None.
+    """
+
+    rows: tuple[tuple[float, ...], ...]
+    tokens: int = 0
+    cached: bool = False
+
+
 class Oracle(Protocol):
     """Answers one question from any list of facts. A failed call raises `ServiceError`."""
 

@@ -31,6 +31,11 @@ _RAMBLING = Finding(
     "The answer ran on to the length limit, and no small set of facts gave it again. "
     "Ask for a short answer in the prompt, or raise the budget.",
 )
+_FRAGILE = Finding(
+    "undetermined",
+    "Nearly every removal gives yet another answer, and no small set of facts gave this one again. "
+    "The model may be guessing. Raise the budget to search further.",
+)
 _TOO_VARIED = "The same prompt gives answers too varied to explain. Try a temperature of 0."
 _TOO_FEW_VOTES = (
     "The same prompt gives different answers, and the budget ran out before repeats could settle "
@@ -105,8 +110,8 @@ def _prove_by_voting(game: Game, question: str, topic: Collection[str], watch: N
 
 def _conclude(game: Game, clues: Clues, claims: Claims) -> Proof:
     finding = _finding(clues, claims)
-    if finding is _UNDETERMINED and game.remaining and rambles(game):
-        finding = _RAMBLING
+    if finding is _UNDETERMINED and claims.fragile:
+        finding = _RAMBLING if rambles(game) else _FRAGILE
     necessary = _indices(claims.necessary)
     return Proof(
         finding.verdict,

@@ -1,14 +1,15 @@
 """A language model behind a prompt."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from graph_store.facts import Fact
-from kg_explain.cache import CallCache
+from kg_explain.cache import CallCache, call_key
 from kg_explain.generators.model import LanguageModel, Messages
 from kg_explain.generators.reader import Contexts, Reader
-from perturb.oracle import Reply, Score
+from perturb.oracle import Reply, Score, Slopes
 
 # Large enough to share prefixes, small enough that an interruption loses seconds.
 _LOCAL_BATCH = 256
@@ -75,6 +76,28 @@ class ModelReader(Reader):
         (reply,) = side.generate([[]])
         self.tokens = side.tokens
         return reply.text
+
+    def slopes(
+        self, facts: Sequence[Fact], answer: Reply, gates: Sequence[Sequence[float]]
+    ) -> Slopes | None:
+        """What a local model hints of each fact's effect, under the same cache and cap."""
+        if not self.shares_prefixes or not hasattr(self.model, "slopes"):
+            return None
+        prompt, spans = self.messages(facts), [fact.text for fact in facts]
+        key = call_key(self.identity, [["slopes", answer.text, answer.ended, spans, gates], prompt])
+        if self.cache is not None and (stored := self.cache.get([key]).get(key)):
+            return Slopes(tuple(map(tuple, stored["rows"])), cached=True)
+        most = (1 + 2 * len(gates)) * self.most_tokens(facts) if self.token_cap else 0
+        if self.token_cap is not None and self.tokens + most > self.token_cap:
+            return None
+        self.on_request()
+        found: Slopes | None = self.model.slopes(prompt, spans, answer, gates)
+        if found is None or not all(math.isfinite(slope) for row in found.rows for slope in row):
+            return None
+        self.tokens += found.tokens
+        if self.cache is not None:
+            self.cache.put(key, str(self.identity["name"]), {"rows": found.rows})
+        return found
 
     def fits(self, facts: Sequence[Fact]) -> bool:
         window = self.model.window

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from perturb.estimators.design import choose_batch
+from perturb.estimators.hints import Hint, take_hint
 from perturb.estimators.players import Estimate, Floats, Masks, Players, r_squared
 from perturb.estimators.process import Process
 from perturb.estimators.regression import fit_pairs, sample_pairs
@@ -13,7 +14,7 @@ from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
 _ROUNDS, _THRIFTY_ROUNDS = 4, 3
-_THRIFTY_PROMPTS, _USUAL_FACTS = 11.0, 20
+_THRIFTY_PROMPTS, _HINTED_PROMPTS, _USUAL_FACTS = 11.0, 7.0, 20
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -35,6 +36,8 @@ def adaptive(
     rounds = _THRIFTY_ROUNDS if thrifty else _ROUNDS
     record = _HeldOut()
     players.values(players.ends)
+    hint = take_hint(players, rng)
+    prompts = _prompts(players, _HINTED_PROMPTS if hint else _THRIFTY_PROMPTS)
     screened = False
     for rounds_left in range(rounds, -1, -1):
         masks, values = players.observed()
@@ -43,12 +46,12 @@ def adaptive(
             if sparse := _screen(players, suspicion, rng, thrifty):
                 return sparse
             masks, values = players.observed()
-        process = Process(*_newest(masks, values), suspicion)
+        process = Process(*_newest(masks, values), suspicion, hint or Hint.blank(players.count))
         estimate = record.estimate(players, process)
         room = min(players.affordable, _MOST_ROWS - len(masks))
         if not rounds_left or room <= 0 or (thrifty and record.is_good_enough(estimate)):
             break
-        allowance = _prompts(players) / rounds if thrifty else None
+        allowance = prompts / rounds if thrifty else None
         batch = choose_batch(players, process, rng, -(-room // rounds_left), allowance)
         players.measure(batch)
         record.add(players, process, batch)
@@ -98,9 +101,9 @@ class _HeldOut:
         )
 
 
-def _prompts(players: Players) -> float:
+def _prompts(players: Players, usual: float) -> float:
     """How many full prompts' worth of tokens a thrifty run spends. Short prompts get more."""
-    return _THRIFTY_PROMPTS * float(max(1, _USUAL_FACTS / players.game.size) ** 0.7)
+    return usual * float(max(1, _USUAL_FACTS / players.game.size) ** 0.7)
 
 
 def _suspicion(players: Players, known: Collection[int]) -> Suspicion:

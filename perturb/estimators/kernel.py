@@ -70,15 +70,17 @@ class Product:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A sum of products, purely additive effects of this variance, and a constant."""
+    """A sum of products, purely additive effects of these variances, and a constant."""
 
     products: tuple[Product, ...]
-    additive: float
+    additive: Floats
     nugget: float
     """The variance of what no smooth fit explains."""
+    together: Floats
+    """Additive effects that are known but for one factor, whose variance is 1."""
 
     def __call__(self, first: Floats, second: Floats) -> Floats:
-        total = self.linear(first, second) + 1
+        total = self.linear(first, second) + self.joint(first, second) + 1
         for product in self.products:
             total += product(first, second)
         return total
@@ -87,22 +89,31 @@ class Kernel:
         """The additive part alone."""
         return np.asarray(self.additive * (first - 0.5) @ (second - 0.5).T)
 
+    def joint(self, first: Floats, second: Floats) -> Floats:
+        """The part of the effects that move together."""
+        return np.outer(self._along(first), self._along(second))
+
     def with_noise(self, covariance: Floats) -> Floats:
         """The covariance of observations, which is safe to factorise."""
         return covariance + np.diag(self.nugget + 1e-9 * np.diag(covariance))
 
     def variance(self, rows: Floats) -> Floats:
         """The covariance of each subset with itself."""
-        flat = self.additive * rows.shape[1] / 4 + 1
+        flat = self.additive.sum() / 4 + self._along(rows) ** 2 + 1
         return np.asarray(flat + sum(product.variance(rows) for product in self.products))
 
     def with_shapley(self, rows: Floats) -> Floats:
         """The covariance of each subset's value with each unit's Shapley value."""
-        return sum((p.with_shapley(rows) for p in self.products), self.additive * (rows - 0.5))
+        flat = self.additive * (rows - 0.5) + np.outer(self._along(rows), self.together)
+        return sum((p.with_shapley(rows) for p in self.products), flat)
 
     def shapley_variance(self) -> Floats:
         """The variance of each unit's Shapley value."""
-        return np.asarray(self.additive + sum(p.shapley_variance() for p in self.products))
+        flat = self.additive + self.together**2
+        return np.asarray(flat + sum(p.shapley_variance() for p in self.products))
+
+    def _along(self, rows: Floats) -> Floats:
+        return np.asarray((rows - 0.5) @ self.together)
 
 
 @cache

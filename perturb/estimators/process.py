@@ -1,7 +1,10 @@
 """A Gaussian process over subsets, whose Shapley values and their errors have closed forms."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from perturb.estimators.hints import Hint
 from perturb.estimators.players import Floats, Masks
 from perturb.estimators.tuning import Suspicion, tune
 
@@ -9,16 +12,20 @@ _MOST_ROWS_TO_TUNE = 128
 
 
 class Process:
-    """The posterior, given some subsets' values."""
+    """The posterior, given some subsets' values. It fits what the hint's effects leave over."""
 
-    def __init__(self, masks: Masks, values: Floats, suspicion: Suspicion) -> None:
+    def __init__(self, masks: Masks, values: Floats, suspicion: Suspicion, hint: Hint) -> None:
         self.rows = masks.astype(float)
         self.values = values
-        self._centre = float(values[masks.sum(axis=1).argmax()])
-        self.scale = float(np.sqrt(np.mean((values - self._centre) ** 2))) or 1.0
-        targets = (values - self._centre) / self.scale
+        self._hinted = hint.effects
+        largest = masks.sum(axis=1).argmax()
+        self.scale = float(np.sqrt(np.mean((values - values[largest]) ** 2))) or 1.0
+        left_over = values - self.rows @ hint.effects
+        self._centre = float(left_over[largest])
+        targets = (left_over - self._centre) / self.scale
+        hint = replace(hint, effects=hint.effects / self.scale)
         tuning = np.linspace(0, len(masks) - 1, min(len(masks), _MOST_ROWS_TO_TUNE)).astype(int)
-        self.kernel = tune(self.rows[tuning], targets[tuning], suspicion)
+        self.kernel = tune(self.rows[tuning], targets[tuning], suspicion, hint)
         covariance = self.kernel.with_noise(self.kernel(self.rows, self.rows))
         self._whiten = np.linalg.inv(np.linalg.cholesky(covariance))
         self._targets = self._whiten @ targets
@@ -28,12 +35,13 @@ class Process:
     def predict(self, masks: Masks) -> Floats:
         """The expected value of each subset."""
         mean = self.kernel(masks.astype(float), self.rows) @ self._weights
-        return np.asarray(self._centre + self.scale * mean)
+        return np.asarray(self._centre + masks @ self._hinted + self.scale * mean)
 
     def shapley(self) -> tuple[Floats, Floats]:
         """The Shapley values of `predict`, and their standard errors."""
         variance = self.kernel.shapley_variance() - (self._shapley**2).sum(axis=0)
-        return self.scale * self._targets @ self._shapley, self.scale * np.sqrt(variance.clip(0))
+        values = self._hinted + self.scale * self._targets @ self._shapley
+        return values, self.scale * np.sqrt(variance.clip(0))
 
     def doubt(self, masks: Masks, weights: Floats) -> Floats:
         """The standard errors of weighted sums of predictions, one sum per row of `weights`."""

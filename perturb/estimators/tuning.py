@@ -1,12 +1,14 @@
 """The most probable kernel for the values seen so far.
 
 Heavy-tailed priors let a few units stand out, while the rest share their kind's statistics. There
-are two products: a tilted one, and a level one that keeps some doubt alive where the first is calm.
+are three products: a tilted one; a level one that keeps some doubt alive where the first is calm;
+and a sparse one for what a model does only with next to no facts, such as copying whichever it has.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
+from perturb.estimators.hints import Hint
 from perturb.estimators.kernel import Kernel, Product
 from perturb.estimators.players import Floats
 
@@ -20,23 +22,28 @@ _SHARED_TERMS = np.array(
         (-0.5, 1.0),  # the reach of an ordinary unit, times the number of units
         (0.3, 1.0),  # the same for a related one
         (-1.0, 1.0),  # the reach of a known unit
-        (-1.0, 1.0),  # the tilt of all units together: a fact moves a crowded context less
+        (-2.0, 1.0),  # the tilt of all units together: a fact moves a crowded context less
         (0.0, 2.0),  # the variance of the tilted product
         (-3.0, 1.5),  # the variance of the level product
         (0.0, 1.0),  # its reaches, as a multiple of the tilted one's
         (-5.0, 4.0),  # the variance of additive effects
         (-9.0, 3.0),  # the nugget
+        (0.0, 1.0),  # the variance of the sparse product, with no unit present
     ]
 )
+_CROWDING, _SPARSE = 3, 9
 _KNOWN_TILT, _KNOWN_TILT_SPREAD, _TILT_SPREAD = -0.5, 0.35, 0.12
 _REACH_FREEDOM, _TILT_FREEDOM = 3.0, 10.0
 """The degrees of freedom of the Student priors on each unit's own departures."""
 _MOST_REACH, _MOST_TILT = 8, 4
+_HINT_DOUBT = 0.4
+"""The standard deviation of the factor by which a hint's effects are all too large or small."""
+_SPARSE_REACH, _SPARSE_TILT = 0.5, -0.2
 
 
-def tune(rows: Floats, targets: Floats, suspicion: Suspicion) -> Kernel:
+def tune(rows: Floats, targets: Floats, suspicion: Suspicion, hint: Hint) -> Kernel:
     """Climb the posterior by resilient propagation, which needs no step size and no scipy."""
-    prior = _Prior(suspicion)
+    prior = _Prior(suspicion, hint)
     point = np.zeros(2 * len(suspicion) + len(_SHARED_TERMS))
     step, last = np.full(len(point), 0.2), np.zeros(len(point))
     for _ in range(_STEPS):
@@ -51,11 +58,16 @@ def tune(rows: Floats, targets: Floats, suspicion: Suspicion) -> Kernel:
 class _Prior:
     """Reads a point as each unit's own reach, each unit's own tilt, and the shared terms."""
 
-    def __init__(self, suspicion: Suspicion) -> None:
+    def __init__(self, suspicion: Suspicion, hint: Hint) -> None:
+        self.together = _HINT_DOUBT * hint.effects
+        self.shares = (1 + hint.sizes) / 2
+        self.reach_shares = np.where(suspicion == KNOWN, np.minimum(self.shares, 1), self.shares)
         self.suspicion = suspicion
         self.count = count = len(suspicion)
         self.usual, self.spread = _SHARED_TERMS.T.copy()
         self.usual[[ORDINARY, RELATED]] -= np.log(count)
+        # Among ten units, tiny contexts are much of the game and no exception to it.
+        self.usual[[_CROWDING, _SPARSE]] += np.clip(2 - count / 10, 0, 1) * np.array([1, -3])
         is_known = suspicion == KNOWN
         self.usual_tilt = _KNOWN_TILT * is_known
         narrowing = np.sqrt(min(1, 10 / count))
@@ -64,13 +76,17 @@ class _Prior:
     def kernel(self, point: Floats) -> Kernel:
         own_reach, own_tilt, shared = np.split(point, [self.count, 2 * self.count])
         shared = self.usual + shared
-        crowding, scale, level_scale, level_reach, additive, nugget = shared[3:]
-        reach = np.exp(shared[self.suspicion] + own_reach).clip(max=_MOST_REACH)
+        crowding, scale, level_scale, level_reach, additive, nugget, sparse_scale = shared[3:]
+        reach = self.reach_shares * np.exp(shared[self.suspicion] + own_reach)
+        reach = reach.clip(max=_MOST_REACH)
         tilt = self.usual_tilt + self.tilt_spread * own_tilt + crowding / self.count
         tilted = Product(reach, tilt.clip(-_MOST_TILT, _MOST_TILT), scale)
         reach = (reach * np.exp(level_reach)).clip(max=_MOST_REACH)
         level = Product(reach, np.zeros(self.count), level_scale)
-        return Kernel((tilted, level), np.exp(additive) / self.count, np.exp(nugget) + 1e-9)
+        fading = np.full(self.count, _SPARSE_TILT)
+        sparse = Product(np.full(self.count, _SPARSE_REACH), fading, sparse_scale + fading.sum())
+        variances = np.exp(additive) * self.shares / self.count
+        return Kernel((tilted, level, sparse), variances, np.exp(nugget) + 1e-9, self.together)
 
     def slope(self, point: Floats, rows: Floats, targets: Floats) -> Floats:
         """The slope of the log posterior, in the order of the point."""
@@ -78,13 +94,14 @@ class _Prior:
         kernel = self.kernel(point)
         parts = [product(rows, rows) for product in kernel.products]
         linear = kernel.linear(rows, rows)
-        inverse = np.linalg.inv(kernel.with_noise(sum(parts, linear + 1)))
+        flat = linear + kernel.joint(rows, rows) + 1
+        inverse = np.linalg.inv(kernel.with_noise(sum(parts, flat)))
         weights = inverse @ targets
         surprise = np.outer(weights, weights) - inverse
-        tilted, level = (surprise * part for part in parts)
+        tilted, level, sparse = (surprise * part for part in parts)
         tilted_reach, level_reach = (
             product.reach * (((pull @ rows) * rows).sum(axis=0) - pull.sum(axis=1) @ rows)
-            for product, pull in zip(kernel.products, (tilted, level), strict=True)
+            for product, pull in zip(kernel.products[:2], (tilted, level), strict=True)
         )
         by_reach, by_tilt = tilted_reach + level_reach, tilted.sum(axis=1) @ (rows - 0.5)
         by_shared = [
@@ -95,6 +112,7 @@ class _Prior:
             level_reach.sum(),
             (surprise * linear).sum() / 2,
             kernel.nugget * np.trace(surprise) / 2,
+            sparse.sum() / 2,
         ]
         return np.concatenate(
             [

@@ -7,6 +7,7 @@ from benchmarks.games import recorded_games
 from perturb.estimators.exact import all_subsets, shapley_of_table, subset_numbers
 from perturb.estimators.kernel import Kernel, Product
 from perturb.influence import METHODS, measure_influence
+from perturb.oracle import Slopes
 from perturb.units import edge_units
 from tests.scripted import scripted_game
 
@@ -58,7 +59,12 @@ def test_exact_values_meet_the_axioms():
 
 def test_the_kernels_closed_forms_match_enumeration():
     rng = np.random.default_rng(2)
-    kernel = Kernel((Product(rng.random(5), rng.normal(0, 0.5, 5), 0.3),), additive=0.7, nugget=0)
+    kernel = Kernel(
+        (Product(rng.random(5), rng.normal(0, 0.5, 5), 0.3),),
+        additive=rng.random(5),
+        nugget=0,
+        together=rng.normal(0, 1, 5),
+    )
     rows = all_subsets(5).astype(float)
     covariance = kernel(rows, rows)
     with_shapley = np.array([shapley_of_table(row) for row in covariance])
@@ -119,3 +125,26 @@ def test_a_budget_of_every_subset_is_exact_despite_noise_checks(data):
     edges = game.explain(budget=1024)["levels"]["edge"]
     assert edges["status"] == "exact"
     assert [edge["influence"] for edge in edges["units"]] == pytest.approx(game.exact)
+
+
+def hinted_estimate(effects, hinted):
+    """An additive game of 30 facts, whose oracle hints at these effects, or at none."""
+    game = scripted_game(len(effects), str, lambda context: effects[list(context)].sum())
+    if hinted is not None:
+        game.oracle.slopes = lambda facts, answer, gates: Slopes((tuple(hinted),) * len(gates))
+    found = measure_influence(game, [edge_units(game.facts)], calls=20)["edge"]
+    assert game.calls <= 21
+    return ((found.values - effects) ** 2).sum() / (effects**2).sum()
+
+
+def test_a_hint_finds_what_too_few_calls_cannot():
+    effects = np.random.default_rng(4).normal(size=30)
+    assert hinted_estimate(effects, 0.7 * effects) < 0.02 < 0.2 < hinted_estimate(effects, None)
+
+
+def test_measured_values_overrule_a_false_hint():
+    effects, false = np.random.default_rng(5).normal(size=(2, 12))
+    game = scripted_game(12, str, lambda context: effects[list(context)].sum())
+    game.oracle.slopes = lambda facts, answer, gates: Slopes((tuple(false),) * len(gates))
+    found = measure_influence(game, [edge_units(game.facts)])["edge"]
+    assert ((found.values - effects) ** 2).sum() < 0.02 * ((false - effects) ** 2).sum()

@@ -148,6 +148,28 @@ def test_a_ramble_gets_a_short_search_and_still_its_necessary_set():
     assert game.calls < 40
 
 
+def test_an_answer_that_any_edit_changes_gets_a_short_search_unless_the_budget_is_large():
+    game = scripted_game(30, str, budget=192)
+    proof = find_proof(game, "?", ())
+    assert (proof.verdict, proof.sufficient, len(proof.necessary)) == ("undetermined", None, 1)
+    assert "may be guessing" in proof.reason
+    assert game.calls < 40
+    assert find_proof(scripted_game(30, str, budget=2000), "?", ()).sufficient == tuple(range(30))
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_varied_wrong_answers_do_not_end_the_search_for_a_small_proof(size):
+    for seed in range(40):
+        needed = set(random.Random(seed).sample(range(size), 4))
+        game = scripted_game(size, lambda c, n=needed: "yes" if n <= set(c) else str(c), budget=192)
+        assert set(find_proof(game, "?", ()).sufficient or ()) == needed
+    for needed in (range(size - 4, size), range(size - 1, size - 12, -3)):
+        game = scripted_game(
+            size, lambda c, n=needed: "yes" if {*n} <= {*c} else str(c), budget=192
+        )
+        assert set(find_proof(game, "?", ()).sufficient or ()) == set(needed)
+
+
 def test_an_untested_link_leaves_the_verdict_undetermined():
     proof, _ = prove(needing({3}), budget=3)
     assert (proof.verdict, proof.sufficient, proof.linking) == ("undetermined", (3,), None)

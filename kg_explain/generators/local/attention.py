@@ -19,11 +19,17 @@ def attention_by_span(
     """Sum the attention from the places that write the answer onto each span's tokens."""
     if not codec.tokenizer.is_fast:
         raise InputError(_UNAVAILABLE)
-    places = _locate(rendered, [codec.defuse(span) for span in spans])
+    held = tokens_by_span(codec, rendered, spans)
     weights = _attention_by_token(network, codec, request)
-    tokens = list(zip(codec.offsets(rendered), weights, strict=True))
+    return [sum((weights[token] for token in tokens), 0.0) for tokens in held]
+
+
+def tokens_by_span(codec: Codec, rendered: str, spans: Sequence[str]) -> list[list[int]]:
+    """The positions of each span's tokens. Needs a fast tokenizer."""
+    places = _locate(rendered, [codec.defuse(span) for span in spans])
     # A token's last character decides, since many begin with the space before their word.
-    return [sum((w for (_, end), w in tokens if end - 1 in place), 0.0) for place in places]
+    lasts = [end - 1 for _, end in codec.offsets(rendered)]
+    return [[at for at, last in enumerate(lasts) if last in place] for place in places]
 
 
 def _locate(rendered: str, spans: Sequence[str]) -> list[range]:

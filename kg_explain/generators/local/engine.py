@@ -78,14 +78,17 @@ class Engine(ABC):
         """The arg-max of each row."""
         return [END if token in self.stops else token for token in logits.argmax(-1).tolist()]
 
-    def read(self, logits: torch.Tensor, targets: Sequence[int], tokens: int = 0) -> Reading:
-        """Take one target from each row of logits."""
+    def log_probs(self, logits: torch.Tensor, targets: Sequence[int]) -> torch.Tensor:
+        """The log-probability of one target in each row of logits."""
         log_probs = logits.float().log_softmax(-1)
         wanted = self.tensor(targets)
         chosen = log_probs.gather(1, wanted.clamp(min=0)[:, None])[:, 0]
         ending = log_probs[:, self._stop_ids].logsumexp(-1).clamp(max=0)
-        values = torch.where(wanted == END, ending, chosen)
-        return Reading(values.tolist(), self.likeliest(logits), tokens)
+        return torch.where(wanted == END, ending, chosen)
+
+    def read(self, logits: torch.Tensor, targets: Sequence[int], tokens: int = 0) -> Reading:
+        """Those, and the likeliest token of each row."""
+        return Reading(self.log_probs(logits, targets).tolist(), self.likeliest(logits), tokens)
 
     def draft_room(self, written: int, drafted: int, drafts: int = 1) -> int:
         """How long each of the next drafts may be."""

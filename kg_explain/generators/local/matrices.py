@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import cache, partial
+from statistics import geometric_mean
 from typing import Any
 
 import torch
@@ -12,8 +13,9 @@ from transformers.activations import NewGELUActivation
 PACKED_BYTES = 2 * 2**30
 """Packing copies the weights, so larger models go without."""
 
-_MARGIN = 1.15
+_MARGIN = 1.1
 _TRIALS = 9
+_PROBED_ROWS = (96, 8)
 
 
 def accelerate(network: Any) -> str:
@@ -32,7 +34,7 @@ def accelerate(network: Any) -> str:
     for layer in layers:
         if affordable and layer not in encoder:
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, 256)
-            layer.forward = partial(_onednn, packed, layer.bias)
+            layer.forward = partial(_packed, packed, layer.weight, layer.bias)
         else:
             layer.forward = partial(_unpacked, layer.weight, layer.bias)
     return "oneDNN"
@@ -40,24 +42,28 @@ def accelerate(network: Any) -> str:
 
 @cache
 def onednn_is_faster(dtype: torch.dtype) -> bool:
-    """Time both products for about a millisecond each, several times over."""
-    inputs = torch.linspace(-1, 1, 96 * 512).reshape(96, 512).to(dtype)
-    weight = torch.linspace(-1, 1, 512 * 512).reshape(512, 512).to(dtype)
+    """Time both products, as for reading a prompt and as for writing an answer."""
     threads = torch.get_num_threads()
     # On a busy machine threads wait for each other, but one thread's best time stays true.
     torch.set_num_threads(1)
     try:
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight, 256)
-        rivals = partial(linear, inputs, weight), partial(_onednn, packed, None, inputs)
-        if not torch.allclose(rivals[0](), rivals[1](), rtol=1e-2, atol=1e-2):
-            return False
-        times = [[_seconds(rival) for rival in rivals] for _ in range(_TRIALS)]
+        return geometric_mean(_gain(rows, dtype) for rows in _PROBED_ROWS) > _MARGIN
     except (AttributeError, RuntimeError):  # This build or this processor has no such product.
         return False
     finally:
         torch.set_num_threads(threads)
+
+
+def _gain(rows: int, dtype: torch.dtype) -> float:
+    inputs = torch.linspace(-1, 1, rows * 512).reshape(rows, 512).to(dtype)
+    weight = torch.linspace(-1, 1, 1024 * 512).reshape(1024, 512).to(dtype)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 256)
+    rivals = partial(linear, inputs, weight), partial(_onednn, packed, None, inputs)
+    if not torch.allclose(rivals[0](), rivals[1](), rtol=1e-2, atol=1e-2):
+        raise RuntimeError("the products differ")
+    times = [[_seconds(rival) for rival in rivals] for _ in range(_TRIALS)]
     default, onednn = map(min, zip(*times, strict=True))
-    return bool(onednn * _MARGIN < default)
+    return float(default / onednn)
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -73,8 +79,36 @@ def _onednn(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tenso
     return product
 
 
+class _Differentiable(torch.autograd.Function):
+    """oneDNN's product has no derivative of its own. Only the inputs need one."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        packed: torch.Tensor,
+        weight: torch.Tensor,
+        bias: torch.Tensor | None,
+        inputs: torch.Tensor,
+    ) -> torch.Tensor:
+        context.weight = weight
+        return _onednn(packed, bias, inputs)
+
+    @staticmethod
+    def backward(context: Any, *slopes: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return None, None, None, _onednn(context.weight.t(), None, slopes[0])
+
+
+def _packed(
+    packed: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor
+) -> torch.Tensor:
+    if not inputs.requires_grad:
+        return _onednn(packed, bias, inputs)
+    product: torch.Tensor = _Differentiable.apply(packed, weight, bias, inputs)
+    return product
+
+
 def _unpacked(
     weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor
 ) -> torch.Tensor:
     few_rows = inputs.numel() < 4 * inputs.shape[-1]
-    return linear(inputs, weight, bias) if few_rows else _onednn(weight, bias, inputs)
+    return linear(inputs, weight, bias) if few_rows else _packed(weight, weight, bias, inputs)

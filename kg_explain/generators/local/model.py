@@ -3,16 +3,18 @@
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import torch
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.generators.local.attention import attention_by_span
+from kg_explain.generators.local.attention import attention_by_span, tokens_by_span
 from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import END, Engine, Request, Tokens, first_line, quiet
+from kg_explain.generators.local.slopes import gate_slopes
+from kg_explain.generators.local.tree import PrefixTree
 from kg_explain.generators.model import Messages
-from perturb.oracle import Reply, Score
+from perturb.oracle import Reply, Score, Slopes
 
 
 class LocalModel:
@@ -87,6 +89,26 @@ class LocalModel:
             (written,) = self.engine.generate([ids])
             request = Request(ids, written.answer)
             return attention_by_span(self.engine.network, self.codec, request, text, spans)
+
+    def slopes(
+        self,
+        prompt: Messages,
+        spans: Sequence[str],
+        answer: Reply,
+        gates: Sequence[Sequence[float]],
+    ) -> Slopes | None:
+        """The slopes of the answer's score by the attention on each span, where they can be had."""
+        if not isinstance(self.engine, PrefixTree) or not self.codec.tokenizer.is_fast:
+            return None
+        # Explaining goes on without a hint, so nothing here is worth an error.
+        with self._lock, quiet(), suppress(InputError, RuntimeError, MemoryError):
+            (text,), (ids,) = self._encode([prompt])
+            held = tokens_by_span(self.codec, text, spans)
+            owner = {token: span for span, tokens in enumerate(held) for token in tokens}
+            if spelt := self._spell(answer, self.codec.lead(text))[0]:
+                owners = [owner.get(token) for token in range(len(ids))]
+                return gate_slopes(self.engine, Request(ids, spelt), owners, gates)
+        return None
 
     def forget(self) -> None:
         """Drop what earlier calls left behind, so that the next one computes everything."""

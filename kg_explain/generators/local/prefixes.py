@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import Cache, DynamicLayer
+from transformers import Cache, DynamicCache, DynamicLayer
 
 POOL_BYTES = 384 * 2**20
 POOL_TOKENS = 16384
@@ -59,6 +59,24 @@ class Prefixes:
         for node in (self.root, *self._held):
             node.children.clear()
         self._held, self._free = [], list(reversed(range(self.capacity)))
+
+    def slots_of(self, prefix: Sequence[int]) -> list[int]:
+        """The slots of as much of this prefix as is held."""
+        node, slots = self.root, []
+        for token in prefix:
+            if token not in node.children:
+                break
+            node = node.children[token]
+            slots.append(node.slot)
+        return slots
+
+    def copy_of(self, prefix: Sequence[int]) -> Cache:
+        """An ordinary cache of a prefix that is held, for a pass that must leave no trace here."""
+        slots = torch.tensor(self.slots_of(prefix), device=self.visible.device)
+        copy = DynamicCache()
+        for number, layer in enumerate(self.cache.layers):
+            copy.update(*layer.states_in(slots), number)
+        return copy
 
     def prepare(self, nodes: Sequence[Node]) -> torch.Tensor:
         """Point `cache` at a pass over these nodes, and return which keys each may attend to."""
@@ -137,5 +155,7 @@ class _PooledLayer(DynamicLayer):  # type: ignore[misc]
             self.token_bytes = sum(pool[0].nbytes for pool in grown)
         for pool, new in zip(self._pools, rows, strict=True):
             pool.index_copy_(0, self._prefixes.writing, new)
-        visible = self._prefixes.visible
-        return tuple(pool.index_select(0, visible).transpose(0, 1)[None] for pool in self._pools)
+        return self.states_in(self._prefixes.visible)
+
+    def states_in(self, slots: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(pool.index_select(0, slots).transpose(0, 1)[None] for pool in self._pools)

@@ -50,6 +50,12 @@ class PrefixTree(Engine):
         self.prefixes.clear()
         self._drafts = Drafts()
 
+    def hold(self, prefix: Tokens) -> int:
+        """See that the pool holds this prefix, and count the tokens that it took."""
+        if len(self.prefixes.slots_of(prefix)) == len(prefix):
+            return 0
+        return self._read([Request(prefix, (END,))])[0].tokens
+
     def _advance(self, prompts: Sequence[Tokens], results: Sequence[Written]) -> None:
         """Add to each answer one token, and as many more as a draft foresaw."""
         owners, requests = [], []
