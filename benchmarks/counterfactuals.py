@@ -1,7 +1,7 @@
 """Our counterfactual search beside RAGE's exhaustive order, and how often repair succeeds.
 
-python -m benchmarks.counterfactuals DATA search --questions 30
-python -m benchmarks.counterfactuals DATA repair --questions 30
+python -m benchmarks.counterfactuals DATA search --questions 20
+python -m benchmarks.counterfactuals DATA repair --questions 20
 
 Model calls are cached on disk, so an interrupted run resumes; calls are counted all the same.
 """
@@ -9,42 +9,48 @@ Model calls are cached on disk, so an interrupted run resumes; calls are counted
 import argparse
 import json
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from dataclasses import replace
+from itertools import count, islice, zip_longest
+from math import comb
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.peers.questions import build_question
 from graph_store.facts import make_fact
 from graph_store.opening import open_graph
 from graph_store.overlay import Overlay
 from kg_explain.case import Case
 from kg_explain.explainer import Explainer
 from kg_explain.settings import Settings
+from kg_explain.traces import parse_trace
 from perturb.game import Game
 from perturb.units import edge_units
-from perturb.whatif.counterfactuals import top_down
+from perturb.whatif.counterfactuals import Search, top_down
 from perturb.whatif.leads import Leads
 from perturb.whatif.repair import find_repair
 from perturb.whatif.supply import routes_to
 
 FACTS = 30
-SEARCH_CAP = 40
-REPAIR_CAP = 20
+SEARCH_CAP = FACTS + comb(FACTS, 2)
+"""Every single fact and every pair."""
+REPAIR_CAP = 40
 Row = dict[str, Any]
 
 
-def questions(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row, Case]]:
+def with_graph(explainer: Explainer, data: Path, hops: int) -> Explainer:
+    other = explainer.changed()
+    other.store = open_graph(data / "pathquestion" / f"kb-{hops}hop.tsv")
+    return other
+
+
+def retrieved(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row, Case]]:
     """PathQuestion in file order, where the retriever finds all 30 facts."""
     for line in (data / "pathquestion" / f"questions-{hops}hop.jsonl").read_text().splitlines():
         row = json.loads(line)
         case = explainer.case(row["question"].replace("_", " "))
         if len(case.facts) == FACTS:
             yield row, case
-
-
-def explainer_for(data: Path, hops: int, model: str | None) -> Explainer:
-    store = open_graph(data / "pathquestion" / f"kb-{hops}hop.tsv")
-    return Explainer(Settings.of(top_k=FACTS, model=model), store=store)
 
 
 def play(case: Case, calls: int) -> tuple[Game, Leads]:
@@ -59,62 +65,85 @@ def is_right(row: Row, case: Case) -> bool:
     return any(case.same(gold, answer) for gold in row["answers"])
 
 
-def with_duplicates(explainer: Explainer, row: Row, case: Case) -> Case:
-    """Retrieve again from a graph that also holds a restatement of each gold fact."""
+def built_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Case]]:
+    """The peers' questions, scored by the encoder. Two in three have both hops restated."""
+    encoder = explainer.encoder()
+    for number in count():
+        question = build_question(data, number, FACTS, "restated" if number % 3 else "plain")
+        passages = encoder.embed_passages([fact.text for fact in question.facts])
+        scores = (passages @ encoder.embed_queries([question.text])[0]).tolist()
+        facts = [replace(f, relevance=s) for f, s in zip(question.facts, scores, strict=True)]
+        trace = parse_trace({"question": question.text, "evidence": facts})
+        yield f"{number} {question.kind}", explainer.case_of(trace)
+
+
+def retrieved_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Case]]:
+    """Where the answer is right, retrieve again from a graph that restates each gold fact."""
+    explainer = with_graph(explainer, data, 2)
     assert explainer.store is not None
-    planted = [make_fact(s, f"recorded {p}", o) for s, p, o in row["gold_facts"]]
-    retrieval = explainer.retrieve(case.question, Overlay(explainer.store, added=planted))
-    return explainer.case_from(case.question, retrieval)
+    for row, case in retrieved(data, 2, explainer):
+        if is_right(row, case):
+            planted = [make_fact(s, f"recorded {p}", o) for s, p, o in row["gold_facts"]]
+            again = explainer.retrieve(case.question, Overlay(explainer.store, added=planted))
+            yield f"{row['id']} restated", explainer.case_from(case.question, again)
+        else:
+            yield f"{row['id']} plain", case
 
 
-def search_rows(data: Path, model: str | None) -> Iterator[Row]:
-    """Rightly answered questions get duplicates; wrong ones are taken as they are."""
-    explainer = explainer_for(data, 2, model)
-    for row, case in questions(data, 2, explainer):
-        planted = is_right(row, case)
-        if planted:
-            case = with_duplicates(explainer, row, case)
-        if play(case, 1)[0].holds([()])[0]:
-            continue  # Answered from memory, so there may be no removal to find.
-        result: Row = {"id": row["id"], "planted": planted}
-        for search in ("guided", "exhaustive"):
-            game, leads = play(case, SEARCH_CAP)
-            found = top_down(game, edge_units(case.facts), leads, search=search)
-            size = None if found.best is None else len(found.best)
-            result[search] = {"size": size, "calls": game.calls - 1, "cleared": found.cleared}
-            if size == 1:
-                break  # Nothing is smaller, so RAGE's order has nothing more to show.
-        yield result
+def search_rows(cases: Iterator[tuple[str, Case]]) -> Iterator[Row]:
+    """Each search starts from an empty ledger. An answer from memory may have no removal."""
+
+    def run(case: Case, search: Search) -> Row:
+        game, leads = play(case, SEARCH_CAP)
+        found = top_down(game, edge_units(case.facts), leads, search=search)
+        return {"size": None if found.best is None else len(found.best), "calls": game.calls - 1}
+
+    for name, case in cases:
+        if not play(case, 1)[0].holds([()])[0]:
+            yield {"id": name, "ours": run(case, "guided"), "rage": run(case, "exhaustive")}
 
 
 def summarise_search(rows: list[Row]) -> Row:
-    """Where RAGE's order hit the cap, we match it only with a set that it showed to be least."""
-    compared = [r for r in rows if "exhaustive" in r]
-    unmatched = [r for r in compared if r["guided"]["size"] != r["exhaustive"]["cleared"] + 1]
-    larger = [r for r in compared if r["exhaustive"]["cleared"] >= 1]
-    ours, theirs = ([r[search]["calls"] for r in larger] for search in ("guided", "exhaustive"))
-    ratios = [slow / fast for fast, slow in zip(ours, theirs, strict=True)]
+    """Where RAGE's order finds nothing within the cap, the minimum is three or more."""
+    found = [row for row in rows if row["rage"]["size"] is not None]
+    capped = [row for row in rows if row["rage"]["size"] is None]
+    groups = {
+        "a minimum of one": [row for row in found if row["rage"]["size"] == 1],
+        "a minimum of two": [row for row in found if row["rage"]["size"] == 2],
+        "more: RAGE's order found nothing": capped,
+        "two or more": [row for row in rows if row["rage"]["size"] != 1],
+    }
     return {
         "questions": len(rows),
-        "with duplicates": sum(r["planted"] for r in rows),
-        "shown to be a minimum": len(rows) - len(unmatched),
-        "larger than RAGE's": sum(r["exhaustive"]["size"] is not None for r in unmatched),
-        "minimum of two or more": len(larger),
-        "of those, RAGE hit the cap": sum(r["exhaustive"]["size"] is None for r in larger),
-        "of those, calls: ours, RAGE's": [sum(ours), sum(theirs)],
-        "of those, median ratio": round(median(ratios), 1) if ratios else None,
+        "as small as RAGE's order found": [sum(map(_as_small, found)), len(found)],
+        "our sizes where it found nothing": [row["ours"]["size"] for row in capped],
+        **{name: _calls(group) for name, group in groups.items() if group},
     }
 
 
-def repair_rows(data: Path, model: str | None) -> Iterator[Row]:
+def _as_small(row: Row) -> bool:
+    return bool(row["ours"]["size"] == row["rage"]["size"])
+
+
+def _calls(rows: list[Row]) -> Row:
+    ours, theirs = ([row[side]["calls"] for row in rows] for side in ("ours", "rage"))
+    return {
+        "questions": len(rows),
+        "median calls: ours, RAGE's": [median(ours), median(theirs)],
+        "all calls": [sum(ours), sum(theirs)],
+        "median ratio": round(median(b / a for a, b in zip(ours, theirs, strict=True)), 1),
+    }
+
+
+def repair_rows(data: Path, explainer: Explainer) -> Iterator[Row]:
     """Wrong answers to two-hop and three-hop questions in turn."""
-    streams = [_repairs(data, hops, explainer_for(data, hops, model)) for hops in (2, 3)]
+    streams = [_repairs(data, hops, with_graph(explainer, data, hops)) for hops in (2, 3)]
     return (row for pair in zip_longest(*streams) for row in pair if row)
 
 
 def _repairs(data: Path, hops: int, explainer: Explainer) -> Iterator[Row]:
     assert explainer.store is not None
-    for row, case in questions(data, hops, explainer):
+    for row, case in retrieved(data, hops, explainer):
         if is_right(row, case):
             continue
         game, leads = play(case, REPAIR_CAP)
@@ -148,16 +177,19 @@ def summarise_repair(rows: list[Row]) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds pathquestion/")
-    parser.add_argument("part", choices=["search", "repair"])
-    parser.add_argument("--questions", type=int, default=30)
+    parser.add_argument("part", choices=["search", "search-retrieved", "repair"])
+    parser.add_argument("--questions", type=int, default=20)
     parser.add_argument("--model")
+    parser.add_argument("--dtype")
     options = parser.parse_args()
-    measure, summarise = {
-        "search": (search_rows, summarise_search),
-        "repair": (repair_rows, summarise_repair),
-    }[options.part]
+    explainer = Explainer(Settings.of(top_k=FACTS, model=options.model, dtype=options.dtype))
+    if options.part == "repair":
+        measured, summarise = repair_rows(options.data, explainer), summarise_repair
+    else:
+        cases = built_cases if options.part == "search" else retrieved_cases
+        measured, summarise = search_rows(cases(options.data, explainer)), summarise_search
     rows = []
-    for row in islice(measure(options.data, options.model), options.questions):
+    for row in islice(measured, options.questions):
         print(json.dumps(row), flush=True)
         rows.append(row)
     print(json.dumps(summarise(rows), indent=2))

@@ -14,10 +14,11 @@ from benchmarks.peers.results import Results
 STYLES = {
     (30, "edges"): ("#0072B2", "o"),
     (30, "context-cite"): ("#D55E00", "s"),
-    (30, "captum"): ("#009E73", "^"),
-    (30, "shap"): ("#CC79A7", "D"),
     (20, "edges"): ("#56B4E9", "P"),
     (20, "rag-exp"): ("#E69F00", "v"),
+    (10, "edges"): ("#332288", "X"),
+    (10, "captum"): ("#009E73", "^"),
+    (10, "shap"): ("#CC79A7", "D"),
 }
 PANELS = {"LDS": "LDS (rank correlation)", "top-3 drop": "Top-3 drop (log-probability)"}
 

@@ -25,8 +25,11 @@ class Question:
     """The gold answers, and a planted rival's."""
 
 
-def build_question(data: Path, number: int, size: int) -> Question:
-    """The gold path, its neighbours up to a third of the context, and random facts, shuffled."""
+def build_question(data: Path, number: int, size: int, kind: str | None = None) -> Question:
+    """The gold path, its neighbours up to a third of the context, and random facts, shuffled.
+
+    `kind` is by default each of `KINDS` in turn. "restated" plants a twin of both hops.
+    """
     folder = data / "pathquestion"
     lines = (folder / "kb-2hop.tsv").read_text(encoding="utf-8").splitlines()
     graph = sorted({tuple(line.split("\t")) for line in lines if line.count("\t") == 2})
@@ -34,8 +37,8 @@ def build_question(data: Path, number: int, size: int) -> Question:
     gold = [tuple(fact) for fact in row["gold_facts"]]
     rng = random.Random(number)
     rng.shuffle(graph)
-    kind = KINDS[number % len(KINDS)]
-    planted = _plant(kind, gold[-1], graph, row["answers"])
+    kind = kind or KINDS[number % len(KINDS)]
+    planted = _plant(kind, gold, graph, row["answers"])
     topic, _, middle = gold[0]
     near = [fact for fact in graph if {topic, middle} & {fact[0], fact[2]}][: size // 3]
     chosen = list(dict.fromkeys([*gold, *planted, *near, *graph]))[:size]
@@ -46,7 +49,7 @@ def build_question(data: Path, number: int, size: int) -> Question:
         kind=kind,
         gold=[chosen.index(fact) for fact in gold],
         planted=chosen.index(planted[0]) if planted else None,
-        answers=[_name(answer) for answer in [*row["answers"], *(fact[2] for fact in planted)]],
+        answers=[_name(answer) for answer in [*row["answers"], *(fact[2] for fact in planted[:1])]],
     )
 
 
@@ -61,10 +64,11 @@ def _rows(folder: Path) -> list[dict[str, Any]]:
     return list(first.values())
 
 
-def _plant(kind: str, last: Triple, graph: list[Triple], answers: list[str]) -> list[Triple]:
-    subject, predicate, answer = last
-    if kind == "duplicate":
-        return [(subject, f"recorded_{predicate}", answer)]
+def _plant(kind: str, gold: list[Triple], graph: list[Triple], answers: list[str]) -> list[Triple]:
+    subject, predicate, _ = gold[-1]
+    twins: list[Triple] = [(s, f"recorded_{p}", o) for s, p, o in reversed(gold)]
+    if kind in ("duplicate", "restated"):
+        return twins if kind == "restated" else twins[:1]
     rivals = (o for _, p, o in graph if p == predicate and o not in answers)
     return [(subject, predicate, next(rivals))] if kind == "conflict" else []
 

@@ -12,7 +12,6 @@ from benchmarks.peers.results import Results, Row
 NAMES = {
     "quick": "kg-explain `quick`",
     "edges": "kg-explain edges",
-    "standard": "kg-explain `standard`",
     "context-cite": "context-cite",
     "contextcite": "ContextCite's fit, on our engine",
     "rag-exp": "rag-exp",
@@ -25,14 +24,15 @@ PEERS = ("context-cite", "rag-exp", "captum", "shap")
 SETTINGS = {
     "smol-30": "SmolLM2-135M, 30 facts",
     "smol-20": "SmolLM2-135M, 20 facts",
+    "smol-10": "SmolLM2-135M, 10 facts",
     "flan-30": "flan-t5-base, 30 facts",
 }
 CONTESTS = (
     ("smol-30", "quick", "context-cite", 10),
     ("smol-30", "edges", "context-cite", 4),
     ("smol-20", "edges", "rag-exp", 20),
-    ("smol-30", "edges", "captum", None),
-    ("smol-30", "edges", "shap", None),
+    ("smol-10", "edges", "captum", None),
+    ("smol-10", "edges", "shap", None),
 )
 ENGINE = {
     "engine-removals": ("leave one out of 20", 3, 2),
@@ -183,7 +183,7 @@ def _quality_targets(results: Results, setting: str, peer: str) -> Iterator[Cell
 
 def _costs(results: Results) -> Iterator[Cells]:
     for setting, label in SETTINGS.items():
-        for method in ("quick", "edges", "standard", *PEERS):
+        for method in ("quick", "edges", *PEERS):
             if rows := results.series(f"{setting}-{method}").values():
                 digits = {"seconds": 1, "calls": 0, "tokens": 0}
                 cells = [spread((row[key] for row in rows), n) for key, n in digits.items()]
@@ -204,7 +204,7 @@ def _gains(results: Results) -> Iterator[Cells]:
 
 
 def _qualities(results: Results) -> Iterator[Cells]:
-    for size in (30, 20):
+    for size in (30, 20, 10):
         for method in ("edges", *PEERS, "random"):
             if rows := results.series(f"smol-{size}-{method}-quality").values():
                 columns = zip(*map(measures, rows), strict=True)

@@ -79,7 +79,7 @@ class Bench:
         return self.results.once(f"smol-{size}-truth", number, measure)
 
     def _run(self, method: str, question: Question, number: int) -> Row:
-        if method in ("quick", "standard"):
+        if method == "quick":
             return self.smol.explain(question, method)
         if method == "edges":
             return self.smol.edges(question)
@@ -156,11 +156,6 @@ def _flan(bench: Bench, number: int) -> None:
     bench.results.once("flan-30-edges", number, lambda: bench.flan.edges(question))
 
 
-def _flan_standard(bench: Bench, number: int) -> None:
-    question = bench.question(number, 30)
-    bench.results.once("flan-30-standard", number, lambda: bench.flan.explain(question, "standard"))
-
-
 def _recovery(bench: Bench, number: int) -> None:
     """The rankings that recovery still lacks, where the answer is right and not from memory."""
     if bench.truth(number, 30)["counts"]:
@@ -168,14 +163,13 @@ def _recovery(bench: Bench, number: int) -> None:
 
 
 def _flan_recovery(bench: Bench, number: int) -> None:
+    """The rankings that the stage `flan` does not give. None of them is timed."""
     question, once = bench.question(number, 30), bench.results.once
-    answer = once("flan-30-edges", number, lambda: bench.flan.edges(question))["answer"]
-    truth = once(
-        "flan-30-truth",
-        number,
-        lambda: _known(question, answer, bench.flan.answer(question, []).text),
-    )
-    if truth["counts"]:
+
+    def truth() -> Row:
+        return _known(question, *(bench.flan.answer(question, f).text for f in (range(30), [])))
+
+    if once("flan-30-truth", number, truth)["counts"]:
         once("flan-30-random", number, lambda: {"scores": judging.random_scores(30, number)})
         for method in ("leave-one-out", "contextcite"):
             once(
@@ -229,8 +223,7 @@ STAGES: dict[str, tuple[Callable[[Bench, int], None], int | None]] = {
     "rag-exp": (_contest(20, "edges", "rag-exp"), 5),
     "flan": (_flan, None),
     "recovery": (_recovery, None),
-    "captum-shap": (_contest(30, "edges", "captum", "shap"), None),
-    "flan-standard": (_flan_standard, None),
+    "captum-shap": (_contest(10, "edges", "captum", "shap"), None),
     "flan-recovery": (_flan_recovery, None),
 }
 """Each stage's work for one question, and the most questions that it takes."""

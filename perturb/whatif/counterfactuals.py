@@ -1,6 +1,7 @@
 """Top-down: the smallest removal that changes the answer. Bottom-up: the smallest set that does."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Literal
 
 from perturb.game import Game
@@ -24,7 +25,11 @@ def top_down(
     wanted = set() if target is None else set(leads.support(target))
 
     def guesses() -> Iterator[Choice]:
-        yield from chase(space, leads, lambda facts: holding(units, facts - wanted))
+        chased = chase(space, leads, lambda facts: holding(units, facts - wanted))
+        yield from islice(chased, 1)
+        # Cutting the path nearer to the question may take less than silencing every other witness.
+        yield from (holding(units, set(hop) - wanted) for hop in leads.hops(game.answer)[:-1])
+        yield from chased
         if wanted:
             yield space.everything - holding(units, wanted)
 

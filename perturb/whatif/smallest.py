@@ -11,6 +11,8 @@ from perturb.whatif.space import Choice, Space, heaviest_first, of_size, size_th
 
 _SMALLER_TRIES = 4
 """Smaller sets of suspects to try, for each move in the best choice beyond its first."""
+_LARGE, _SINGLES_FIRST = 4, 6
+"""Shrinking a guess of this size costs more than trying so many likely single moves before it."""
 
 
 @dataclass
@@ -39,7 +41,9 @@ class Smallest:
             self.cleared = 0
             known = sorted(space.answered(), key=size_then_members)
             self.best = next((c for c in known if space.passes(c)), None)
-            for guess in chain(guesses, self._heaviest_runs()):
+            for guess in self._singles_before_large(
+                chain(guesses, self._heaviest_runs()), suspects
+            ):
                 if self.best is not None and len(guess) >= len(self.best):
                     continue
                 if self._offer(guess):
@@ -47,6 +51,8 @@ class Smallest:
             if self.best is not None:
                 self._shrink(self.best)
                 self._undercut(self.best, suspects)
+                if len(self.best) >= _LARGE:
+                    self._try_every_single()
 
     def exhaustive(self) -> None:
         """Try sets by size, then by summed weight, until one passes or `best` is the minimum."""
@@ -68,6 +74,22 @@ class Smallest:
         if passed and (self.best is None or len(choice) < len(self.best)):
             self.best, self.irreducible = choice, False
         return passed
+
+    def _singles_before_large(
+        self, guesses: Iterable[Choice], suspects: Sequence[int]
+    ) -> Iterator[Choice]:
+        heaviest = (move for (move,) in heaviest_first(self.weights, 1))
+        likely = list(dict.fromkeys([*suspects, *heaviest]))[:_SINGLES_FIRST]
+        for guess in guesses:
+            if len(guess) >= _LARGE:
+                yield from (frozenset([move]) for move in likely)
+            yield guess
+
+    def _try_every_single(self) -> None:
+        if any(map(self._offer, heaviest_first(self.weights, 1))):
+            self.irreducible = True
+        else:
+            self.cleared = 1
 
     def _heaviest_runs(self) -> Iterator[Choice]:
         ranked = sorted(range(self.space.size), key=lambda move: -self.weights[move])

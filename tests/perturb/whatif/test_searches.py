@@ -202,3 +202,27 @@ def test_a_search_over_nodes_ends_although_most_sets_cost_nothing():
 
     found = top_down(game, node_units(game.facts), Leads(game.facts, "?", [], [0] * 12))
     assert (found.best, found.exact) == (None, False)
+
+
+def guided_removal(answer, witnesses=1):
+    """The hops are facts 0 and 1 (twins) and 2 and 3 (twins). Later witnesses also name Oslo."""
+    triples = [("Ann", verb, "Bob") for verb in ("spouse", "married")]
+    triples += [("Bob", verb, "Oslo") for verb in ("born in", "birthplace")]
+    triples += [(f"w{n}", "born in", "Oslo") for n in range(witnesses)]
+    facts = [make_fact(*triple) for triple in triples] + unrelated_facts(26 - witnesses)
+    game = scripted_game(facts, lambda kept: "Oslo" if answer(set(kept)) else "Rome")
+    leads = Leads(facts, "Where was the spouse of Ann born?", [facts[0].subject_id], [0.0] * 30)
+    return top_down(game, edge_units(facts), leads, search="guided").best, game.calls - 1
+
+
+def test_the_first_hop_is_cut_before_every_witness_is_silenced():
+    best, calls = guided_removal(lambda kept: kept & {0, 1} and kept & {*range(2, 16)}, 12)
+    assert (best, calls) == ({0, 1}, 6)
+
+
+def test_a_large_removal_is_not_reported_while_a_single_fact_would_do():
+    assert guided_removal(lambda kept: 29 in kept and kept & {*range(2, 16)}, 12)[0] == {29}
+
+
+def test_twins_are_found_in_five_calls():
+    assert guided_removal(lambda kept: kept & {0, 1} and kept & {2, 3}) == ({2, 3}, 5)
