@@ -23,6 +23,7 @@ Progress = Callable[[str, int], None]
 """Told the stage and the calls spent so far. It may raise to cancel the work."""
 
 _RETRIES_FOR_LOGGED_ANSWER = 2
+_CALLS_FOR_A_DOUBTFUL_SPAN = 8
 _NOT_REPRODUCED = (
     "The logged answer did not come back from the same evidence, so nothing can be proved of it. "
     "Check the model and the prompt, or leave the answer out of the trace to explain the new one."
@@ -171,8 +172,14 @@ class Run:
             self.findings.notes.append(str(error))
             return
         share = 1 if self.settings.depth == "quick" else 2
-        with self.game.allow(self.game.remaining // share):
-            self.findings.spans = [search_support(self.game, self.case.gists, *at) for at in bounds]
+        game = self.game
+        # Where the whole answer has no small proof, its sentences seldom have one.
+        is_doubtful = self.findings.proof.verdict == "undetermined" and self.settings.span is None
+        each = max(_CALLS_FOR_A_DOUBTFUL_SPAN, game.budget // 32) if is_doubtful else game.budget
+        with game.allow(game.remaining // share):
+            for start, end in bounds:
+                with game.allow(each):
+                    self.findings.spans.append(search_support(game, self.case.gists, start, end))
 
     def _can_afford_scores(self) -> bool:
         """A server's scores cost a probe, and a request for each context already generated."""

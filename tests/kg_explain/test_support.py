@@ -39,6 +39,17 @@ def test_each_sentence_gets_its_own_facts():
     ]
 
 
+def test_the_sentences_of_a_fragile_answer_get_a_short_search():
+    def guess(question, facts):
+        number = sum(1 << int(fact.subject[1:]) for fact in facts)
+        return f"It was lot {number}. The price was {3 * number}."
+
+    evidence = [(f"s{n}", "is", f"o{n}") for n in range(30)]
+    e = explain("What was sold?", evidence=evidence, generator=guess, depth="quick")
+    assert (e.verdict, [span.status for span in e.spans]) == ("undetermined", ["cut_short"] * 2)
+    assert len(e.ledger.entries) < 55
+
+
 def test_a_span_can_be_chosen_before_or_after():
     before = explain(QUESTION, evidence=EVIDENCE, generator=essay, span="david lynch")
     assert [(span.text, span.facts) for span in before.spans] == [("David Lynch", [0])]
