@@ -14,12 +14,13 @@ from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
 _ROUNDS, _THRIFTY_ROUNDS = 4, 3
-_THRIFTY_PROMPTS, _HINTED_PROMPTS, _USUAL_FACTS = 11.0, 7.0, 20
+_THRIFTY_PROMPTS, _HINTED_PROMPTS, _USUAL_FACTS = 11.0, 6.0, 20
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
 """The errors' norm, as a share of the values' norm, at which a thrifty run stops."""
 _MOST_SUSPECTS = 6
+_FEWEST_UNITS = 7
 _CAUTION, _WIDENING = 1.3, (1.6, 4.0)
 """Set so that two standard errors cover about 95 % of the true values of recorded games."""
 
@@ -38,6 +39,8 @@ def adaptive(
     players.values(players.ends)
     hint = take_hint(players, rng)
     prompts = _prompts(players, _HINTED_PROMPTS if hint else _THRIFTY_PROMPTS)
+    # A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
+    fewest = min(players.count // 4, _FEWEST_UNITS) if hint and thrifty else 0
     screened = False
     for rounds_left in range(rounds, -1, -1):
         masks, values = players.observed()
@@ -52,7 +55,7 @@ def adaptive(
         if not rounds_left or room <= 0 or (thrifty and record.is_good_enough(estimate)):
             break
         allowance = prompts / rounds if thrifty else None
-        batch = choose_batch(players, process, rng, -(-room // rounds_left), allowance)
+        batch = choose_batch(players, process, rng, -(-room // rounds_left), allowance, fewest)
         players.measure(batch)
         record.add(players, process, batch)
     return estimate if thrifty else _with_residual(players, estimate, rng)

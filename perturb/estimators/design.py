@@ -56,6 +56,7 @@ def choose_batch(
     rng: np.random.Generator,
     most: int,
     allowance: float | None = None,
+    fewest_units: int = 0,
 ) -> Masks:
     """Greedily pick up to `most` new subsets that shrink the Shapley values' total variance.
 
@@ -63,6 +64,7 @@ def choose_batch(
     it is spent. Without one, every call costs the same.
     """
     candidates = _candidates(players, process, rng, max(_CANDIDATES, 3 * most))
+    candidates = candidates[candidates.sum(axis=1) >= fewest_units]
     rows = candidates.astype(float)
     variance, shared, factor = process.uncertainty(rows)
     prices = Prices(players, candidates)

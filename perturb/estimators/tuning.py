@@ -68,6 +68,8 @@ class _Prior:
         self.usual[[ORDINARY, RELATED]] -= np.log(count)
         # Among ten units, tiny contexts are much of the game and no exception to it.
         self.usual[[_CROWDING, _SPARSE]] += np.clip(2 - count / 10, 0, 1) * np.array([1, -3])
+        # What a hint leaves over is less nearly additive than the game itself.
+        self.usual[[ORDINARY, RELATED]] += hint.effects.any()
         is_known = suspicion == KNOWN
         self.usual_tilt = _KNOWN_TILT * is_known
         narrowing = np.sqrt(min(1, 10 / count))
