@@ -82,12 +82,7 @@ class ClaimSearch:
         game = self.game
         patience = _PATIENCE + _PATIENCE_PER_DOUBLING * game.size.bit_length()
         with game.allow(game.remaining - min(game.remaining // 8, _CALLS_HELD_BACK)):
-            with game.allow(max(patience, game.budget // 16)):
-                found = self._shrink()
-            # Each search resumes from the ledger at no cost.
-            hopeless = found.minimality == "cut_short" and self._is_hopeless(found)
-            self.claims.fragile = hopeless and game.remaining > 0
-            found = self._shrink() if found.minimality == "cut_short" and not hopeless else found
+            found = self._shrink_while_promising(max(patience, game.budget // 16))
         if found.minimality != "cut_short":
             return found
         # Half a proof is better than none.
@@ -96,17 +91,33 @@ class ClaimSearch:
         self.claims.necessary = necessary if len(necessary.items) < game.size else None
         return found if self.claims.fragile else self._shrink()
 
+    def _shrink_while_promising(self, patience: int) -> Found[int]:
+        """Take stock after every so many calls. Each search resumes from the ledger at no cost."""
+        game = self.game
+        # At first, only a search that has dropped next to nothing is in doubt.
+        doubted = max(_FEWEST_TO_GIVE_UP_ON, 0 if rambles(game) else 3 * game.size // 4 + 1)
+        while True:
+            is_last = game.remaining <= patience or game.margin > 1
+            before = game.calls
+            with game.allow(game.remaining if is_last else patience):
+                found = self._shrink()
+            # A cap on tokens can refuse what the budget of calls allows.
+            if is_last or found.minimality != "cut_short" or game.calls == before:
+                return found
+            if len(found.items) >= doubted and self._is_hopeless(found):
+                self.claims.fragile = True
+                return found
+            doubted = _FEWEST_TO_GIVE_UP_ON
+
     def _shrink(self) -> Found[int]:
         return shrink(self.clues.ranked, self._enough, self._guesses())
 
     def _is_hopeless(self, found: Found[int]) -> bool:
         """Whether going on would take hundreds of calls, to end with most of the facts."""
         game, left = self.game, len(found.items)
-        if left < _FEWEST_TO_GIVE_UP_ON or game.margin > 1:
-            return False
         if rambles(game):
             return True
-        if 4 * left <= 3 * game.size or game.remaining <= _PARTS or not self._drifts():
+        if game.margin > 1 or game.remaining <= _PARTS or not self._drifts():
             return False
         # A proof of fewer facts than there are parts would let one of the parts go.
         kept = sorted(found.items, reverse=True)

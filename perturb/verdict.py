@@ -23,9 +23,16 @@ _REFUSAL = re.compile(
     rf"|i {_NOT} have (?:\w+ ){{0,2}}(?:information|data|context|answer)"
     r"|i (?:am |m )?(?:unable|not able|not sure|have no idea|won t|refuse)"
     r"|(?:not enough|insufficient|no|no relevant) (?:information|context|evidence)"
-    rf"|{_NOT} be (?:determined|answered)|unable to (?:answer|determine)"
+    rf"|{_NOT} be (?:determined|answered)"
+    r"|(?:unable|not possible|impossible) to (?:answer|determine)"
     rf"|(?:facts|context|information|evidence|text) (?:\w+ )?{_NOT} "
     r"(?:say|contain|mention|provide|specify|state|include))\b"
+)
+_NOT_KNOWN = re.compile(
+    r"(?:the answer is )?(?P<subject>(?:(?!(?:is|are|was|were|and|but|while|(?:al)?though) )\w+ )+)"
+    r"(?:is|are|was|remains) "
+    r"(?P<state>unknown|unclear|not (?:known|stated|specified|mentioned|provided|given))"
+    r"(?:$| (?:in|from|based|but|as|because|since)\b)"
 )
 _YES_OR_NO = re.compile(r"(?:yes|no|true|false)\b")
 _COUNT = re.compile(r"\b(?:\d+|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b")
@@ -49,6 +56,8 @@ def abstains(clues: Clues) -> bool:
     if _NON_ANSWER.fullmatch(folded):
         return not clues.answer_nodes
     opening = fold(re.split(r"(?<=[.!?])\s", clues.answer.strip())[0])
+    if _calls_it_unknown(clues, opening):
+        return True
     if not _REFUSAL.search(opening) and not (
         opening.endswith(("sorry", "apologize")) and _REFUSAL.search(folded)
     ):
@@ -59,6 +68,15 @@ def abstains(clues: Clues) -> bool:
     _, _, afterthought = folded.partition(" but ")
     offered = named_nodes(clues.facts, afterthought).keys() - clues.topic
     return not offered or bool(_REFUSAL.search(afterthought))
+
+
+def _calls_it_unknown(clues: Clues, opening: str) -> bool:
+    """Such as "His birthplace is unknown", unless a fact says so or the answer goes on to tell."""
+    found = _NOT_KNOWN.match(opening)
+    if found is None or any(found["state"] in fold(fact.text) for fact in clues.facts):
+        return False
+    spoken_of = clues.topic | named_nodes(clues.facts, found["subject"]).keys()
+    return clues.answer_nodes.keys() <= spoken_of
 
 
 def judge_connection(clues: Clues, proof: Collection[int]) -> Finding:

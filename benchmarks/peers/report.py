@@ -122,7 +122,7 @@ def _targets(results: Results) -> Iterator[Cells]:
         what = f"{NAMES[ours]} against {peer}, {len(pairs)} questions"
         yield _target(what, f"{times} times faster", spread(gains), median(gains) >= times)
         if ours == "quick":
-            yield from _quick_targets([row for row, _ in pairs])
+            yield from _quick_targets(pairs, times)
         else:
             yield from _quality_targets(results, setting, peer)
     usual = all(row["matrices"] == "default" for row in results.series("machine").values())
@@ -141,9 +141,13 @@ def _targets(results: Results) -> Iterator[Cells]:
         yield _target(f"`standard` on {row['facts']} facts", "under 3 GB", measured, size < 3)
 
 
-def _quick_targets(rows: list[Row]) -> Iterator[Cells]:
+def _quick_targets(pairs: list[tuple[Row, Row]], times: int) -> Iterator[Cells]:
     # An answer from memory, or none at all, has no sets to find.
-    due = [row for row in rows if row["verdict"] not in ("memory", "abstained")]
+    searched = [pair for pair in pairs if pair[0]["verdict"] not in ("memory", "abstained")]
+    if gains := _ratios(searched, "seconds"):
+        what = f"the same, on the {len(gains)} with sets to find"
+        yield _target("", what, spread(gains), median(gains) >= times)
+    rows, due = ([row for row, _ in some] for some in (pairs, searched))
     found, held = sum(row["sets"] == 2 for row in due), sum(row["holds"] for row in rows)
     calls = [row["calls"] for row in rows]
     yield _target("", "both sets found", f"{found} of {len(due)}", found == len(due))

@@ -65,6 +65,9 @@ class Things:
         found = set(named_nodes(self._facts, text))
         for name in (*capitalised(text), *NUMBER.findall(text)):
             found |= {self._by_surname[name]} if name in self._by_surname else set()
+            # "Mongol" names the Mongols, but "William" is not Williams once a William is known.
+            if name not in self._by_name and f"{name}s" in self._by_name:
+                found.add(self._by_name[f"{name}s"])
             # "Vltava River" names the Vltava.
             words = name.split()
             runs = (" ".join(words[a:b]) for b in range(len(words) + 1) for a in range(b))

@@ -94,3 +94,14 @@ def test_no_change_is_missed_in_the_real_ablations(passages):
     ]
     assert [pair["second"] for pair in wrong if not pair["same"]] == []
     assert len(wrong) < len(pairs) / 8
+
+
+def test_a_name_in_the_singular_is_the_same_unless_it_is_a_name_of_its_own():
+    facts = [
+        ("Genghis Khan", "ethnicity", "Mongols"),
+        ("Bo", "is", "William"),
+        ("Cy", "is", "Williams"),
+    ]
+    gists = reader("What is Genghis Khan's race?", facts, False)
+    assert gists.same_gist("His race is likely Mongol.", "The race of Genghis Khan is Mongols.")
+    assert not gists.same_gist("His race is William.", "His race is Williams.")

@@ -78,11 +78,34 @@ def test_an_answer_that_needs_no_facts_is_from_memory(facts):
         "I'm sorry, but I can't help with that.",
         "Sorry. I do not have enough information.",
         "The facts provided do not say where David Lynch was born.",
+        "The birthplace of David Lynch is unknown.",
+        "Based on the facts, the director's birthplace is not specified in the given facts.",
+        "His birthplace is unknown, but it is likely a town.",
+        "It is not possible to determine where he was born.",
     ],
 )
 def test_a_refusal_abstains(answer):
     proof, game = prove(lambda kept: answer)
     assert (proof.verdict, proof.sufficient, game.calls) == ("abstained", None, 1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "He was born in Missoula, and the year is unknown.",
+        "Missoula, though the year is unknown.",
+        "The year is unknown. He was born in Missoula.",
+        "His birthplace is unknown, but it may be Missoula.",
+        "Missoula is not known for films.",
+    ],
+)
+def test_an_answer_beside_something_unknown_does_not_abstain(answer):
+    assert prove(lambda kept: answer)[0].verdict == "memory"
+
+
+def test_what_the_facts_call_unknown_is_an_answer():
+    facts = [make_fact("Ronnie Rocket", "budget", "unknown")]
+    assert prove(needing({0}, "Its budget is unknown."), facts)[0].verdict == "grounded"
 
 
 @pytest.mark.parametrize("title", ["Unknown", "I Don't Know Jack"])
@@ -155,6 +178,13 @@ def test_an_answer_that_any_edit_changes_gets_a_short_search_unless_the_budget_i
     assert "may be guessing" in proof.reason
     assert game.calls < 40
     assert find_proof(scripted_game(30, str, budget=2000), "?", ()).sufficient == tuple(range(30))
+
+
+def test_a_search_that_stalls_halfway_gives_up_too():
+    game = scripted_game(30, lambda c: "yes" if {*range(0, 30, 2)} <= {*c} else str(c), budget=192)
+    proof = find_proof(game, "?", ())
+    assert (proof.verdict, proof.sufficient_minimality) == ("undetermined", "cut_short")
+    assert set(proof.sufficient) >= set(range(0, 30, 2))
 
 
 @pytest.mark.parametrize("size", [30, 300])
