@@ -64,7 +64,7 @@ def choose_batch(
     it is spent. Without one, every call costs the same.
     """
     candidates = _candidates(players, process, rng, max(_CANDIDATES, 3 * most))
-    candidates = candidates[candidates.sum(axis=1) >= fewest_units]
+    candidates = candidates.compress(candidates.sum(axis=1) >= fewest_units, axis=0)
     rows = candidates.astype(float)
     variance, shared, factor = process.uncertainty(rows)
     prices = Prices(players, candidates)

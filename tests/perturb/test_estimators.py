@@ -146,5 +146,7 @@ def test_measured_values_overrule_a_false_hint():
     effects, false = np.random.default_rng(5).normal(size=(2, 12))
     game = scripted_game(12, str, lambda context: effects[list(context)].sum())
     game.oracle.slopes = lambda facts, answer, gates: Slopes((tuple(false),) * len(gates))
-    found = measure_influence(game, [edge_units(game.facts)])["edge"]
+    thrifty = measure_influence(game, [edge_units(game.facts)])["edge"]
+    assert (abs(thrifty.values - effects) < 2 * np.array(thrifty.errors)).all()
+    found = measure_influence(game, [edge_units(game.facts)], calls=40)["edge"]
     assert ((found.values - effects) ** 2).sum() < 0.02 * ((false - effects) ** 2).sum()
