@@ -43,7 +43,6 @@ class Slopes:
 
     rows: tuple[tuple[float, ...], ...]
     tokens: int = 0
-    cached: bool = False
 
 
 class Oracle(Protocol):

@@ -59,11 +59,11 @@ def orders(study: Study) -> Orders:
 
 def named_blocks(units: Units) -> list[NamedUnit]:
     """The blocks as the document holds them. Edges need no list: each is its own block."""
+    if units.level == "edge":
+        return []
     blocks = Blocks(units)
     members = (units.members[unit] for unit in blocks.units)
     named = zip(members, blocks.facts, strict=True)
-    if units.level == "edge":
-        return []
     return [NamedUnit(id=unit.id, label=unit.label, facts=facts) for unit, facts in named]
 
 

@@ -86,7 +86,7 @@ class ModelReader(Reader):
         prompt, spans = self.messages(facts), [fact.text for fact in facts]
         key = call_key(self.identity, [["slopes", answer.text, answer.ended, spans, gates], prompt])
         if self.cache is not None and (stored := self.cache.get([key]).get(key)):
-            return Slopes(tuple(map(tuple, stored["rows"])), cached=True)
+            return Slopes(tuple(map(tuple, stored["rows"])))
         most = (1 + 2 * len(gates)) * self.most_tokens(facts) if self.token_cap else 0
         if self.token_cap is not None and self.tokens + most > self.token_cap:
             return None
