@@ -24,6 +24,9 @@ _BART = {
 }
 CONFIGS = {
     "llama": ("llama", {**_LLAMA, "max_position_embeddings": 256}),
+    "mistral": ("mistral", {**_LLAMA, "sliding_window": None}),
+    "qwen2": ("qwen2", _LLAMA),
+    "qwen3": ("qwen3", {**_LLAMA, "head_dim": 16}),
     "gpt2": ("gpt2", {"n_embd": 32, "n_layer": 2, "n_head": 4, "initializer_range": 0.3}),
     "sliding": ("mistral", {**_LLAMA, "sliding_window": 24}),
     "state-space": ("mamba", {"hidden_size": 16, "num_hidden_layers": 1, "initializer_range": 1.0}),
@@ -45,10 +48,14 @@ def save_tiny_model(folder, kind, seed=0):
     )
     torch.manual_seed(seed)
     network = auto_class(config).from_config(config)
+    if kind in ("mistral", "qwen2", "qwen3"):
+        # Norms start at one and biases at zero, which would hide a pass that forgot them.
+        for weight in (weight for weight in network.parameters() if weight.dim() == 1):
+            weight.data += 0.3 * torch.randn_like(weight)
     # Settings that a greedy decoder must ignore.
     network.generation_config.update(do_sample=True, temperature=3.0, repetition_penalty=5.0)
     network.save_pretrained(folder)
-    if kind in ("llama", "sliding", "alibi"):
+    if kind in ("llama", "mistral", "qwen2", "qwen3", "sliding", "alibi"):
         tokenizer.chat_template = CHAT
     tokenizer.save_pretrained(folder)
     return str(folder)

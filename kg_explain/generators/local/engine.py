@@ -76,7 +76,9 @@ class Engine(ABC):
 
     def likeliest(self, logits: torch.Tensor) -> list[int]:
         """The arg-max of each row."""
-        return [END if token in self.stops else token for token in logits.argmax(-1).tolist()]
+        # On a CPU numpy's is ten times faster.
+        best = logits.float().numpy().argmax(-1) if logits.is_cpu else logits.argmax(-1)
+        return [END if token in self.stops else token for token in best.tolist()]
 
     def log_probs(self, logits: torch.Tensor, targets: Sequence[int]) -> torch.Tensor:
         """The log-probability of one target in each row of logits."""

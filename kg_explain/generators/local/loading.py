@@ -13,6 +13,7 @@ from kg_explain.generators.local.batches import CausalBatches, EncoderDecoderBat
 from kg_explain.generators.local.checkpoint import Checkpoint
 from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import Engine, first_line, quiet
+from kg_explain.generators.local.fused import can_fuse
 from kg_explain.generators.local.matrices import accelerate
 from kg_explain.generators.local.model import LocalModel
 from kg_explain.generators.local.tree import PrefixTree, serves_exactly
@@ -37,8 +38,8 @@ def load_checkpoint(
         # Whatever sampling or penalties the authors chose, ours is plain greedy decoding.
         network.generation_config = transformers.GenerationConfig()
         window = _window(network.config, tokenizer, max_new_tokens)
-        matrices = accelerate(network)
         engine = _choose_engine(network, codec, max_new_tokens)
+        matrices = accelerate(network, fused=isinstance(engine, PrefixTree) and bool(engine.fused))
     identity: dict[str, str | int | float | None] = {
         "name": checkpoint.name,
         "revision": checkpoint.revision,
@@ -126,5 +127,8 @@ def _choose_engine(network: Any, codec: Codec, max_new_tokens: int) -> Engine:
     if network.config.is_encoder_decoder:
         return EncoderDecoderBatches(network, codec.stops, max_new_tokens, codec.opening)
     batches = CausalBatches(network, codec.stops, max_new_tokens)
-    tree = PrefixTree(network, codec.stops, max_new_tokens)
-    return tree if serves_exactly(tree, batches) else batches
+    for fused in (True, False) if can_fuse(network) else (False,):
+        tree = PrefixTree(network, codec.stops, max_new_tokens, fused=fused)
+        if serves_exactly(tree, batches):
+            return tree
+    return batches

@@ -40,7 +40,7 @@ class Prefixes:
         self.capacity = 0
         self.visible = self.writing = torch.empty(0, dtype=torch.long, device=device)
         """The slots that the coming pass attends to, and the last of them, which it fills."""
-        self.cache = Cache(layer_class_to_replicate=lambda: _PooledLayer(self))
+        self.cache = Cache(layer_class_to_replicate=lambda: PooledLayer(self))
         self._held: list[Node] = []
         self._free: list[int] = []
         self._clock = 0
@@ -69,6 +69,12 @@ class Prefixes:
             node = node.children[token]
             slots.append(node.slot)
         return slots
+
+    def layer(self, number: int) -> "PooledLayer":
+        """One layer's share of the pool."""
+        self.cache.layers += [PooledLayer(self) for _ in range(len(self.cache.layers), number + 1)]
+        layer: PooledLayer = self.cache.layers[number]
+        return layer
 
     def copy_of(self, prefix: Sequence[int]) -> Cache:
         """An ordinary cache of a prefix that is held, for a pass that must leave no trace here."""
@@ -131,7 +137,7 @@ def _ancestry(nodes: Sequence[Node], columns: Sequence[Node]) -> torch.Tensor:
     return torch.from_numpy(bits).bool()
 
 
-class _PooledLayer(DynamicLayer):  # type: ignore[misc]
+class PooledLayer(DynamicLayer):  # type: ignore[misc]
     """One layer's share of the pool, which the network takes for its ordinary cache."""
 
     def __init__(self, prefixes: Prefixes) -> None:
@@ -146,7 +152,11 @@ class _PooledLayer(DynamicLayer):  # type: ignore[misc]
     def update(
         self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any
     ) -> tuple[torch.Tensor, ...]:
-        rows = [states[0].transpose(0, 1) for states in (keys, values)]
+        self.store(keys[0].transpose(0, 1), values[0].transpose(0, 1))
+        return self.states_in(self._prefixes.visible)
+
+    def store(self, *rows: torch.Tensor) -> None:
+        """Fill this pass's slots with keys and values, each with one row for a token."""
         if not self._pools or len(self._pools[0]) < self._prefixes.capacity:
             grown = [new.new_empty(self._prefixes.capacity, *new.shape[1:]) for new in rows]
             for pool, old in zip(grown, self._pools, strict=False):
@@ -155,7 +165,8 @@ class _PooledLayer(DynamicLayer):  # type: ignore[misc]
             self.token_bytes = sum(pool[0].nbytes for pool in grown)
         for pool, new in zip(self._pools, rows, strict=True):
             pool.index_copy_(0, self._prefixes.writing, new)
-        return self.states_in(self._prefixes.visible)
 
-    def states_in(self, slots: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return tuple(pool.index_select(0, slots).transpose(0, 1)[None] for pool in self._pools)
+    def states_in(self, slots: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The keys and values in these slots, shaped for attention."""
+        keys, values = (pool.index_select(0, slots).transpose(0, 1)[None] for pool in self._pools)
+        return keys, values

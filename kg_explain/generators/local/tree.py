@@ -1,7 +1,7 @@
 """The engine for causal models with full attention: each distinct prefix is computed once."""
 
 import inspect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -10,10 +10,14 @@ from transformers import DynamicLayer
 from kg_explain.generators.local.batches import layer_kinds, rescales_positions
 from kg_explain.generators.local.drafts import Drafts, accepted
 from kg_explain.generators.local.engine import END, Engine, Reading, Request, Tokens, Written
+from kg_explain.generators.local.fused import FusedPass
 from kg_explain.generators.local.prefixes import Node, Prefixes
 
 PASS_TOKENS = 256
 """Tokens in one pass. Masked pairs are computed too, so larger passes waste more than they save."""
+
+_FUSED_PASSES = 4
+"""A fused pass skips most masked pairs, so it can be this many times as large."""
 
 GROUP_TOKENS = 3072
 """Tokens of the prompts and answers that are decoded side by side."""
@@ -25,8 +29,11 @@ class PrefixTree(Engine):
     name = "prefix tree"
     shares_prefixes = True
 
-    def __init__(self, network: Any, stops: Collection[int], limit: int) -> None:
+    def __init__(
+        self, network: Any, stops: Collection[int], limit: int, *, fused: bool = False
+    ) -> None:
         super().__init__(network, stops, limit)
+        self.fused = FusedPass(network) if fused else None
         self.prefixes = Prefixes(self.device)
         self._drafts = Drafts()
         self._dtype = network.dtype
@@ -89,7 +96,7 @@ class PrefixTree(Engine):
                         reading.tokens += 1
                     if place >= 0:
                         wanted.append((nodes[node], answer[place], reading))
-                    if len(nodes) >= PASS_TOKENS:
+                    if len(nodes) >= PASS_TOKENS * (_FUSED_PASSES if self.fused else 1):
                         self._run(nodes, wanted)
             self._run(nodes, wanted)
         except BaseException:
@@ -101,22 +108,30 @@ class PrefixTree(Engine):
         """Compute the nodes, hand each wanted row to its reading, and empty both."""
         if not nodes:
             return
-        allowed = self.prefixes.prepare(list(nodes))
+        for logits in self._logits(list(nodes), self.tensor([row for row, _, _ in wanted])):
+            part, wanted[:] = wanted[: len(logits)], wanted[len(logits) :]
+            found = self.read(logits, [target for _, target, _ in part])
+            for (_, _, reading), value, best in zip(part, found.log_probs, found.best, strict=True):
+                reading.log_probs.append(value)
+                reading.best.append(best)
+        nodes.clear()
+
+    def _logits(self, nodes: Sequence[Node], rows: torch.Tensor) -> Iterable[torch.Tensor]:
+        allowed = self.prefixes.prepare(nodes)
+        tokens = self.tensor([node.token for node in nodes])
+        positions = self.tensor([node.depth for node in nodes])
+        if self.fused:
+            return self.fused.logits(tokens, positions, allowed, self.prefixes, rows)
         mask = torch.zeros(allowed.shape, dtype=self._dtype, device=self.device)
-        logits = self.network(
-            input_ids=self.tensor([[node.token for node in nodes]]),
-            position_ids=self.tensor([[node.depth for node in nodes]]),
+        output = self.network(
+            input_ids=tokens[None],
+            position_ids=positions[None],
             attention_mask=mask.masked_fill_(~allowed, torch.finfo(self._dtype).min)[None, None],
             cache=self.prefixes.cache,
             use_cache=True,
-            logits_to_keep=self.tensor([row for row, _, _ in wanted]),
-        ).logits[0]
-        found = self.read(logits, [target for _, target, _ in wanted])
-        for (_, _, reading), value, best in zip(wanted, found.log_probs, found.best, strict=True):
-            reading.log_probs.append(value)
-            reading.best.append(best)
-        nodes.clear()
-        wanted.clear()
+            logits_to_keep=rows,
+        )
+        return [output.logits[0]]
 
 
 def _groups(prompts: Sequence[Tokens], room: int, answer: int) -> Iterator[list[int]]:

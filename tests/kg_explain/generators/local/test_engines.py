@@ -15,6 +15,9 @@ from tests.tiny_models import FACTS, PlainLoop
 
 ENGINES = {
     "llama": "prefix tree",
+    "mistral": "prefix tree",
+    "qwen2": "prefix tree",
+    "qwen3": "prefix tree",
     "gpt2": "prefix tree",
     "sliding": "causal batches",
     "state-space": "causal batches",
@@ -55,7 +58,7 @@ def test_scores_and_answers_equal_a_plain_loop(tiny, kind):
     assert texts(model.generate(PROMPTS[::2])) == texts(model.generate(PROMPTS[::2])) == expected
 
 
-@pytest.mark.parametrize("kind", ["llama", "sliding", "t5"])
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "sliding", "t5"])
 def test_results_do_not_depend_on_order_batch_size_or_memory(tiny, kind, monkeypatch):
     model = load_local(tiny(kind), max_new_tokens=10)
     values, answers = log_probs(model), texts(model.generate(PROMPTS))
@@ -110,7 +113,7 @@ def test_a_failed_pass_is_one_line_and_leaves_nothing_stale(tiny):
     def fail(*_):
         raise RuntimeError("out of memory\nand much more")
 
-    hook = model.engine.network.model.layers[1].register_forward_pre_hook(fail)
+    hook = model.engine.network.model.norm.register_forward_pre_hook(fail)
     with pytest.raises(ServiceError, match=r"failed: out of memory\. Try"):
         log_probs(model)
     hook.remove()
@@ -125,7 +128,7 @@ def test_threads_may_share_a_model(tiny):
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
-@pytest.mark.parametrize(("kind", "packed_bytes"), [("llama", 0), ("llama", 2**30), ("t5", 2**30)])
+@pytest.mark.parametrize(("kind", "packed_bytes"), [("llama", 0), ("qwen2", 2**30), ("t5", 2**30)])
 def test_both_matrix_products_agree(tiny, kind, packed_bytes, monkeypatch):
     monkeypatch.setattr(matrices, "PACKED_BYTES", packed_bytes)
     found = {}
