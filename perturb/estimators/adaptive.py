@@ -14,7 +14,9 @@ from perturb.estimators.screening import has_ties, screen
 from perturb.estimators.tuning import KNOWN, ORDINARY, RELATED, Suspicion
 
 _ROUNDS, _THRIFTY_ROUNDS = 4, 3
-_THRIFTY_PROMPTS, _HINTED_PROMPTS, _USUAL_FACTS = 11.0, 6.0, 20
+_THRIFTY_PROMPTS, _USUAL_FACTS = 11.0, 20
+_PROMPTS_PER_FACT, _HINTED_PROMPTS = 0.3, (6.0, 9.0)
+"""After a hint a run spends less: so much for each fact that is to be measured, within bounds."""
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -38,7 +40,7 @@ def adaptive(
     record = _HeldOut()
     players.values(players.ends)
     hint = take_hint(players, rng)
-    prompts = _prompts(players, _HINTED_PROMPTS if hint else _THRIFTY_PROMPTS)
+    prompts = _prompts(players.game.size, hinted=hint is not None)
     # A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
     fewest = min(players.count // 4, _FEWEST_UNITS) if hint and thrifty else 0
     screened = False
@@ -104,9 +106,10 @@ class _HeldOut:
         )
 
 
-def _prompts(players: Players, usual: float) -> float:
+def _prompts(facts: int, *, hinted: bool) -> float:
     """How many full prompts' worth of tokens a thrifty run spends. Short prompts get more."""
-    return usual * float(max(1, _USUAL_FACTS / players.game.size) ** 0.7)
+    usual = np.clip(_PROMPTS_PER_FACT * facts, *_HINTED_PROMPTS) if hinted else _THRIFTY_PROMPTS
+    return float(usual * max(1, _USUAL_FACTS / facts) ** 0.7)
 
 
 def _suspicion(players: Players, known: Collection[int]) -> Suspicion:

@@ -38,6 +38,8 @@ _REACH_FREEDOM, _TILT_FREEDOM = 3.0, 10.0
 _MOST_REACH, _MOST_TILT = 8, 4
 _HINT_DOUBT = 0.4
 """The standard deviation of the factor by which a hint's effects are all too large or small."""
+_HINTED_SPREAD = 0.4
+"""A hint has said which units stand out, so one odd value is weak grounds to pick another."""
 _SPARSE_REACH, _SPARSE_TILT = 0.5, -0.2
 
 
@@ -70,16 +72,17 @@ class _Prior:
         self.usual[[_CROWDING, _SPARSE]] += np.clip(2 - count / 10, 0, 1) * np.array([1, -3])
         # What a hint leaves over is less nearly additive than the game itself.
         self.usual[[ORDINARY, RELATED]] += hint.effects.any()
+        self.reach_spread = _HINTED_SPREAD if hint.effects.any() else 1.0
         is_known = suspicion == KNOWN
         self.usual_tilt = _KNOWN_TILT * is_known
-        narrowing = np.sqrt(min(1, 10 / count))
+        narrowing = self.reach_spread * np.sqrt(min(1, 10 / count))
         self.tilt_spread = np.where(is_known, _KNOWN_TILT_SPREAD, _TILT_SPREAD * narrowing)
 
     def kernel(self, point: Floats) -> Kernel:
         own_reach, own_tilt, shared = np.split(point, [self.count, 2 * self.count])
         shared = self.usual + shared
         crowding, scale, level_scale, level_reach, additive, nugget, sparse_scale = shared[3:]
-        reach = self.reach_shares * np.exp(shared[self.suspicion] + own_reach)
+        reach = self.reach_shares * np.exp(shared[self.suspicion] + self.reach_spread * own_reach)
         reach = reach.clip(max=_MOST_REACH)
         tilt = self.usual_tilt + self.tilt_spread * own_tilt + crowding / self.count
         tilted = Product(reach, tilt.clip(-_MOST_TILT, _MOST_TILT), scale)
@@ -118,7 +121,7 @@ class _Prior:
         ]
         return np.concatenate(
             [
-                by_reach - _student_slope(own_reach, _REACH_FREEDOM),
+                self.reach_spread * by_reach - _student_slope(own_reach, _REACH_FREEDOM),
                 self.tilt_spread * by_tilt - _student_slope(own_tilt, _TILT_FREEDOM),
                 by_shared - shared / self.spread**2,
             ]

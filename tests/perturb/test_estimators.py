@@ -142,11 +142,23 @@ def test_a_hint_finds_what_too_few_calls_cannot():
     assert hinted_estimate(effects, 0.7 * effects) < 0.02 < 0.2 < hinted_estimate(effects, None)
 
 
-def test_measured_values_overrule_a_false_hint():
-    effects, false = np.random.default_rng(5).normal(size=(2, 12))
+def falsely_hinted_game(seed):
+    effects, false = np.random.default_rng(seed).normal(size=(2, 12))
     game = scripted_game(12, str, lambda context: effects[list(context)].sum())
     game.oracle.slopes = lambda facts, answer, gates: Slopes((tuple(false),) * len(gates))
-    thrifty = measure_influence(game, [edge_units(game.facts)])["edge"]
-    assert (abs(thrifty.values - effects) < 2 * np.array(thrifty.errors)).all()
+    return game, effects, false
+
+
+def test_stated_errors_cover_what_a_false_hint_does():
+    covered = []
+    for game, effects, _ in map(falsely_hinted_game, range(10)):
+        found = measure_influence(game, [edge_units(game.facts)])["edge"]
+        covered += list(abs(found.values - effects) < 2 * np.array(found.errors))
+    assert np.mean(covered) > 0.9
+
+
+def test_measured_values_overrule_a_false_hint():
+    game, effects, false = falsely_hinted_game(5)
+    measure_influence(game, [edge_units(game.facts)])
     found = measure_influence(game, [edge_units(game.facts)], calls=40)["edge"]
     assert ((found.values - effects) ** 2).sum() < 0.02 * ((false - effects) ** 2).sum()
