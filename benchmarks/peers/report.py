@@ -27,11 +27,17 @@ SETTINGS = {
     "smol-10": "SmolLM2-135M, 10 facts",
     "flan-30": "flan-t5-base, 30 facts",
 }
+RECOVERIES = {
+    "smol-30": SETTINGS["smol-30"],
+    "smol-further": "the same, further questions",
+    "flan-30": SETTINGS["flan-30"],
+}
 CONTESTS = (
     ("smol-30", "quick", "context-cite", 10),
     ("smol-30", "edges", "context-cite", 4),
     ("smol-20", "edges", "rag-exp", 20),
     ("smol-10", "edges", "captum", None),
+    ("smol-10", "leave-one-out", "captum", None),
     ("smol-10", "edges", "shap", None),
 )
 ENGINE = {
@@ -187,7 +193,8 @@ def _quality_targets(results: Results, setting: str, peer: str) -> Iterator[Cell
 
 def _costs(results: Results) -> Iterator[Cells]:
     for setting, label in SETTINGS.items():
-        for method in ("quick", "edges", *PEERS):
+        rivals = [ours for contested, ours, *_ in CONTESTS if contested == setting]
+        for method in dict.fromkeys(("quick", "edges", *rivals, *PEERS)):
             if rows := results.series(f"{setting}-{method}").values():
                 digits = {"seconds": 1, "calls": 0, "tokens": 0}
                 cells = [spread((row[key] for row in rows), n) for key, n in digits.items()]
@@ -232,7 +239,7 @@ def _mean_and_error(gaps: Sequence[float]) -> str:
 
 
 def _recoveries(results: Results) -> Iterator[Cells]:
-    for setting in ("smol-30", "flan-30"):
+    for setting, label in RECOVERIES.items():
         for method in ("edges", "leave-one-out", "context-cite", "contextcite", "random"):
             pairs = _pairs(results, f"{setting}-{method}", f"{setting}-truth")
             found = [recovery(row["scores"], truth) for row, truth in pairs if truth["counts"]]
@@ -241,4 +248,4 @@ def _recoveries(results: Results) -> Iterator[Cells]:
                 cells = [
                     f"{fmean(shares):.2f} ({len(shares)})" if shares else "-" for shares in columns
                 ]
-                yield SETTINGS[setting], NAMES[method], *cells
+                yield label, NAMES[method], *cells

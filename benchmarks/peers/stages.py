@@ -23,6 +23,7 @@ from perturb.oracle import Reply
 
 CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENCODER_DECODER = "google/flan-t5-base"
+_FIRST_FURTHER, _FURTHER_IN_A_STEP = 40, 3
 
 
 class Bench:
@@ -162,21 +163,32 @@ def _recovery(bench: Bench, number: int) -> None:
         bench.contest(number, 30, ["edges", "leave-one-out", "random"])
 
 
+def _more_recovery(bench: Bench, number: int) -> None:
+    """This model is seldom right, so each step screens several questions that nothing else uses."""
+    first = _FIRST_FURTHER + _FURTHER_IN_A_STEP * number
+    for further in range(first, first + _FURTHER_IN_A_STEP):
+        _rankings(bench, "smol-further", lambda: bench.smol, further)
+
+
 def _flan_recovery(bench: Bench, number: int) -> None:
-    """The rankings that the stage `flan` does not give. None of them is timed."""
+    _rankings(bench, "flan-30", lambda: bench.flan, number)
+
+
+def _rankings(bench: Bench, setting: str, ours: Callable[[], Ours], number: int) -> None:
+    """Every ranking that recovery compares, on our engine, if the question counts."""
     question, once = bench.question(number, 30), bench.results.once
 
     def truth() -> Row:
-        return _known(question, *(bench.flan.answer(question, f).text for f in (range(30), [])))
+        return _known(question, *(ours().answer(question, f).text for f in (range(30), [])))
 
-    if once("flan-30-truth", number, truth)["counts"]:
-        once("flan-30-random", number, lambda: {"scores": judging.random_scores(30, number)})
+    def fit(method: str) -> Row:
+        return ours().edges(question, prove=False, method=method)
+
+    if once(f"{setting}-truth", number, truth)["counts"]:
+        once(f"{setting}-edges", number, lambda: ours().edges(question))
+        once(f"{setting}-random", number, lambda: {"scores": judging.random_scores(30, number)})
         for method in ("leave-one-out", "contextcite"):
-            once(
-                f"flan-30-{method}",
-                number,
-                partial(bench.flan.edges, question, prove=False, method=method),
-            )
+            once(f"{setting}-{method}", number, partial(fit, method))
 
 
 def _known(question: Question, answer: str, unaided: str) -> Row:
@@ -222,8 +234,9 @@ STAGES: dict[str, tuple[Callable[[Bench, int], None], int | None]] = {
     "large": (_large, 1),
     "rag-exp": (_contest(20, "edges", "rag-exp"), 5),
     "flan": (_flan, None),
+    "captum-shap": (_contest(10, "edges", "leave-one-out", "captum", "shap"), None),
     "recovery": (_recovery, None),
-    "captum-shap": (_contest(10, "edges", "captum", "shap"), None),
     "flan-recovery": (_flan_recovery, None),
+    "more-recovery": (_more_recovery, None),
 }
 """Each stage's work for one question, and the most questions that it takes."""
