@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
@@ -128,7 +128,9 @@ def _choose_engine(network: Any, codec: Codec, max_new_tokens: int) -> Engine:
         return EncoderDecoderBatches(network, codec.stops, max_new_tokens, codec.opening)
     batches = CausalBatches(network, codec.stops, max_new_tokens)
     for fused in (True, False) if can_fuse(network) else (False,):
-        tree = PrefixTree(network, codec.stops, max_new_tokens, fused=fused)
-        if serves_exactly(tree, batches):
-            return tree
+        # Another release of transformers may name a layer's parts otherwise.
+        with suppress(AttributeError):
+            tree = PrefixTree(network, codec.stops, max_new_tokens, fused=fused)
+            if serves_exactly(tree, batches):
+                return tree
     return batches

@@ -24,8 +24,12 @@ def test_other_models_keep_their_own_pass(tiny, monkeypatch):
     assert not load_local(tiny("llama")).engine.fused
 
 
-def test_a_fused_pass_that_differs_from_the_network_is_not_used(tiny, monkeypatch):
-    monkeypatch.setattr(fused, "_rotated", lambda heads, cos, sin: heads)
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [("_rotated", lambda heads, cos, sin: heads), ("_joined", lambda layers, *_: layers.renamed)],
+)
+def test_a_fused_pass_that_does_not_fit_the_network_is_not_used(tiny, monkeypatch, step, fault):
+    monkeypatch.setattr(fused, step, fault)
     engine = load_local(tiny("llama"), device="cpu").engine
     assert (engine.name, engine.fused) == ("prefix tree", None)
 
