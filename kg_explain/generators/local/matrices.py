@@ -89,15 +89,23 @@ class Product:
 @cache
 def onednn_is_faster(dtype: torch.dtype) -> bool:
     """Time both products, as for reading a prompt and as for writing an answer."""
-    threads = torch.get_num_threads()
-    # On a busy machine threads wait for each other, but one thread's best time stays true.
-    torch.set_num_threads(1)
     try:
-        return geometric_mean(_gain(rows, dtype) for rows in _PROBED_ROWS) > _MARGIN
+        # On a busy machine threads wait for each other, but one thread's best time stays true.
+        gain = _gain_on(1, dtype)
+        if 1 / _MARGIN < gain <= _MARGIN:  # A tie: oneDNN may still share its work better.
+            gain = _gain_on(torch.get_num_threads(), dtype)
     except (AttributeError, RuntimeError):  # This build or this processor has no such product.
         return False
+    return gain > _MARGIN
+
+
+def _gain_on(threads: int, dtype: torch.dtype) -> float:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        return geometric_mean(_gain(rows, dtype) for rows in _PROBED_ROWS)
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
 def _gain(rows: int, dtype: torch.dtype) -> float:
