@@ -6,6 +6,9 @@ import unicodedata
 _SEPARATORS = re.compile(r"[\W_]+")
 # Letters that Unicode does not decompose into a base and an accent.
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe"})
+_SIGNED_WORD = re.compile(
+    r"([^\W_]+[+#]+(?![^\W_])|\b[A-Z]{1,2}-(?![\w-])|(?<![\w)\]-])-(?=\.?\d)[\d.]*\d)"
+)
 
 
 def fold(name: str) -> str:
@@ -23,7 +26,18 @@ def fold(name: str) -> str:
     return " ".join("".join(spaced).split())
 
 
+def spelling(name: str) -> str:
+    """`fold`, but keeping the signs that tell one name or number from another.
+
+    >>> [spelling(name) for name in ("C", "C#", "C++.", "O-", "-40", "1939-45", "Jean-Luc")]
+    ['c', 'c#', 'c++', 'o-', '-40', '1939 45', 'jean luc']
+    """
+    pieces = _SIGNED_WORD.split(name.replace("−", "-"))
+    words = (piece.casefold() if odd % 2 else fold(piece) for odd, piece in enumerate(pieces))
+    return " ".join(filter(None, words))
+
+
 def mentions(text: str, name: str) -> bool:
-    """Whether `text` holds `name` as whole words, once both are folded."""
-    folded = fold(name)
-    return bool(folded) and f" {folded} " in f" {fold(text)} "
+    """Whether `text` holds `name` as whole words, whatever their case and accents."""
+    spelt = spelling(name)
+    return bool(spelt) and f" {spelt} " in f" {spelling(text)} "

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from graph_store.facts import Fact
-from graph_store.names import fold
+from graph_store.names import spelling
 from perturb.units import Unit, Units
 
 MAX_HOPS = 3
@@ -28,11 +28,11 @@ def named_nodes(facts: Sequence[Fact], text: str) -> dict[str, str]:
     named: dict[str, dict[str, str]] = defaultdict(dict)
     for fact in facts:
         for node, label in fact.nodes.items():
-            named[fold(label)][node] = label
+            named[spelling(label)][node] = label
         for entity in fact.mentions:
             for alias in entity.aliases:
-                named[fold(alias)][entity.id] = entity.label
-    unclaimed = f" {fold(text)} "
+                named[spelling(alias)][entity.id] = entity.label
+    unclaimed = f" {spelling(text)} "
     found: dict[str, str] = {}
     for name in sorted(filter(None, named), key=len, reverse=True):
         needle = name if _is_unspaced(name) else f" {name} "
