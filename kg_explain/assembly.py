@@ -7,7 +7,7 @@ from pathlib import PurePath
 from kg_explain.alignment import used_units
 from kg_explain.answers.citations import check_citations
 from kg_explain.case import Case
-from kg_explain.document import claims
+from kg_explain.document import proof as stored
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import Cost, Setup
@@ -35,7 +35,7 @@ class Findings:
     units: Mapping[Level, Units]
     reproduced: bool = False
     """Whether the answer is the logged one, or none was logged."""
-    spans: list[claims.Span] = field(default_factory=list)
+    spans: list[stored.Span] = field(default_factory=list)
     influences: Mapping[Level, Influence] = field(default_factory=dict)
     why_unscored: str = "Depth quick measures no influence."
     attribution: Attribution | None = None
@@ -74,7 +74,7 @@ def assemble(
         necessary=_listed(proof.necessary),
         proof=_proof(case, game, findings),
         evidence=[
-            Evidence.of(fact, case.ranks.get(fact.id), influence[i] if influence else None)
+            Evidence.of(fact, case.ranks.get(fact.id), influence=influence and influence[i])
             for i, fact in enumerate(case.facts)
         ],
         left_out=[Evidence.of(fact, case.ranks.get(fact.id)) for fact in case.left_out],
@@ -99,16 +99,16 @@ def _listed(indices: tuple[int, ...] | None) -> list[int] | None:
     return None if indices is None else list(indices)
 
 
-def _proof(case: Case, game: Game, findings: Findings) -> claims.Proof:
+def _proof(case: Case, game: Game, findings: Findings) -> stored.Proof:
     proof = findings.proof
-    return claims.Proof(
+    return stored.Proof(
         reason=proof.reason,
         sufficient_minimality=proof.sufficient_minimality,
         necessary_minimality=proof.necessary_minimality,
         answer_without_necessary=proof.answer_without_necessary,
         answer_without_facts=proof.answer_without_facts,
         connection_tested=proof.connection_tested,
-        noise=claims.Noise(repeats=proof.repeats, changed=proof.changed) if proof.repeats else None,
+        noise=stored.Noise(repeats=proof.repeats, changed=proof.changed) if proof.repeats else None,
         logged_answer=case.logged_answer,
         regenerated_answer=None if findings.reproduced else game.answer,
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from graph_store.facts import Fact
-from kg_explain.document.claims import Citation
+from kg_explain.document.proof import Citation
 
 _BRACKETS = re.compile(r"\[\^?([^\[\]\n]{1,200})\]|\((?:sources?|see):\s*([^()\n]{1,200})\)", re.I)
 _TABLE_ROWS = re.compile(r"([A-Za-z]+)\s*\(([^()]*)\)")

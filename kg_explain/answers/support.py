@@ -8,8 +8,8 @@ from graph_store.errors import InputError
 from kg_explain.alignment import used_units
 from kg_explain.answers.gist import GistReader
 from kg_explain.answers.sentences import sentence_bounds
-from kg_explain.document.claims import Span
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.proof import Span
 from kg_explain.document.record import LedgerEntry
 from perturb.game import Context, Game
 from perturb.oracle import BudgetExhaustedError

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from kg_explain.document.claims import Verdict
 from kg_explain.document.part import Part
+from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
 
 Stage = Literal[

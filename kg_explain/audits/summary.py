@@ -11,7 +11,7 @@ from kg_explain.audits.intervals import Figure, mean, rate
 from kg_explain.audits.result import Measures, Stage
 from kg_explain.audits.row import Row, row_of
 from kg_explain.audits.usage import GraphUsage
-from kg_explain.document.claims import Verdict
+from kg_explain.document.proof import Verdict
 from kg_explain.levels import LEVELS
 
 

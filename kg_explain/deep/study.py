@@ -8,9 +8,9 @@ from typing import Literal
 from graph_store.facts import Fact
 from kg_explain.case import Case
 from kg_explain.deep.request import Request
-from kg_explain.document.claims import Minimality
 from kg_explain.document.deep import NamedUnit, Trial, UnitSet
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.proof import Minimality
 from kg_explain.explainer import Explainer
 from kg_explain.levels import NO_UNITS, units_of
 from perturb.game import Context, Game

@@ -1,55 +1,106 @@
-"""What the proof rests on, and what is known of the answer's parts."""
+"""The claims of an answer: what the evidence says of each, and what the model did without it."""
 
 from typing import Literal
 
-from kg_explain.document.part import Indices, Part, Status
+from kg_explain.document.evidence import Source
+from kg_explain.document.part import Indices, Part
 
-Verdict = Literal["grounded", "shortcut", "memory", "abstained", "unstable", "undetermined"]
-Minimality = Literal["minimum", "1-minimal", "cut_short"]
-"""No smaller set works; no single fact can be spared; or the budget ended before either."""
-
-
-class Noise(Part):
-    """How often an unchanged prompt gave another answer."""
-
-    repeats: int
-    changed: int
+ClaimVerdict = Literal[
+    "grounded", "supported", "memory", "unsupported", "contradicted", "undetermined"
+]
 
 
-class Proof(Part):
-    """The detail behind `verdict`, `sufficient`, `necessary` and `linking`."""
+class Excerpt(Part):
+    """Words of one fact that bear on a claim."""
 
-    reason: str
-    """The verdict in plain words."""
-    sufficient_minimality: Minimality | None = None
-    necessary_minimality: Minimality | None = None
-    answer_without_necessary: str | None = None
-    answer_without_facts: str | None = None
-    connection_tested: bool = False
-    """False where no path could be looked for: yes or no, counts, plain passages."""
-    noise: Noise | None = None
-    """Null when the generator is deterministic, or nothing was repeated."""
-    logged_answer: str | None = None
-    """The answer that the user's system logged, if any."""
-    regenerated_answer: str | None = None
-    """What came back instead, when the logged answer did not."""
+    fact: int
+    text: str
+    """The words as one reads them, without the prompt's escapes and line breaks."""
+    stance: Literal["states", "contradicts", "nearest"]
+    """`nearest` is the closest that the evidence comes to a claim that it does not state."""
+    part: int = 0
+    """A claim needs one excerpt of each part. Excerpts of one part are copies of each other."""
+    source: Source | None = None
+    """Where the fact came from. Its `passage` is the one sentence that states it, if one does."""
 
 
-class Span(Part):
-    """A sentence or chosen part of the answer, and the facts that support it."""
+class ClaimCitation(Part):
+    """A reference that the answer attaches to a claim."""
+
+    marker: str
+    facts: Indices
+    """The facts that it points to; empty when the prompt has no such reference."""
+    supports: bool | None
+    """Whether one of them was found to state the claim; null when the claim is undetermined."""
+
+
+class Swap(Part):
+    """A value that was changed in one of a claim's facts."""
+
+    fact: int
+    old: str
+    new: str
+    followed: bool
+    """Whether the model then made the claim with the new value in place of the old."""
+
+
+class ClaimRun(Part):
+    """One generation, as evidence on one claim."""
+
+    entry: int
+    """Its index in `ledger.entries`."""
+    condition: Literal["kept", "removed", "swapped"]
+    """What had been done to the claim's facts."""
+    whole_prompt: bool
+    """False when the prompt held only the facts behind the claims."""
+    made: bool
+    said: str | None = None
+    """The words in which the model made the claim, or the swapped claim."""
+
+
+class Count(Part):
+    """In how many runs a claim was made."""
+
+    made: int
+    runs: int
+
+
+class ClaimTest(Part):
+    """Whether the model needs a claim's facts."""
+
+    with_facts: Count
+    without_facts: Count
+    whole_prompt: bool
+    """Whether the verdict was also seen with the rest of the evidence in the prompt."""
+    swaps: list[Swap] = []
+    runs: list[ClaimRun] = []
+
+
+class Claim(Part):
+    """One checkable statement of the answer."""
 
     text: str
     start: int
     end: int
-    facts: Indices | None
-    """Strongest first; empty when no fact supports it, null when the budget did not tell."""
-    status: Status
-
-
-class Citation(Part):
-    """A reference that the answer makes, checked against the evidence."""
-
-    marker: str
+    """`text` is `answer[start:end]`."""
+    statement: str
+    """The claim as it was judged: plain text, with its pronouns and its lead-in filled in."""
+    main: bool
+    """Whether this is the claim that answers the question."""
+    verdict: ClaimVerdict
+    reason: str
     facts: Indices
-    in_context: bool
-    influential: bool | None
+    """The facts that state the claim, or if it is contradicted, those that contradict it."""
+    quotes: list[str]
+    """For each of `facts`, its exact words."""
+    excerpts: list[Excerpt] = []
+    """Every sentence that bears on the claim, sources that disagree included."""
+    path: Indices = []
+    """Where the claim rests on a chain of edges, those edges in walking order."""
+    linking: Indices = []
+    """Facts that lead from the question to `facts`, without which the claim was never made."""
+    citations: list[ClaimCitation] = []
+    test: ClaimTest | None = None
+    """Null when the claim was not tested."""
+    triggered_by: Indices = []
+    """Facts that do not state this claim, but without which the model did not make it."""

@@ -6,8 +6,8 @@ its indices past the end of the evidence continue into `ledger.added`.
 
 from typing import Literal
 
-from kg_explain.document.claims import Minimality
 from kg_explain.document.part import Indices, Part
+from kg_explain.document.proof import Minimality
 
 UnitKind = Literal["edge", "node", "path", "relation", "source"]
 SECTIONS = (

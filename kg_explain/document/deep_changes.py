@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from kg_explain.document.claims import Minimality
 from kg_explain.document.deep import Analysis, Distribution, NamedUnit, Trial, UnitKind, UnitSet
 from kg_explain.document.part import Indices, Part
+from kg_explain.document.proof import Minimality
 
 
 class NearestOrder(Analysis):

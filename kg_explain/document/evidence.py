@@ -43,16 +43,18 @@ class Evidence(Part):
     """The retriever's rank, from 1."""
     influence: float | None = None
     """The edge's value in `levels.edge`: by default its Shapley value."""
+    reliance: float | None = None
+    """The part of the answer that it brings about: its Shapley share of the claims."""
 
     @classmethod
-    def of(cls, fact: facts.Fact, rank: int | None = None, influence: float | None = None) -> Self:
+    def of(cls, fact: facts.Fact, rank: int | None = None, **scores: float | None) -> Self:
         """Record a fact."""
         return cls(
             **{name: getattr(fact, name) for name in _SHARED_FIELDS},
             sources=[Source.model_validate(s, from_attributes=True) for s in fact.sources],
             mentions=[Node(id=entity.id, label=entity.label) for entity in fact.mentions],
             rank=rank,
-            influence=influence,
+            **scores,
         )
 
     def to_fact(self) -> facts.Fact:
@@ -64,4 +66,5 @@ class Evidence(Part):
         )
 
 
-_SHARED_FIELDS = Evidence.model_fields.keys() - {"sources", "mentions", "rank", "influence"}
+_SCORES = ("influence", "reliance")
+_SHARED_FIELDS = Evidence.model_fields.keys() - {"sources", "mentions", "rank", *_SCORES}

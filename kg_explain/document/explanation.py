@@ -9,9 +9,10 @@ from pydantic import BaseModel, model_validator
 
 from graph_store.files import write_whole
 from kg_explain.document import deep, deep_changes
-from kg_explain.document.claims import Citation, Proof, Span, Verdict
+from kg_explain.document.claims import Claim
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.part import Indices, Part
+from kg_explain.document.proof import Citation, Proof, Span, Verdict
 from kg_explain.document.record import Cost, Ledger, Setup
 from kg_explain.document.scores import Alignment, Attribution, Levels
 
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     import pandas
     import shap
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_CLAIM_FIELDS = ("facts", "fact", "path", "linking", "triggered_by", "overlooked")
 
 
 class Explanation(Part):
@@ -29,6 +31,8 @@ class Explanation(Part):
     question: str
     answer: str
     verdict: Verdict
+    claims: list[Claim] = []
+    """In the answer's order. A short answer is one claim, and a refusal none."""
     sufficient: Indices | None
     """Facts that give the answer on their own."""
     linking: Indices | None
@@ -58,6 +62,8 @@ class Explanation(Part):
     centrality: deep_changes.Centrality | None = None
     system: deep_changes.SystemEdit | None = None
     repair: deep_changes.Repair | None = None
+    analysed_claims: dict[str, int] = {}
+    """For each analysis that took one claim as its target, that claim's index."""
     notes: list[str] = []
     """What the reader should know, in plain words."""
     unknown: dict[str, str] = {}
@@ -128,23 +134,35 @@ class Explanation(Part):
         count = len(self.evidence)
         shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
         shown += _fact_lists([self.spans, self.citations, self.levels])
+        shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
         analyses = [getattr(self, name) for name in deep.SECTIONS]
         shown += _fact_lists(analyses)
         run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, deep.CONTEXT_FIELDS)]
+        run += [test.context for test in self.proof.hop_tests]
         for limit, lists in ((count, shown), (count + len(self.ledger.added), run)):
             for index in (i for indices in lists for i in indices or () if not 0 <= i < limit):
                 raise ValueError(f"it refers to fact {index}, but holds {count} facts")
+        made_by = self.setup.generator
         per_fact = (
             self.levels.edge.units if self.levels.edge else None,
             self.attribution.facts if self.attribution else None,
-            self.setup.generator.places,
+            made_by.places if made_by else None,
         )
         if any(rows is not None and len(rows) != count for rows in per_fact):
             raise ValueError(f"its scores are not for the {count} facts that it holds")
-        messages = len(self.setup.generator.messages or ())
-        for places in self.setup.generator.places or ():
+        messages = len(made_by.messages or ()) if made_by else 0
+        for places in per_fact[-1] or ():
             if not places or not all(0 <= place[0] < messages for place in places):
                 raise ValueError("it places a fact outside its messages")
+        return self
+
+    @model_validator(mode="after")
+    def _check_claims(self) -> Self:
+        runs = (run for claim in self.claims if claim.test for run in claim.test.runs)
+        if not all(0 <= run.entry < len(self.ledger.entries) for run in runs):
+            raise ValueError("a claim refers to a run that the ledger lacks")
+        if not all(0 <= index < len(self.claims) for index in self.analysed_claims.values()):
+            raise ValueError("an analysis refers to a claim that it lacks")
         return self
 
 
@@ -154,4 +172,7 @@ def _fact_lists(part: object, names: tuple[str, ...] = ("facts",)) -> Iterator[I
             yield from _fact_lists(item, names)
     elif isinstance(part, BaseModel):
         for name, value in part:
-            yield from [value] if name in names else _fact_lists(value, names)
+            if name in names:
+                yield [value] if isinstance(value, int) else value
+            else:
+                yield from _fact_lists(value, names)

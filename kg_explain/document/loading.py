@@ -28,7 +28,7 @@ def parse_explanation(data: Any, name: str) -> Explanation:
             "kg-explain reads. Upgrade kg-explain to open it."
         )
     try:
-        return Explanation.model_validate(data)
+        return Explanation.model_validate(_from_format_1(data) if version == 1 else data)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
@@ -37,3 +37,13 @@ def parse_explanation(data: Any, name: str) -> Explanation:
             f"{name} is damaged ({f'{place}: ' if place else ''}{cause}). "
             "Restore it, or explain the question again."
         ) from None
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 only adds fields, so each gets its default and the reason why it is unknown."""
+    added = ("claims", "evidence.reliance", "cost.input_tokens", "cost.output_tokens")
+    reasons = dict.fromkeys(added, "It was saved in format 1. Explain the question again.")
+    unknown = data.get("unknown", {})
+    if isinstance(unknown, dict):
+        unknown = reasons | unknown
+    return {**data, "format_version": FORMAT_VERSION, "unknown": unknown}

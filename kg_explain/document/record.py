@@ -5,7 +5,7 @@ from typing import Literal
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
 
-Depth = Literal["quick", "standard", "deep"]
+Depth = Literal["read", "quick", "standard", "deep"]
 
 
 class LoggedMessage(Part):
@@ -29,6 +29,13 @@ class GeneratorSetup(Part):
     """For each fact, where `messages` hold it: the message's index, a start and an end."""
 
 
+class CheckerSetup(Part):
+    """The model that judged what a text states. Never holds an address or a key."""
+
+    kind: Literal["local", "hosted"]
+    name: str
+
+
 class Setup(Part):
     """The settings that shaped the result."""
 
@@ -36,7 +43,10 @@ class Setup(Part):
     budget: int
     seed: int
     sameness: str
-    generator: GeneratorSetup
+    generator: GeneratorSetup | None
+    """Null at depth read."""
+    checker: CheckerSetup | None = None
+    """Null when exact rules decided everything."""
     graph: str | None = None
     encoder: str | None = None
     query_prefix: str = ""
@@ -69,4 +79,15 @@ class Cost(Part):
 
     calls: int
     tokens: int
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    """The two parts of `tokens`; null in a document from format 1."""
+    estimated: bool = False
+    """Whether tokens were estimated from the text, since the generator does not count them."""
+    checker_tokens: int = 0
+    """Spent besides, on a checker that runs on a server."""
+    price: tuple[float, float] | None = None
+    """Money for a million input and output tokens, as the user gave it."""
+    money: float | None = None
+    """The generator's tokens at that price."""
     seconds: float

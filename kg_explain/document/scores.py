@@ -14,7 +14,10 @@ class UnitScore(Part):
     label: str
     facts: Indices
     """The evidence it holds: for a node, as many as its degree; for a path, in walking order."""
-    influence: float
+    influence: float | None
+    """Null when only reliance was worked out."""
+    reliance: float | None = None
+    """Its Shapley share of the answer's claims. Where there is one, alignment follows from it."""
     error: float | None = None
     """The standard error of `influence`; 0 when it is exact."""
     leave_one_out: float | None = None
@@ -44,8 +47,8 @@ class LevelScores(Part):
 class Levels(Part):
     """Influence at each level. Units of `edge` follow the order of `evidence`."""
 
-    value: Literal["log_probability", "similarity"] | None = None
-    """What the influence is measured in."""
+    value: Literal["log_probability", "similarity", "claims"] | None = None
+    """What the influence is measured in. `claims` is the share of them that are made."""
     edge: LevelScores | None = None
     node: LevelScores | None = None
     path: LevelScores | None = None

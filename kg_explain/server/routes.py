@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import HTMLResponse, Response
 
-from kg_explain.document.claims import Span
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.proof import Span
 from kg_explain.server import trials
 from kg_explain.server.bodies import (
     LONGEST_TEXT,

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from graph_store.facts import Source, make_fact, make_passage
-from kg_explain.document.claims import Verdict
+from kg_explain.document.proof import Verdict
 from tests.viz.documents import FILM, MARKUP, quick, sourced, two_hops, with_text_everywhere
 from viz.page import explanation_fragment, explanation_page, notebook_frame, packed_page
 from viz.shell import ASSETS, asset
