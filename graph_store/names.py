@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _SEPARATORS = re.compile(r"[\W_]+")
 # Letters that Unicode does not decompose into a base and an accent.
@@ -26,6 +27,7 @@ def fold(name: str) -> str:
     return " ".join("".join(spaced).split())
 
 
+@lru_cache(maxsize=16384)
 def spelling(name: str) -> str:
     """`fold`, but keeping the signs that tell one name or number from another.
 

@@ -58,16 +58,19 @@ def verify(
     *,
     generator: Any = None,
     base_url: str | None = None,
+    checker_url: str | None = None,
     same: Callable[[str, str], bool] | None = None,
 ) -> Verification:
     """Run an explanation's claims again, past every cache, and say which hold.
 
     A local model is loaded by the name in the document. A server needs `base_url`, and a function
-    `generator`, since a document can hold neither.
+    `generator`, since a document can hold neither. A checker on a server needs `checker_url`.
     """
     if not isinstance(explanation, Explanation):
         explanation = load(explanation)
-    explainer = explainer_for(explanation, generator=generator, same=same, base_url=base_url)
+    explainer = explainer_for(
+        explanation, generator=generator, same=same, base_url=base_url, checker_url=checker_url
+    )
     return verify_case(explanation, reopen_case(explainer, explanation))
 
 
@@ -78,6 +81,7 @@ def analyse(
     graph: Any = None,
     generator: Any = None,
     base_url: str | None = None,
+    checker_url: str | None = None,
     same: Callable[[str, str], bool] | None = None,
     **options: Any,
 ) -> Explanation:
@@ -85,14 +89,20 @@ def analyse(
 
     `kind` is counterfactuals, proofs, interactions, conflicts, distribution, rules, orders, edits,
     centrality, system or repair. The options are those of the command line: `unit`, `target`,
-    `budget` (further calls), ...; rules also take `predicate`, a function of the answer.
+    `budget` (further calls), `claim` (one claim of a long answer, by index or words), ...;
+    rules also take `predicate`, a function of the answer.
     The generator is found as for `verify`. `graph` supplies additions, aliases and stand-ins.
     """
     if not isinstance(explanation, Explanation):
         explanation = load(explanation)
     with opened(graph) as store:
         explainer = explainer_for(
-            explanation, generator=generator, store=store, same=same, base_url=base_url
+            explanation,
+            generator=generator,
+            store=store,
+            same=same,
+            base_url=base_url,
+            checker_url=checker_url,
         )
         return analyse_with(explainer, explanation, kind, **options)
 

@@ -1,25 +1,37 @@
 """Writing what a run has found into the document."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 
+from graph_store.errors import InputError
 from kg_explain.alignment import used_units
-from kg_explain.answers.citations import check_citations
+from kg_explain.answers.citations import check_citations, cited_facts
+from kg_explain.answers.equivalence import same_text
+from kg_explain.answers.grounding import likely_answers
+from kg_explain.answers.sourcing import ReadAnswer
+from kg_explain.answers.spans import chosen_span, claim_span
 from kg_explain.case import Case
 from kg_explain.document import proof as stored
+from kg_explain.document.claims import Claim, grounded_facts
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.explanation import Explanation
-from kg_explain.document.record import Cost, Setup
-from kg_explain.document.scores import Attribution
+from kg_explain.document.record import Setup
+from kg_explain.document.scores import Attribution, Levels
 from kg_explain.explainer import Explainer
 from kg_explain.ledger import record_ledger
-from kg_explain.levels import NO_UNITS, score_levels
+from kg_explain.levels import NO_UNITS, Reliance, score_levels
+from kg_explain.pipeline.claim_tests import Tested
+from kg_explain.pipeline.claims import proved, stored_claim, verdict_of
+from kg_explain.pipeline.cost import cost_of
+from perturb.claims.tally import Target
 from perturb.game import Game
 from perturb.influence import Influence
-from perturb.proof import Proof
+from perturb.paths import named_nodes
+from perturb.proof import ABSTAINED, Proof
 from perturb.units import Level, Units
 
+OUT_OF_BUDGET = "The budget ran out first."
 _NO_PROOF = {
     "abstained": "There is no answer to prove.",
     "unstable": "The answer is not stable enough to be proved.",
@@ -31,104 +43,195 @@ _NO_PROOF = {
 class Findings:
     """What a run knows so far."""
 
-    proof: Proof
+    answer: str
     units: Mapping[Level, Units]
-    reproduced: bool = False
-    """Whether the answer is the logged one, or none was logged."""
-    spans: list[stored.Span] = field(default_factory=list)
+    reading: ReadAnswer = field(default_factory=lambda: ReadAnswer(()))
+    proof: Proof | None = None
+    """Where the answer was judged as one, or is unstable."""
+    regenerated: str | None = None
+    """What came in its place, when the answer did not come back."""
+    tested: Mapping[int, Tested] = field(default_factory=dict)
+    grounded: Sequence[Target] | None = None
+    """Where the answer was tested claim by claim, those that need their facts."""
+    main_proof: Proof | None = None
     influences: Mapping[Level, Influence] = field(default_factory=dict)
+    reliance: Mapping[Level, Reliance] = field(default_factory=dict)
     why_unscored: str = "Depth quick measures no influence."
     attribution: Attribution | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
+    def sets(self) -> Proof:
+        """Whichever proof there is; an empty one if there is none."""
+        return self.proof or self.main_proof or Proof("undetermined", "")
+
+    @property
     def proof_facts(self) -> list[int] | None:
-        """The sufficient, linking and necessary facts together."""
-        sets = (self.proof.sufficient, self.proof.linking, self.proof.necessary)
-        return None if sets[0] is None else sorted({i for found in sets for i in found or ()})
+        """The facts of the proof's sets and hops, and those of the grounded claims."""
+        sets = self.sets
+        if sets.sufficient is None and self.grounded is None:
+            return None
+        groups = [
+            sets.sufficient,
+            sets.linking,
+            sets.necessary,
+            *(t.facts for t in self.grounded or ()),
+        ]
+        hops = (test.fact for test in sets.hop_tests if test.outcome == "followed")
+        return sorted({*hops, *(index for group in groups for index in group or ())})
 
 
 def assemble(
     explainer: Explainer, case: Case, game: Game, findings: Findings, seconds: float
 ) -> Explanation:
     """The document."""
-    proof, unknown = findings.proof, dict(_unknown(case, findings))
-    chain = None if proof.sufficient is None else [*proof.sufficient, *(proof.linking or ())]
+    settings, sets, claims = explainer.settings, findings.sets, _claims(case, findings)
+    verdict, reason = _verdict(findings, claims)
+    unknown = dict(_unknown(case, findings, settings.depth))
+    if case.reader.met_token_cap and game.remaining:
+        reason, unknown = _by_token_cap(reason), {k: _by_token_cap(v) for k, v in unknown.items()}
+    chain = None if sets.sufficient is None else [*sets.sufficient, *(sets.linking or ())]
+    if findings.grounded is not None:
+        chain = [part[0] for target in findings.grounded for part in target.parts]
     levels, alignment = score_levels(
         case,
         findings.units,
         findings.influences,
+        findings.reliance,
         findings.attribution,
         unknown,
         chain,
-        explainer.settings.seed,
+        settings.seed,
     )
-    influence = [unit.influence for unit in levels.edge.units] if levels.edge else None
-    answer = game.answer if findings.reproduced else case.logged_answer or ""
+    scores = (
+        [u.model_dump(include={"influence", "reliance"}) for u in levels.edge.units]
+        if levels.edge
+        else []
+    )
+    spans, notes = _spans(findings.answer, claims, settings.span)
+    named = sets.answer_nodes or named_nodes(case.facts, findings.answer)
     return Explanation(
         question=case.question,
-        answer=answer,
-        verdict=proof.verdict,
-        sufficient=_listed(proof.sufficient),
-        linking=_listed(proof.linking),
-        necessary=_listed(proof.necessary),
-        proof=_proof(case, game, findings),
+        answer=findings.answer,
+        verdict=verdict,
+        claims=claims,
+        sufficient=_listed(sets.sufficient),
+        linking=_listed(sets.linking),
+        necessary=_listed(sets.necessary),
+        proof=_proof(case, findings, verdict, reason),
         evidence=[
-            Evidence.of(fact, case.ranks.get(fact.id), influence=influence and influence[i])
+            Evidence.of(fact, case.ranks.get(fact.id), **(scores[i] if scores else {}))
             for i, fact in enumerate(case.facts)
         ],
         left_out=[Evidence.of(fact, case.ranks.get(fact.id)) for fact in case.left_out],
         question_entities=[Node(id=e.id, label=e.label) for e in case.retrieval.entities],
-        answer_entities=[Node(id=key, label=label) for key, label in proof.answer_nodes.items()],
-        spans=findings.spans,
+        answer_entities=[
+            Node(id=key, label=label)
+            for key, label in named.items()
+            if sets.answer_nodes or key not in case.topic
+        ],
+        spans=spans,
         citations=check_citations(
-            answer, case.facts, case.references, _influential(findings, influence)
+            cited_facts(findings.answer, case.facts, case.references),
+            _influential(findings, claims, levels),
         ),
         levels=levels,
         attribution=findings.attribution,
         alignment=alignment,
-        notes=[*_notes(case, game, findings), *findings.notes],
+        notes=[*_notes(case, game, findings), *findings.notes, *notes],
         unknown=unknown,
         setup=_setup(explainer, case, game),
         ledger=record_ledger(game),
-        cost=Cost(calls=game.calls, tokens=case.reader.tokens, seconds=round(seconds, 3)),
+        cost=cost_of(case, game.calls, seconds, settings.price),
     )
+
+
+def _claims(case: Case, findings: Findings) -> list[Claim]:
+    read, answer = findings.reading.claims, findings.answer
+    if len(read) == 1 and findings.proof is not None:
+        return [stored_claim(case, answer, *proved(case, answer, read[0], findings.proof))]
+    tested = (findings.tested.get(at, Tested()) for at in range(len(read)))
+    return [stored_claim(case, answer, *pair) for pair in zip(read, tested, strict=True)]
+
+
+def _verdict(findings: Findings, claims: Sequence[Claim]) -> tuple[stored.Verdict, str]:
+    if findings.proof is not None:
+        return findings.proof.verdict, findings.proof.reason
+    return (ABSTAINED.verdict, ABSTAINED.reason) if findings.reading.refuses else verdict_of(claims)
+
+
+def _by_token_cap(reason: str) -> str:
+    return reason.replace("budget ran out", "token cap was reached")
 
 
 def _listed(indices: tuple[int, ...] | None) -> list[int] | None:
     return None if indices is None else list(indices)
 
 
-def _proof(case: Case, game: Game, findings: Findings) -> stored.Proof:
-    proof = findings.proof
+def _spans(
+    answer: str, claims: list[Claim], chosen: str | None
+) -> tuple[list[stored.Span], list[str]]:
+    if chosen is None:
+        return [claim_span(claim) for claim in claims if len(claims) > 1], []
+    try:
+        return [chosen_span(answer, claims, chosen)], []
+    except InputError as error:
+        # The answer could not be known beforehand, so this must not cost the explanation.
+        return [], [str(error)]
+
+
+def _proof(case: Case, findings: Findings, verdict: str, reason: str) -> stored.Proof:
+    proof = findings.sets
     return stored.Proof(
-        reason=proof.reason,
+        reason=reason,
         sufficient_minimality=proof.sufficient_minimality,
         necessary_minimality=proof.necessary_minimality,
+        answer_with_sufficient=proof.answer_with_sufficient,
         answer_without_necessary=proof.answer_without_necessary,
         answer_without_facts=proof.answer_without_facts,
         connection_tested=proof.connection_tested,
+        hop_tests=[stored.HopTest(**asdict(test)) for test in proof.hop_tests],
+        still_stated=proof.still_stated,
+        overlooked=likely_answers(case.query) if verdict == "abstained" else [],
         noise=stored.Noise(repeats=proof.repeats, changed=proof.changed) if proof.repeats else None,
         logged_answer=case.logged_answer,
-        regenerated_answer=None if findings.reproduced else game.answer,
+        regenerated_answer=findings.regenerated,
     )
 
 
-def _influential(findings: Findings, influence: list[float] | None) -> set[int] | None:
-    if findings.proof_facts is None and influence is None:
+def _influential(findings: Findings, claims: list[Claim], levels: Levels) -> set[int] | None:
+    # A claim that could not be tested may rest on any fact that states it.
+    is_open = any(claim.verdict in ("supported", "undetermined") for claim in claims[1:])
+    if is_open or (findings.proof_facts is None and levels.edge is None):
         return None
-    used = (i for i, is_used in enumerate(used_units(influence or [])) if is_used)
-    supporting = (i for span in findings.spans for i in span.facts or ())
-    return {*(findings.proof_facts or ()), *used, *supporting}
+    effects = [unit.effect for unit in levels.edge.units] if levels.edge else []
+    used = (i for i, is_used in enumerate(used_units(effects)) if is_used)
+    return {*(findings.proof_facts or ()), *used, *grounded_facts(claims)}
 
 
-def _unknown(case: Case, findings: Findings) -> Iterator[tuple[str, str]]:
+def _why_no_set(findings: Findings, depth: str) -> str:
+    proof = findings.proof
+    if depth == "read":
+        return "Depth read asks no model."
+    if proof is None:
+        return "An answer of several claims is tested claim by claim."
+    if proof.gave_up or proof.still_stated:
+        return proof.reason
+    return _NO_PROOF.get(proof.verdict, OUT_OF_BUDGET)
+
+
+def _unknown(case: Case, findings: Findings, depth: str) -> Iterator[tuple[str, str]]:
     for name in ("sufficient", "linking", "necessary"):
-        if getattr(findings.proof, name) is None:
-            yield name, _NO_PROOF.get(findings.proof.verdict, "The budget ran out first.")
+        if getattr(findings.sets, name) is None:
+            yield name, _why_no_set(findings, depth)
     for level, units in findings.units.items():
-        if level not in findings.influences:
+        if level not in findings.influences and level not in findings.reliance:
             yield f"levels.{level}", findings.why_unscored if len(units) else NO_UNITS[level]
+    if findings.reliance and not findings.influences:
+        yield "evidence.influence", findings.why_unscored
+    if not findings.reliance:
+        short = "Reliance is worked out for an answer of several claims, from depth standard on."
+        yield "evidence.reliance", short
     if findings.attribution is None:
         no_encoder = "The retriever's encoder is not known. Name it with --encoder."
         yield "attribution", no_encoder if case.attribute is None else findings.why_unscored
@@ -139,16 +242,17 @@ def _unknown(case: Case, findings: Findings) -> Iterator[tuple[str, str]]:
 def _notes(case: Case, game: Game, findings: Findings) -> Iterator[str]:
     yield from case.retrieval.notes
     yield from case.reader.notes()
+    yield from case.query.checker.notes()
     if case.left_out:
-        logged = case.generator.messages is not None
+        logged = case.logged_prompt is not None
         cause = "not found in the logged prompt" if logged else "no room in the model's window"
         retrieved = len(case.left_out) + len(case.facts)
         yield f"Left out {len(case.left_out)} of {retrieved} retrieved facts: {cause}."
     if not game.original.ended:
         yield "The answer was stopped at the length limit. Raise it with --max-new-tokens."
-    if findings.reproduced and case.logged_answer not in (None, game.answer):
+    if not same_text(case.logged_answer or findings.answer, findings.answer):
         yield f"The logged answer came back in other words. It was: {case.logged_answer}"
-    if findings.influences and case.retrieval.order == "rank":
+    if (findings.influences or findings.reliance) and case.retrieval.order == "rank":
         yield "The retriever gave an order but no scores, so alignment uses ranks."
 
 
@@ -165,6 +269,7 @@ def _setup(explainer: Explainer, case: Case, game: Game) -> Setup:
         seed=settings.seed,
         sameness=settings.same if explainer.own_same is None else "custom",
         generator=case.generator,
+        checker=case.query.checker.setup,
         graph=None if explainer.store is None else _graph_name(explainer.store.name),
         encoder=explainer.encoder().name if case.retrieved_here else settings.encoder,
         query_prefix=settings.query_prefix,

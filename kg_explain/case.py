@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact, make_passage
-from kg_explain.answers.gist import GistReader
+from kg_explain.answers.query import Query
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.locate import has_own_text, locate
@@ -23,12 +23,14 @@ class Case:
     retrieval: Retrieval
     """Only the facts that are in the prompt, in its order."""
     reader: Reader
-    generator: GeneratorSetup
-    gists: GistReader
+    generator: GeneratorSetup | None
+    """None at depth read."""
+    query: Query
     same: Callable[[str, str], bool]
     ranks: Mapping[str, int] = field(default_factory=dict)
     """The retriever's rank by fact id; empty when it gave no order."""
     left_out: tuple[Fact, ...] = ()
+    logged_prompt: LoggedPrompt | None = None
     references: Mapping[str, str] = field(default_factory=dict)
     logged_answer: str | None = None
     attribute: Callable[[], Attribution] | None = None

@@ -11,9 +11,13 @@ from typing import Any, Self, TypeVar, cast
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact
 from graph_store.store import Store
+from kg_explain.answers.chat_checker import ChatChecker
+from kg_explain.answers.checker import Checker
 from kg_explain.answers.citations import line_label
-from kg_explain.answers.gist import GistReader
-from kg_explain.answers.same import Same, choose_sameness, or_equal_text
+from kg_explain.answers.entailment import entailment_model
+from kg_explain.answers.query import Query
+from kg_explain.answers.same import Same, by_user, choose_sameness
+from kg_explain.answers.words import reads_as_english
 from kg_explain.cache import CallCache
 from kg_explain.case import (
     Case,
@@ -24,7 +28,7 @@ from kg_explain.case import (
     with_mentions,
     with_passages,
 )
-from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
+from kg_explain.defaults import DEFAULT_CHECKER, DEFAULT_ENCODER, DEFAULT_MODEL
 from kg_explain.document.record import GeneratorSetup, LoggedMessage
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.callable_reader import CallableReader
@@ -46,6 +50,10 @@ from kg_explain.user_code import call_user_code
 from perturb.paths import named_nodes
 
 Loaded = TypeVar("Loaded")
+
+_NOTHING_TO_READ = (
+    'Depth read needs a logged answer. Give a trace with an "answer", or use depth quick.'
+)
 
 
 class Explainer:
@@ -115,6 +123,19 @@ class Explainer:
         name = settings.model or DEFAULT_MODEL
         return self._load(load_local, name, dtype=settings.dtype, device=settings.device, **length)
 
+    def checker(self) -> Checker:
+        """A checker for one question, whose model is loaded only if the rules leave it work."""
+        settings, cache = self.settings, self._cache if self.settings.cache else None
+        if settings.checker_url is not None:
+            limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
+            chat = ChatChecker(
+                self._load(HostedModel, settings.checker_url, settings.checker, **limits)
+            )
+            return Checker(lambda: chat, cache=cache)
+        name = settings.checker or DEFAULT_CHECKER
+        load = partial(entailment_model, name, settings.device)
+        return Checker(load, is_default=name == DEFAULT_CHECKER, cache=cache)
+
     def retrieve(self, question: str, store: Store | None = None) -> Retrieval:
         """What the built-in retriever finds, in our graph or in an overlay of it."""
         return self._graph_retriever(store).retrieve(question)
@@ -123,6 +144,8 @@ class Explainer:
         """Retrieve the evidence for a question."""
         question = check_question(question)
         started = time.perf_counter()
+        if self.settings.depth == "read" and self.retriever is None:
+            raise InputError(_NOTHING_TO_READ)
         if self.retriever is not None:
             found = call_user_code("The retriever", self.retriever, question)
             logged = found if isinstance(found, Mapping) else {"evidence": found}
@@ -135,12 +158,14 @@ class Explainer:
 
     def case_of(self, trace: Trace) -> Case:
         """Take the evidence, and any prompt and answer, that the user's own system logged."""
+        if self.settings.depth == "read" and trace.answer is None:
+            raise InputError(_NOTHING_TO_READ)
         retrieval = Retrieval(trace.facts, order=trace.order)
         if self.store is not None:
             retrieval = with_mentions(retrieval, partial(named_entities, self.store))
         named = named_nodes(retrieval.facts, trace.question)
         retrieval = replace(retrieval, entities=tuple(Entity(*item) for item in named.items()))
-        if trace.messages is None or not self._reads_prompts():
+        if trace.messages is None or not (self._reads_prompts() or self.settings.depth == "read"):
             case = self.case_from(trace.question, retrieval)
             references = dict(trace.references)
         else:
@@ -148,6 +173,8 @@ class Explainer:
             case = self._case(trace.question, retrieval, shown, prompt)
             labels = {f.id: line_label(prompt.text_at(i)) for i, f in enumerate(shown.facts)}
             references = dict(trace.references) or {k: v for k, v in labels.items() if v}
+        if not reads_as_english(f"{trace.question} {trace.answer or ''}"):
+            case.query.checker.beyond_english()
         attribute = partial(self._attribute, case) if self.settings.encoder else None
         return replace(case, references=references, logged_answer=trace.answer, attribute=attribute)
 
@@ -162,6 +189,8 @@ class Explainer:
     def reader(self, question: str, logged: LoggedPrompt | None = None) -> Reader:
         """The generator, bound to a question and to the logged prompt or else the template."""
         cache = self._cache if self.settings.cache else None
+        if self.settings.depth == "read":
+            return CallableReader(_no_generator, question)
         if not self._reads_prompts():
             if self.settings.token_cap is not None:
                 raise InputError("A function's tokens cannot be counted. Limit it with `budget`.")
@@ -190,10 +219,14 @@ class Explainer:
                 "The prompt is too long for this model's window. "
                 "Name the model that your system used with --model."
             )
-        gists = GistReader(question, shown.facts, [entity.id for entity in shown.entities])
-        setup = self._generator_setup(reader, logged)
-        same = self._sameness(gists, reader)
-        return Case(question, shown, reader, setup, gists, same, ranks, left_out)
+        query = Query(question, shown.facts, [e.id for e in shown.entities], self.checker())
+        is_read = self.settings.depth == "read"
+        query.rules_only = not (is_read or self._reads_prompts()) and query.checker.is_default
+        if not reads_as_english(question):
+            query.checker.beyond_english()
+        setup = None if is_read else self._generator_setup(reader, logged)
+        same = self._sameness(query, reader)
+        return Case(question, shown, reader, setup, query, same, ranks, left_out, logged)
 
     def _case(
         self, question: str, retrieved: Retrieval, shown: Retrieval, logged: LoggedPrompt | None
@@ -202,10 +235,10 @@ class Explainer:
         left_out = tuple(fact for fact in retrieved.facts if fact.id not in in_prompt)
         return self.case_showing(question, shown, logged, ranks_of(retrieved), left_out)
 
-    def _sameness(self, gists: GistReader, reader: Reader) -> Same:
+    def _sameness(self, query: Query, reader: Reader) -> Same:
         if self.own_same is not None:
-            return or_equal_text(partial(call_user_code, "The sameness test", self.own_same))
-        return choose_sameness(self.settings.same, gists, reader, self.encoder)
+            return by_user(partial(call_user_code, "The sameness test", self.own_same))
+        return choose_sameness(self.settings.same, query, reader, self.encoder)
 
     def _generator_setup(self, reader: Reader, logged: LoggedPrompt | None) -> GeneratorSetup:
         kind = "hosted" if self.settings.base_url else "local"
@@ -234,7 +267,8 @@ class Explainer:
         return Template() if self.settings.template is None else Template(self.settings.template)
 
     def _reads_prompts(self) -> bool:
-        return self.generator is None or _is_model(self.generator)
+        has_model = self.generator is None or _is_model(self.generator)
+        return has_model and self.settings.depth != "read"
 
     def _load(self, load: Callable[..., Loaded], *arguments: object, **options: object) -> Loaded:
         key = (load, *arguments, *options.items())
@@ -242,6 +276,10 @@ class Explainer:
             if key not in self._loaded:
                 self._loaded[key] = load(*arguments, **options)
             return cast(Loaded, self._loaded[key])
+
+
+def _no_generator(question: str, facts: object) -> str:
+    raise InputError("Depth read asks no model. Explain the question again at depth quick.")
 
 
 def _is_model(generator: object) -> bool:

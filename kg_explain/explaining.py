@@ -1,33 +1,29 @@
-"""One explanation from start to finish: proof first, then scores with what budget is left."""
+"""One explanation from start to finish: read, test, then score with what budget is left."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from graph_store.errors import InputError
-from kg_explain.answers.support import search_support, spans_to_explain
-from kg_explain.assembly import Findings, assemble
+from kg_explain.answers.sourcing import read_answer
+from kg_explain.assembly import OUT_OF_BUDGET, Findings, assemble
 from kg_explain.case import Case
 from kg_explain.deep.running import deepen, with_analyses
 from kg_explain.deep.study import Study
 from kg_explain.document.explanation import Explanation
 from kg_explain.explainer import Explainer
 from kg_explain.levels import units_of
-from perturb.budgets import analysis_budget, default_budget
+from kg_explain.pipeline.cost import budget_for, wants_influence
+from kg_explain.pipeline.judges import share_of_claims, targeting
+from kg_explain.pipeline.testing import prove_answer, run_claim_tests
+from perturb.budgets import analysis_budget
+from perturb.claims.reliance import reliance
 from perturb.game import Game
 from perturb.influence import measure_influence
-from perturb.oracle import BudgetExhaustedError
-from perturb.proof import Proof, find_proof
+from perturb.oracle import BudgetExhaustedError, Reply
 
 Progress = Callable[[str, int], None]
 """Told the stage and the calls spent so far. It may raise to cancel the work."""
-
-_RETRIES_FOR_LOGGED_ANSWER = 2
-_CALLS_FOR_A_DOUBTFUL_SPAN = 8
-_NOT_REPRODUCED = (
-    "The logged answer did not come back from the same evidence, so nothing can be proved of it. "
-    "Check the model and the prompt, or leave the answer out of the trace to explain the new one."
-)
 
 
 def explain_case(explainer: Explainer, case: Case, progress: Progress | None = None) -> Explanation:
@@ -37,20 +33,6 @@ def explain_case(explainer: Explainer, case: Case, progress: Progress | None = N
     run.measure()
     run.deepen()
     return run.document()
-
-
-def budget_for(explainer: Explainer, case: Case) -> int:
-    """The most calls that this case may take."""
-    settings = explainer.settings
-    return settings.budget or default_budget(settings.depth, len(case.facts))
-
-
-def most_spent(explainer: Explainer, case: Case) -> tuple[int, int]:
-    """The most calls and tokens that this case may take."""
-    calls = budget_for(explainer, case)
-    # One call may be both generated and scored.
-    tokens = 2 * calls * case.reader.most_tokens(case.facts)
-    return calls, min(tokens, explainer.settings.token_cap or tokens)
 
 
 class Run:
@@ -63,9 +45,16 @@ class Run:
         self._progress = progress or (lambda stage, calls: None)
         self._started = time.perf_counter()
         self._stage = "Answering"
+        logged, original = case.logged_answer, None
+        if logged is not None:
+            self._progress("Reading the answer", 0)
+            # A long answer never comes back word for word, so there is no need to ask for it.
+            if self._is_tested_by_claims(logged) or self.settings.depth == "read":
+                original = Reply(logged)
         self._progress(self._stage, 0)
+        budget = budget_for(self.settings, case)
         try:
-            self.game = Game(case.facts, case.reader, budget_for(explainer, case), same=case.same)
+            self.game = Game(case.facts, case.reader, budget, same=case.same, original=original)
         except BudgetExhaustedError:
             raise InputError(
                 "The token cap does not cover one answer, which may take "
@@ -74,7 +63,7 @@ class Run:
         case.reader.request_cap = self.game.budget
         if progress is not None:
             case.reader.on_request = lambda: self._progress(self._stage, self.game.calls)
-        self.findings = Findings(Proof("unstable", _NOT_REPRODUCED), units_of(case))
+        self.findings = Findings(self.game.answer if logged is None else logged, units_of(case))
         self._analysed: Explanation | None = None
 
     def begin(self, stage: str) -> None:
@@ -83,25 +72,48 @@ class Run:
         self._progress(stage, self.game.calls)
 
     def prove(self) -> None:
-        """Find the verdict and the proof, and the support for each part of a long answer."""
-        self.begin("Finding the proof")
-        if self._logged_answer_appears():
-            proof = find_proof(self.game, self.case.question, self.case.topic)
-            # A vote on a noisy generator may have settled on another answer.
-            if self._is_logged(self.game.answer):
-                self.findings.proof, self.findings.reproduced = proof, True
-        if self.findings.proof.verdict not in ("unstable", "abstained"):
-            self._support_spans()
+        """Read the answer's claims, and test what the model needs for them."""
+        findings = self.findings
+        self.begin("Reading the answer")
+        findings.reading = read_answer(self.case.query, findings.answer)
+        if self.settings.depth == "read":
+            return
+        if self._is_tested_by_claims(findings.answer):
+            self.begin("Testing the claims")
+            main = next(claim for claim in findings.reading.claims if claim.main)
+            self.case = targeting(self.case, main.statement)
+            self.game.same = self.case.same
+            self.game.likeness = share_of_claims(self.case, findings.reading.claims)
+            run_claim_tests(self.case, self.game, findings, self.settings.seed)
+        else:
+            self.begin("Finding the proof")
+            prove_answer(self.case, self.game, findings)
 
     def measure(self) -> None:
         """Measure influence and the retriever's attribution, as far as the depth asks."""
-        if self.settings.depth == "quick":
-            return
         findings = self.findings
-        if findings.proof.verdict == "unstable":
+        if self.settings.depth in ("read", "quick"):
+            findings.why_unscored = f"Depth {self.settings.depth} measures no influence."
+            return
+        if findings.proof is not None and findings.proof.verdict == "unstable":
             findings.why_unscored = "The answer is not stable enough to be measured."
             return
-        findings.why_unscored = "The budget ran out first."
+        if findings.grounded is not None:
+            findings.reliance = {
+                level: reliance(units, findings.grounded, len(findings.reading.claims))
+                for level, units in findings.units.items()
+                if len(units)
+            }
+            findings.why_unscored = "A long answer gets influence only with --method or --budget."
+        if findings.grounded is None or wants_influence(self.settings):
+            self._measure_influence()
+        if self.case.attribute is not None and self.case.facts:
+            self.begin("Attributing the retriever's scores")
+            findings.attribution = self.case.attribute()
+
+    def _measure_influence(self) -> None:
+        findings = self.findings
+        findings.why_unscored = OUT_OF_BUDGET
         if self._can_afford_scores():
             self.case.reader.prepare_scores(self.case.facts, self.game.original)
         with self.game.allow(self._calls_within_caps()), suppress(BudgetExhaustedError):
@@ -114,9 +126,6 @@ class Run:
                 calls=self._calls_for_influence(),
                 progress=self.begin,
             )
-        if self.case.attribute is not None and self.case.facts:
-            self.begin("Attributing the retriever's scores")
-            findings.attribution = self.case.attribute()
 
     def deepen(self) -> None:
         """At depth deep, run every analysis with the budget that is left."""
@@ -133,11 +142,9 @@ class Run:
         """Another case's answer, such as a rephrasing's, paid for from this run's budget."""
         if not self.game.remaining:
             raise BudgetExhaustedError
-        other.reader.tokens = self.case.reader.tokens
-        (reply,) = other.reader.generate([other.facts])
-        self.case.reader.tokens = other.reader.tokens
+        answer = self.case.reader.pay_for(other.reader, other.facts)
         self.game.calls += 1
-        return reply.text
+        return answer
 
     def document(self) -> Explanation:
         """All that is known so far."""
@@ -152,34 +159,11 @@ class Run:
         shared = self.settings.depth == "deep" and self.settings.budget < 2**self.game.size
         return self.game.remaining // 2 if shared else self.game.remaining
 
-    def _is_logged(self, answer: str) -> bool:
-        logged = self.case.logged_answer
-        return logged is None or self.case.same(logged, answer)
-
-    def _logged_answer_appears(self) -> bool:
-        if self._is_logged(self.game.answer):
-            return True
-        retries = 0 if self.case.reader.deterministic else _RETRIES_FOR_LOGGED_ANSWER
-        with suppress(BudgetExhaustedError):
-            return any(self._is_logged(self.game.repeat(self.game.full)) for _ in range(retries))
-        return False
-
-    def _support_spans(self) -> None:
-        try:
-            bounds = spans_to_explain(self.game.answer, self.settings.span)
-        except InputError as error:
-            # The answer could not be known beforehand, so this must not cost the explanation.
-            self.findings.notes.append(str(error))
-            return
-        share = 1 if self.settings.depth == "quick" else 2
-        game = self.game
-        # Where the whole answer has no small proof, its sentences seldom have one.
-        is_doubtful = self.findings.proof.verdict == "undetermined" and self.settings.span is None
-        each = max(_CALLS_FOR_A_DOUBTFUL_SPAN, game.budget // 32) if is_doubtful else game.budget
-        with game.allow(game.remaining // share):
-            for start, end in bounds:
-                with game.allow(each):
-                    self.findings.spans.append(search_support(game, self.case.gists, start, end))
+    def _is_tested_by_claims(self, answer: str) -> bool:
+        """A test of sameness that the user chose is one of whole answers, and decides alone."""
+        reading = read_answer(self.case.query, answer)
+        is_chosen = self.explainer.own_same is not None or self.settings.same != "auto"
+        return len(reading.claims) > 1 and not reading.refuses and not is_chosen
 
     def _can_afford_scores(self) -> bool:
         """A server's scores cost a probe, and a request for each context already generated."""

@@ -12,6 +12,7 @@ from graph_store.writers.fields import FACT_COLUMNS, Marks, rows_of
 from graph_store.writers.graph import checked_suffix, write_lines
 from graph_store.writers.graphml import graphml_lines
 from graph_store.writers.spreadsheet import write_csv
+from kg_explain.document.claims import grounded_facts
 from kg_explain.document.explanation import Explanation
 
 SUBGRAPH_SUFFIXES = (".ttl", ".graphml", ".csv", ".cypher")
@@ -33,7 +34,9 @@ def export_subgraph(explanation: Explanation, path: str | os.PathLike[str]) -> N
         write_csv(path, FACT_COLUMNS + _MARKS, rows)
     elif suffix == ".graphml":
         nodes = explanation.levels.node.units if explanation.levels.node else []
-        influence = {node.id: {"influence": node.influence} for node in nodes}
+        influence = {
+            node.id: _known(node.model_dump(include={"influence", "reliance"})) for node in nodes
+        }
         write_lines(path, graphml_lines(facts, influence, _about(explanation)))
     elif suffix == ".cypher":
         write_lines(path, cypher_lines(facts, "Explained", _about(explanation)))
@@ -49,6 +52,7 @@ def _marked_facts(explanation: Explanation) -> Iterator[tuple[Fact, Marks]]:
             "rank": evidence.rank,
             "relevance": evidence.relevance,
             "influence": evidence.influence,
+            "reliance": evidence.reliance,
             "influence_error": edges.units[position].error if edges else None,
         }
         for role in _ROLES:
@@ -76,19 +80,22 @@ def _provenance(explanation: Explanation, facts: _Marked) -> Iterator[str]:
     yield from turtle.turtle_lines(fact for fact, _ in facts)
     name = hashlib.blake2b(repr(explanation.to_dict()).encode(), digest_size=8).hexdigest()
     run, answer = turtle.iri("run", name), turtle.iri("answer", name)
-    model = turtle.iri("model", explanation.setup.generator.name)
+    made_by = explanation.setup.generator
+    model_name = made_by.name if made_by else "unknown model"
+    model = turtle.iri("model", model_name)
     about_run = turtle.marked({"question": explanation.question})
     about_run.append(("prov:wasAssociatedWith", model))
     about_answer = [("prov:value", turtle.literal(explanation.answer))]
     about_answer += [("prov:wasGeneratedBy", run), *turtle.marked({"verdict": explanation.verdict})]
+    grounds = grounded_facts(explanation.claims)
     yield ""
     for position, (fact, marks) in enumerate(facts):
         statement, usage = turtle.iri("fact", fact.id), turtle.iri("usage", f"{name}-{position}")
         yield turtle.block(usage, "prov:Usage", [("prov:entity", statement), *turtle.marked(marks)])
         about_run += [("prov:used", statement), ("prov:qualifiedUsage", usage)]
-        if marks.get("sufficient") or marks.get("linking"):
+        if marks.get("sufficient") or marks.get("linking") or position in grounds:
             about_answer.append(("prov:wasDerivedFrom", statement))
-    label = ("rdfs:label", turtle.literal(explanation.setup.generator.name))
+    label = ("rdfs:label", turtle.literal(model_name))
     yield turtle.block(model, "prov:SoftwareAgent", [label])
     yield turtle.block(run, "prov:Activity", about_run)
     yield turtle.block(answer, "prov:Entity", about_answer)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from kg_explain.alignment import align, roles
 from kg_explain.case import Case
+from kg_explain.document.part import Status
 from kg_explain.document.scores import (
     Alignment,
     Attribution,
@@ -25,6 +26,9 @@ from perturb.units import (
     relation_units,
     source_units,
 )
+
+Reliance = tuple[list[float], bool]
+"""Each unit's share of the claims, and whether the shares are exact."""
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 NO_UNITS: dict[Level, str] = {
@@ -53,6 +57,7 @@ def score_levels(
     case: Case,
     units: Mapping[Level, Units],
     influences: Mapping[Level, Influence],
+    reliance: Mapping[Level, Reliance],
     attribution: Attribution | None,
     unknown: Mapping[str, str],
     proof: Sequence[int] | None,
@@ -63,14 +68,16 @@ def score_levels(
     scores: dict[str, Any] = {}
     alignments: dict[str, Any] = {}
     for level in LEVELS:
-        if level not in influences:
+        if level not in influences and level not in reliance:
             alignments[level] = LevelAlignment(reason=unknown[f"levels.{level}"])
             continue
-        rows = _rows(units[level], influences[level], retriever)
+        influence, shares = influences.get(level), reliance.get(level)
+        rows = _rows(units[level], influence, shares, retriever)
         alignments[level] = _align_rows(rows, level, case, retriever, units[level], seed)
-        scores[level] = _level_scores(influences[level], rows)
-    value = "log_probability" if influences and case.reader.can_score else "similarity"
-    levels = Levels.model_validate({"value": value if influences else None, **scores})
+        scores[level] = _level_scores(influence, shares, rows)
+    unscored = "claims" if reliance else "similarity"
+    value = "log_probability" if influences and case.reader.can_score else unscored
+    levels = Levels.model_validate({"value": value if scores else None, **scores})
     bridges = _bridges(levels.edge, proof)
     return levels, Alignment(basis=case.retrieval.order, bridges=bridges, **alignments)
 
@@ -110,14 +117,21 @@ class _RetrieverView:
         return pooled(level, shares)
 
 
-def _rows(units: Units, influence: Influence, retriever: _RetrieverView) -> list[dict[str, Any]]:
-    columns = {
-        "influence": influence.values,
-        "error": influence.errors,
-        "leave_one_out": influence.leave_one_out,
-        "alone": influence.alone,
-        "deleted": influence.deleted,
+def _rows(
+    units: Units, influence: Influence | None, shares: Reliance | None, retriever: _RetrieverView
+) -> list[dict[str, Any]]:
+    columns: dict[str, Sequence[float | None] | None] = {
+        "influence": [None] * len(units),
+        "reliance": shares[0] if shares else None,
     }
+    if influence is not None:
+        columns |= {
+            "influence": influence.values,
+            "error": influence.errors,
+            "leave_one_out": influence.leave_one_out,
+            "alone": influence.alone,
+            "deleted": influence.deleted,
+        }
     return [
         {
             "id": unit.id,
@@ -148,7 +162,7 @@ def _align_rows(
     # The question's own entities are in every retrieved path, and would inflate the figure.
     compared = [i for i, row in enumerate(rows) if level != "node" or row["id"] not in case.topic]
     scores = [relevance[i] for i in compared]
-    influence = [rows[i]["influence"] for i in compared]
+    influence = [rows[i].get("reliance", rows[i]["influence"]) for i in compared]
     attribution = [rows[i]["attribution"] for i in compared]
     alignment = align(scores, influence, None if None in attribution else attribution, seed)
     if alignment.warg is not None:
@@ -157,7 +171,12 @@ def _align_rows(
     return alignment
 
 
-def _level_scores(influence: Influence, rows: list[dict[str, Any]]) -> LevelScores:
+def _level_scores(
+    influence: Influence | None, shares: Reliance | None, rows: list[dict[str, Any]]
+) -> LevelScores:
+    if influence is None:
+        status: Status = "exact" if shares and shares[1] else "estimated"
+        return LevelScores(method="claims", status=status, units=[UnitScore(**row) for row in rows])
     return LevelScores(
         method=influence.method,
         status=influence.status,

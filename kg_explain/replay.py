@@ -1,10 +1,12 @@
 """Running a document's claims again, past every cache."""
 
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from kg_explain.case import Case
 from kg_explain.document.explanation import Explanation
+from kg_explain.pipeline.judges import targeting
 from perturb.game import Context
 
 # A generator that may vary gets the better of five runs before a claim is called broken.
@@ -29,6 +31,13 @@ class Replay:
         self.facts = [*case.facts, *(evidence.to_fact() for evidence in explanation.ledger.added)]
         self.full: Context = tuple(range(len(case.facts)))
         self._answers: dict[Context, list[str]] = {}
+
+    def of_claim(self, claim: int | None) -> "Replay":
+        """The same replay, in which an answer holds while it makes this claim."""
+        other = copy.copy(self)
+        if claim is not None:
+            other.case = targeting(self.case, self.explanation.claims[claim].statement)
+        return other
 
     def without(self, removed: Iterable[int]) -> Context:
         """The evidence, in its order, less these facts."""

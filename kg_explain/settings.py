@@ -12,6 +12,7 @@ from kg_explain.document.record import Depth
 from kg_explain.generators.template import Template
 
 Positive = Annotated[int, Field(ge=1)]
+Money = Annotated[float, Field(ge=0)]
 Method = Literal["adaptive", "kernel-shap", "pmcshap", "contextcite", "leave-one-out"]
 Sameness = Literal["auto", "text", "entities", "embedding", "judge"]
 
@@ -28,6 +29,9 @@ class Settings(BaseModel):
     method: Method = "adaptive"
     same: Sameness = "auto"
     span: str | None = None
+    checker: str | None = None
+    checker_url: str | None = None
+    price: tuple[Money, Money] | None = None
 
     top_k: Positive = DEFAULT_TOP_K
     encoder: str | None = None
@@ -47,10 +51,18 @@ class Settings(BaseModel):
     cache: bool = True
     cache_id: str | None = None
 
-    @field_validator("model", "encoder", mode="before")
+    @field_validator("model", "encoder", "checker", mode="before")
     @classmethod
     def _folder_as_text(cls, value: object) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _price_as_pair(cls, value: object) -> object:
+        pair = value.split(",") if isinstance(value, str) else value
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise ValueError("give the money for a million input and output tokens, as in 2.5,10")
+        return pair
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -63,7 +75,7 @@ class Settings(BaseModel):
             settings = cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:
             fault = error.errors()[0]
-            rule = fault["msg"].replace("Input should", "it should")
+            rule = fault["msg"].replace("Input should", "it should").removeprefix("Value error, ")
             raise InputError(f"{fault['loc'][0]} cannot be {fault['input']!r}: {rule}.") from None
         if settings.template is not None:
             Template(settings.template)
@@ -71,4 +83,4 @@ class Settings(BaseModel):
 
     def changed(self, **options: Any) -> Self:
         """These settings with some options replaced."""
-        return self.of(**{**self.model_dump(), **options})
+        return self.of(**{**self.model_dump(exclude_unset=True), **options})

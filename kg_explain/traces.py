@@ -60,7 +60,9 @@ def parse_trace(record: object) -> Trace:
         raise InputError("The evidence must be a list of facts or passages.")
     items = list(items)
     facts = _distinct([_fact(item, number) for number, item in enumerate(items, 1)])
-    answer = record.get("answer")
+    answer, messages = record.get("answer"), _messages(record.get("messages"))
+    if messages and len(messages) > 1 and _is_reply(messages[-1]):
+        answer, messages = messages[-1].content if answer is None else answer, messages[:-1]
     return Trace(
         question=check_question(record.get("question")),
         facts=facts,
@@ -71,7 +73,7 @@ def parse_trace(record: object) -> Trace:
             if isinstance(item, Mapping) and item.get("reference") is not None
         },
         answer=None if answer is None else _text(answer, "The answer"),
-        messages=_messages(record.get("messages")),
+        messages=messages,
     )
 
 
@@ -188,6 +190,11 @@ def _messages(value: object) -> Messages | None:
     if not isinstance(value, list | tuple):
         raise InputError("The messages must be a list of objects with a role and content.")
     return tuple(_message(item, number) for number, item in enumerate(value, 1))
+
+
+def _is_reply(message: Message) -> bool:
+    """A last turn of the assistant is its answer, unless it only opens one, as "Answer:" does."""
+    return message.role == "assistant" and not message.content.rstrip().endswith(":")
 
 
 def _message(item: object, number: int) -> Message:

@@ -4,17 +4,22 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from graph_store.names import mentions
 from kg_explain.alignment import warg
+from kg_explain.answers.recurrence import Recurrence
 from kg_explain.case import Case
+from kg_explain.claim_checks import claim_checks, is_judged_whole
 from kg_explain.deep.change_checks import deep_checks
 from kg_explain.document.explanation import Explanation
 from kg_explain.levels import LEVELS, pooled
+from kg_explain.pipeline.judges import ProofJudge
 from kg_explain.replay import Check, Replay, all_of
-from perturb.clues import Clues
+from perturb.game import Game
 from perturb.oracle import Reply
-from perturb.verdict import abstains, judge_connection
+from perturb.verdict import judge_memory, judge_proof
 
 _SCORES_REPLAYED = 6
+_HOP_CALLS = 8
 # In nats. Hosted models and bfloat16 round differently from batch to batch.
 _EXACT_TOLERANCE, _ROUGH_TOLERANCE = 0.02, 0.75
 
@@ -35,9 +40,20 @@ class Verification:
 
 def verify_case(explanation: Explanation, case: Case) -> Verification:
     """Put each claim to the case's generator."""
-    case.reader.cache = None
+    case.reader.cache = case.query.checker.cache = None
     replay = Replay(explanation, case)
-    groups = (_answer, _sufficient, _necessary, _verdict, _spans, _scores, _arithmetic, deep_checks)
+    whole = (_answer, _verdict) if is_judged_whole(explanation) else ()
+    sets = (_sufficient, _necessary, _no_facts)
+    groups = (
+        *whole[:1],
+        *sets,
+        *whole[1:],
+        claim_checks,
+        _spans,
+        _scores,
+        _arithmetic,
+        deep_checks,
+    )
     return Verification(tuple(check for group in groups for check in group(replay)))
 
 
@@ -94,29 +110,48 @@ def _necessary(replay: Replay) -> Iterator[Check]:
         yield all_of("Putting any one of them back restores it", returns)
 
 
+def _no_facts(replay: Replay) -> Iterator[Check]:
+    e = replay.explanation
+    answer = e.proof.answer_without_facts
+    if answer is None:
+        return
+    claim = f'With no facts the model says "{answer}"'
+    if not any(answer in entry.answers for entry in e.ledger.entries if not entry.facts):
+        yield Check(claim, False, "the saved evaluations say otherwise")
+    elif not (e.proof.noise and e.proof.noise.changed):
+        yield replay.gives(claim, (), answer)
+
+
 def _verdict(replay: Replay) -> Iterator[Check]:
     e, case = replay.explanation, replay.case
-    if e.verdict in ("unstable", "undetermined"):
+    is_proved = e.sufficient is not None and e.proof.sufficient_minimality != "cut_short"
+    if e.verdict == "unstable" or (e.verdict == "undetermined" and not is_proved):
         return
-    clues = Clues(case.facts, e.question, case.topic, e.answer)
+    judge = ProofJudge(case)
     verdict: str
-    if abstains(clues):
+    if judge.refuses(e.answer):
         verdict = "abstained"
     elif replay.gives("", (), e.answer).holds:
-        verdict = "memory"
-    elif e.sufficient is None:
+        verdict = judge_memory(judge, e.answer).verdict
+    elif not is_proved:
         verdict = "undetermined"
     else:
-        verdict = judge_connection(clues, [*e.sufficient, *(e.linking or ())]).verdict
+        # A hop test that the budget or the generator stopped is not held against the document.
+        game = Game(case.facts, case.reader, _HOP_CALLS, same=case.same, original=Reply(e.answer))
+        finding = judge_proof(game, judge, [*(e.sufficient or ()), *(e.linking or ())])
+        was_cut = e.linking is None or (finding.hop_tests and not e.proof.hop_tests)
+        verdict = e.verdict if was_cut and e.verdict == "undetermined" else finding.verdict
     yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
 
 
 def _spans(replay: Replay) -> Iterator[Check]:
-    for span in replay.explanation.spans:
+    """Format 1 has spans in place of claims."""
+    recurrence = Recurrence(replay.case.query)
+    for span in replay.explanation.spans if "claims" in replay.explanation.unknown else ():
         if span.facts is not None and span.status == "exact":
 
             def stated(answer: str, text: str = span.text) -> bool:
-                return replay.case.gists.states(answer, text)
+                return mentions(answer, text) or bool(recurrence.made(text, answer).made)
 
             source = "Its supporting facts give" if span.facts else "With no facts the model says"
             yield replay.check(f'{source} "{span.text}"', tuple(sorted(span.facts)), stated)
@@ -134,7 +169,7 @@ def _scores(replay: Replay) -> Iterator[Check]:
     again = reader.score(contexts, Reply(e.answer, ended=e.ledger.answer_ended))
     gap = max(abs(new.log_prob - old) for new, (_, old) in zip(again, sample, strict=True))
     made_by = e.setup.generator
-    rough = made_by.kind == "hosted" or made_by.dtype == "bfloat16"
+    rough = made_by is not None and (made_by.kind == "hosted" or made_by.dtype == "bfloat16")
     yield Check(
         f"{len(sample)} of the {len(scored)} saved scores come back",
         gap <= (_ROUGH_TOLERANCE if rough else _EXACT_TOLERANCE),
@@ -146,7 +181,8 @@ def _arithmetic(replay: Replay) -> Iterator[Check]:
     e = replay.explanation
     if e.levels.edge is None:
         return
-    agree = [fact.influence for fact in e.evidence] == [u.influence for u in e.levels.edge.units]
+    pairs = zip(e.evidence, e.levels.edge.units, strict=True)
+    agree = all((f.influence, f.reliance) == (u.influence, u.reliance) for f, u in pairs)
     yield Check("Each fact's influence is its edge's", agree)
     wrong = [level for level in LEVELS if not _warg_follows(e, level)]
     yield Check("WARG follows from the saved scores", not wrong, ", ".join(wrong))
@@ -163,7 +199,7 @@ def _warg_follows(e: Explanation, level: str) -> bool:
         relevance = [
             pooled(level, [-(e.evidence[i].rank or 0) for i in unit.facts]) for unit in compared
         ]
-    again = warg(relevance, [unit.influence for unit in compared])
+    again = warg(relevance, [unit.effect for unit in compared])
     return stated == again or (None not in (stated, again) and abs(stated - again) < 1e-6)
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from graph_store.facts import Fact
 from graph_store.names import fold
+from perturb.overlap import answer_words
 from perturb.paths import Walk, mean_relevance, named_nodes, reached, walks_from
-from perturb.sameness import answer_words
 
 _GUESSES_OF_A_KIND = 2
 

@@ -1,12 +1,14 @@
 """The one object that every method asks what happens with a given list of facts."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
 from perturb.oracle import BudgetExhaustedError, Oracle, Reply, Score, Slopes
-from perturb.sameness import same_text, token_f1
+from perturb.overlap import token_f1
 
 Context = tuple[int, ...]
 """Indices into `Game.facts`, in prompt order."""
@@ -40,8 +42,7 @@ class Game:
         oracle: Oracle,
         budget: int,
         *,
-        same: Callable[[str, str], bool] = same_text,
-        similarity: Callable[[str, str], float] = token_f1,
+        same: Callable[[str, str], bool] = operator.eq,
         original: Reply | None = None,
     ) -> None:
         self.facts = list(facts)
@@ -56,7 +57,8 @@ class Game:
         self.tokens = 0
         self.margin = 1
         """By how many votes an answer must lead. Raised when the generator proves noisy."""
-        self._similarity = similarity
+        self.likeness: Callable[[str], float] = self._likeness
+        """An answer's value where the generator cannot score."""
         self._full_replies: dict[str, Reply] = {}
         self.original: Reply = original or self._generate([self.full])[0]
 
@@ -115,7 +117,7 @@ class Game:
         """The original answer's log-probability, or without scoring its likeness to the new one."""
         if self.oracle.can_score:
             return [score.log_prob for score in self.scores(contexts)]
-        return [self._likeness(answer) for answer in self.answers(contexts)]
+        return [self.likeness(answer) for answer in self.answers(contexts)]
 
     def scores(self, contexts: Sequence[Context]) -> list[Score]:
         """The original answer's score for each context. Needs a generator that can score."""
@@ -145,6 +147,23 @@ class Game:
     def repeat_all(self, contexts: Sequence[Context]) -> list[str]:
         """`repeat` for several contexts, in one batch."""
         return [reply.text for reply in self._generate(contexts, fresh=True)]
+
+    def sample(self, contexts: Sequence[Context]) -> list[str]:
+        """An answer for each context that no earlier call gave, if the generator can vary."""
+        if self.oracle.deterministic:
+            return self.answers(contexts)
+        self._check_budget(len(contexts))
+        new = [c for c in dict.fromkeys(contexts) if not self._known(c).answers]
+        first = dict(zip(new, self._generate(new), strict=True))
+        return [first.pop(c).text if c in first else self.repeat(c) for c in contexts]
+
+    def attempt(self, context: Context) -> str | None:
+        """The answer for a context with changed facts; None if the generator fails on them."""
+        try:
+            return self.answers([context])[0]
+        except KGExplainError:
+            self.calls += min(self.remaining, 1)
+            return None
 
     def tally(self, context: Context) -> list[list[str]]:
         """The answers seen for a context, grouped by sameness, the commonest first."""
@@ -219,7 +238,7 @@ class Game:
         return greedy and not known.answers and self.margin == 1
 
     def _likeness(self, answer: str) -> float:
-        return 1.0 if self.same(self.answer, answer) else self._similarity(self.answer, answer)
+        return 1.0 if self.same(self.answer, answer) else token_f1(self.answer, answer)
 
     def _facts_of(self, contexts: Sequence[Context]) -> list[list[Fact]]:
         return [[self.facts[index] for index in context] for context in contexts]

@@ -15,6 +15,10 @@ class Reply:
     tokens: int = 0
     ended: bool = True
     cached: bool = False
+    output_tokens: int = 0
+    """The part of `tokens` that the generator wrote."""
+    estimated: bool = False
+    """Whether the tokens were estimated from the text."""
 
 
 @dataclass(frozen=True)

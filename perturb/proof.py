@@ -4,9 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from perturb.claims import Claims, ClaimSearch, rambles
 from perturb.clues import Clues
 from perturb.game import Context, Game
+from perturb.hops import HopTest
 from perturb.minimal import Found, Minimality
 from perturb.noise import (
     CLAIM_MARGIN,
@@ -19,22 +19,22 @@ from perturb.noise import (
     too_varied,
 )
 from perturb.oracle import BudgetExhaustedError
-from perturb.verdict import Finding, Verdict, abstains, judge_connection
+from perturb.proof_search import ProofSearch, ProofSets, rambles
+from perturb.verdict import AnswerJudge, Finding, Verdict, judge_memory, judge_proof
 
-_ABSTAINED = Finding("abstained", "The model gave no answer, so there is nothing to prove.")
-_MEMORY = Finding("memory", "The model gives this answer with no facts at all.")
+ABSTAINED = Finding("abstained", "The model gave no answer, so there is nothing to prove.")
 _UNDETERMINED = Finding(
     "undetermined", "The budget ran out before the proof was complete. Raise it to get a verdict."
 )
 _RAMBLING = Finding(
     "undetermined",
     "The answer ran on to the length limit, and no small set of facts gave it again. "
-    "Ask for a short answer in the prompt, or raise the budget.",
+    "Ask for a short answer in the prompt, or raise --max-new-tokens.",
 )
 _FRAGILE = Finding(
     "undetermined",
     "Nearly every removal gives yet another answer, and no small set of facts gave this one again. "
-    "The model may be guessing. Raise the budget to search further.",
+    "The model may be guessing, so the search was given up.",
 )
 _TOO_VARIED = "The same prompt gives answers too varied to explain. Try a temperature of 0."
 _TOO_FEW_VOTES = (
@@ -54,15 +54,20 @@ class Proof:
     necessary: tuple[int, ...] | None = None
     sufficient_minimality: Minimality | None = None
     necessary_minimality: Minimality | None = None
+    answer_with_sufficient: str | None = None
     answer_without_necessary: str | None = None
     answer_without_facts: str | None = None
     connection_tested: bool = False
+    hop_tests: tuple[HopTest, ...] = ()
+    still_stated: str | None = None
+    gave_up: bool = False
+    """Whether the search stopped with budget left, because it was getting nowhere."""
     answer_nodes: dict[str, str] = field(default_factory=dict)
     repeats: int = 0
     changed: int = 0
 
 
-def find_proof(game: Game, question: str, topic: Collection[str]) -> Proof:
+def find_proof(game: Game, question: str, topic: Collection[str], judge: AnswerJudge) -> Proof:
     """Find the verdict within the game's budget. `topic` holds the question's entity ids.
 
     If the generator proves noisy the game is left voting, and its answer may have changed.
@@ -71,30 +76,41 @@ def find_proof(game: Game, question: str, topic: Collection[str]) -> Proof:
     try:
         watch.check_answer()
         clues = Clues(game.facts[: game.size], question, topic, game.answer)
-        claims = _search(game, clues, watch)
-        watch.check_claims(claims.resting_on(game))
-        proof = _conclude(game, clues, claims)
+        sets = _search(game, clues, watch, judge)
+        watch.check_claims(sets.resting_on(game))
+        proof = _conclude(game, clues, sets, judge)
     except NoiseFoundError:
         game.margin = SEARCH_MARGIN
         proof = Proof("unstable", _TOO_FEW_VOTES)
         with suppress(BudgetExhaustedError):
-            proof = _prove_by_voting(game, question, topic, watch)
+            proof = _prove_by_voting(game, question, topic, watch, judge)
     repeats, changed = noise_counts(game)
     return replace(proof, repeats=repeats, changed=changed)
 
 
-def _search(game: Game, clues: Clues, watch: NoiseWatch) -> Claims:
-    return Claims() if abstains(clues) else ClaimSearch(game, clues, watch.holds).run()
+def find_sets(game: Game, question: str, topic: Collection[str]) -> Proof:
+    """The three sets alone, with no verdict, for a generator that cannot vary."""
+    clues = Clues(game.facts[: game.size], question, topic, game.answer)
+    sets = ProofSearch(game, clues, NoiseWatch(game).holds).run()
+    return _with_sets(game, clues, sets, _UNDETERMINED)
 
 
-def _prove_by_voting(game: Game, question: str, topic: Collection[str], watch: NoiseWatch) -> Proof:
+def _search(game: Game, clues: Clues, watch: NoiseWatch, judge: AnswerJudge) -> ProofSets:
+    return (
+        ProofSets() if judge.refuses(game.answer) else ProofSearch(game, clues, watch.holds).run()
+    )
+
+
+def _prove_by_voting(
+    game: Game, question: str, topic: Collection[str], watch: NoiseWatch, judge: AnswerJudge
+) -> Proof:
     """Search on light votes, and again whenever a heavy vote overturns what a claim rests on."""
     if not settle_answer(game):
         return Proof("unstable", _TOO_VARIED)
     clues = Clues(game.facts[: game.size], question, topic, game.answer)
     while True:
-        claims = _search(game, clues, watch)
-        contexts = claims.resting_on(game)
+        sets = _search(game, clues, watch, judge)
+        contexts = sets.resting_on(game)
         before = [watch.holds(context) for context in contexts]
         # One at a time: once a vote is overturned, the rest may no longer matter.
         for context, held in zip(contexts, before, strict=True):
@@ -104,40 +120,53 @@ def _prove_by_voting(game: Game, question: str, topic: Collection[str], watch: N
         else:
             if too_varied(game, [game.full, *contexts]):
                 return Proof("unstable", _TOO_VARIED)
-            proof = _conclude(game, clues, claims)
-            return Proof("unstable", _TOO_FEW_VOTES) if proof.verdict == "undetermined" else proof
+            proof = _conclude(game, clues, sets, judge)
+            return (
+                Proof("unstable", _TOO_FEW_VOTES) if proof.reason == _UNDETERMINED.reason else proof
+            )
 
 
-def _conclude(game: Game, clues: Clues, claims: Claims) -> Proof:
-    finding = _finding(clues, claims)
-    if finding is _UNDETERMINED and claims.fragile:
+def _conclude(game: Game, clues: Clues, sets: ProofSets, judge: AnswerJudge) -> Proof:
+    finding = _finding(game, sets, judge)
+    if finding is _UNDETERMINED and sets.fragile:
         finding = _RAMBLING if rambles(game) else _FRAGILE
-    necessary = _indices(claims.necessary)
+    return _with_sets(game, clues, sets, finding)
+
+
+def _with_sets(game: Game, clues: Clues, sets: ProofSets, finding: Finding) -> Proof:
+    sufficient, necessary = _indices(sets.sufficient), _indices(sets.necessary)
     return Proof(
         finding.verdict,
         finding.reason,
-        sufficient=_indices(claims.sufficient),
-        linking=claims.linking,
+        sufficient=sufficient,
+        linking=sets.linking,
         necessary=necessary,
-        sufficient_minimality=claims.sufficient.minimality if claims.sufficient else None,
-        necessary_minimality=claims.necessary.minimality if claims.necessary else None,
+        sufficient_minimality=sets.sufficient.minimality if sets.sufficient else None,
+        necessary_minimality=sets.necessary.minimality if sets.necessary else None,
+        answer_with_sufficient=_seen(game, sufficient) if sufficient else None,
         answer_without_necessary=_seen(game, game.without(necessary)) if necessary else None,
         answer_without_facts=_seen(game, ()),
         connection_tested=finding.connection_tested,
+        hop_tests=finding.hop_tests,
+        still_stated=finding.still_stated,
+        gave_up=sets.fragile,
         answer_nodes=clues.answer_nodes,
     )
 
 
-def _finding(clues: Clues, claims: Claims) -> Finding:
-    if abstains(clues):
-        return _ABSTAINED
-    if claims.sufficient is None or claims.sufficient.minimality == "cut_short":
+def _finding(game: Game, sets: ProofSets, judge: AnswerJudge) -> Finding:
+    if judge.refuses(game.answer):
+        return ABSTAINED
+    if sets.sufficient is None or sets.sufficient.minimality == "cut_short":
         return _UNDETERMINED
-    if not claims.sufficient.items:
-        return _MEMORY
-    finding = judge_connection(clues, [*claims.sufficient.items, *(claims.linking or ())])
+    if not sets.sufficient.items:
+        return judge_memory(judge, game.answer)
+    try:
+        finding = judge_proof(game, judge, [*sets.sufficient.items, *(sets.linking or ())])
+    except BudgetExhaustedError:
+        return _UNDETERMINED
     # The linking facts that there was no budget to test might have closed the gap.
-    return _UNDETERMINED if finding.verdict == "shortcut" and claims.linking is None else finding
+    return _UNDETERMINED if finding.verdict == "shortcut" and sets.linking is None else finding
 
 
 def _indices(found: Found[int] | None) -> tuple[int, ...] | None:

@@ -8,13 +8,14 @@ from graph_store.errors import InputError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model import Messages
+from kg_explain.generators.reader import estimated_tokens
 from kg_explain.generators.remote_reader import RemoteReply, final_words
 from kg_explain.user_code import call_user_code
 from perturb.oracle import Reply
 
 
 class FrameworkModel:
-    """A `LanguageModel` that only generates, and whose tokens cannot be seen."""
+    """A `LanguageModel` that only generates, and whose tokens can only be estimated."""
 
     can_score = False
     deterministic = False
@@ -30,8 +31,12 @@ class FrameworkModel:
         raise InputError("A framework's tokens cannot be counted. Limit it with `budget`.")
 
     def generate(self, prompts: Sequence[Messages]) -> list[Reply]:
-        answers = (call_user_code("The framework's model", self._send, p) for p in prompts)
-        return [RemoteReply(final_words(str(answer or ""))) for answer in answers]
+        return [self._reply(prompt) for prompt in prompts]
+
+    def _reply(self, prompt: Messages) -> Reply:
+        answer = str(call_user_code("The framework's model", self._send, prompt) or "")
+        read = sum(len(message.content) for message in prompt)
+        return RemoteReply(final_words(answer), **estimated_tokens(read, answer))
 
 
 def require(module: str, extra: str) -> Any:

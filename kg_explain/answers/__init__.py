@@ -1,1 +1,1 @@
-"""Reading answers: when two are the same, and what supports each part of one."""
+"""All reading of answers: claims, the checker, equivalence, refusals, citations, correctness."""

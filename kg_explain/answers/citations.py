@@ -6,7 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from graph_store.facts import Fact
 from kg_explain.document.proof import Citation
 
-_BRACKETS = re.compile(r"\[\^?([^\[\]\n]{1,200})\]|\((?:sources?|see):\s*([^()\n]{1,200})\)", re.I)
+_BRACKETS = re.compile(
+    r"\[\^?([^\[\]\n]{1,200})\]|\((?:sources?|see):\s*([^()\n]{1,200})\)"
+    r"|\(?\b((?:passage|document|source|fact)s? \d{1,3}"
+    r"(?:(?:,|,? and|,? &) (?:passage )?\d{1,3})*)\b\)?",
+    re.I,
+)
 _TABLE_ROWS = re.compile(r"([A-Za-z]+)\s*\(([^()]*)\)")
 _NUMBERED = re.compile(r"(?:(?:fact|doc|document|passage|source|ref)\W*)?(\d{1,6})", re.I)
 _RANGE = re.compile(r"(\d{1,3})\s*[-–]\s*(\d{1,3})")
@@ -25,13 +30,12 @@ def line_label(line: str) -> str | None:
     return found and (found[1] or found[2])
 
 
-def check_citations(
-    answer: str,
-    facts: Sequence[Fact],
-    references: Mapping[str, str],
-    influential: Collection[int] | None,
-) -> list[Citation]:
-    """Each reference once: the facts that it points to, and whether any of them mattered."""
+def cited_facts(
+    text: str, facts: Sequence[Fact], references: Mapping[str, str]
+) -> dict[str, list[int]]:
+    """For each reference in a text, the facts that it points to."""
+    if not _BRACKETS.search(text):
+        return {}
     cited: dict[str, list[int]] = {}
     for index, fact in enumerate(facts):
         # Where the prompt numbers nothing, a number can only mean a position.
@@ -39,10 +43,16 @@ def check_citations(
         for name in {own, *(source.document for source in fact.sources)}:
             if name:
                 cited.setdefault(_key(name), []).append(index)
-    markers = (marker for found in _BRACKETS.finditer(answer) for marker in _markers(found, cited))
+    markers = (marker for found in _BRACKETS.finditer(text) for marker in _markers(found, cited))
+    return {marker: cited.get(_key(marker), []) for marker in markers}
+
+
+def check_citations(
+    cited: Mapping[str, list[int]], influential: Collection[int] | None
+) -> list[Citation]:
+    """Each reference of the answer, and whether any of its facts mattered."""
     citations = []
-    for marker in dict.fromkeys(markers):
-        found = cited.get(_key(marker), [])
+    for marker, found in cited.items():
         mattered = (
             None if influential is None and found else bool({*found} & {*(influential or ())})
         )
@@ -53,7 +63,7 @@ def check_citations(
 
 
 def _markers(found: re.Match[str], known: Collection[str]) -> Iterator[str]:
-    inside = found[1] or found[2]
+    inside = found[1] or found[2] or ",".join(re.findall(r"\d+", found[3]))
     if inside.lower().startswith("data:"):
         for table, rows in _TABLE_ROWS.findall(inside):
             yield from (f"{table} ({row})" for row in re.findall(r"\d+", rows))

@@ -1,15 +1,17 @@
 """The kinds of sameness that a user can choose."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from graph_store.errors import InputError
-from kg_explain.answers.gist import GistReader
+from kg_explain.answers.equivalence import same_answer, same_text
+from kg_explain.answers.query import Query, final_text
+from kg_explain.answers.words import keys
 from kg_explain.generators.model import Message
 from kg_explain.generators.model_reader import ModelReader
 from kg_explain.generators.reader import Reader
 from kg_explain.retrieval.encoder import Encoder
-from perturb.sameness import answer_words, same_text
+from perturb.paths import named_nodes
 
 Same = Callable[[str, str], bool]
 
@@ -21,7 +23,7 @@ _JUDGE = (
 
 
 def choose_sameness(
-    kind: str, gists: GistReader, reader: Reader, encoder: Callable[[], Encoder]
+    kind: str, query: Query, reader: Reader, encoder: Callable[[], Encoder]
 ) -> Same:
     """The test for one question. Answers that are equal as text are the same under every kind."""
     if kind == "text":
@@ -32,12 +34,25 @@ def choose_sameness(
         if not isinstance(reader, ModelReader):
             raise InputError("A judge needs a model. With a function, pass your own as `same`.")
         return or_equal_text(lambda *pair: _judge(reader, *pair))
-    return or_equal_text(gists.same_entities if kind == "entities" else gists.same_gist)
+    return or_equal_text(partial(_same_entities if kind == "entities" else same_answer, query))
 
 
 def or_equal_text(same: Same) -> Same:
     """Ask `same` only of answers that differ, and only once."""
     return cache(lambda first, second: same_text(first, second) or bool(same(first, second)))
+
+
+def by_user(same: Same) -> Same:
+    """The user's own test, which decides alone unless two answers are one and the same text."""
+    return cache(lambda first, second: first == second or bool(same(first, second)))
+
+
+def _same_entities(query: Query, first: str, second: str) -> bool:
+    ours, theirs = (
+        named_nodes(query.facts, final_text(answer)).keys() - query.topic
+        for answer in (first, second)
+    )
+    return bool(ours) and ours == theirs
 
 
 def _cosine(encoder: Encoder, first: str, second: str) -> float:
@@ -47,4 +62,4 @@ def _cosine(encoder: Encoder, first: str, second: str) -> float:
 
 def _judge(reader: ModelReader, first: str, second: str) -> bool:
     prompt = _JUDGE.format(question=reader.question, first=first, second=second)
-    return answer_words(reader.ask((Message("user", prompt),)))[:1] == ["yes"]
+    return keys(reader.ask((Message("user", prompt),)))[:1] == ["yes"]

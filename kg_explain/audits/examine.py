@@ -9,11 +9,12 @@ from statistics import fmean
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.names import mentions
 from kg_explain.alignment import used_units
+from kg_explain.answers.correctness import is_correct, overlaps
 from kg_explain.audits import gold
-from kg_explain.audits.correctness import is_correct, overlaps
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import FactUse, Measures, Result, Stage
 from kg_explain.case import Case
+from kg_explain.document.claims import grounded_facts
 from kg_explain.document.explanation import Explanation
 from kg_explain.explainer import Explainer
 from kg_explain.explaining import Run
@@ -81,7 +82,11 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         **fragility,
         **overlaps(e.answer, item.answers),
     )
-    correct = is_correct(e, item.answers) if item.answers else None
+    correct = (
+        e.verdict != "abstained" and is_correct(case.query, e.answer, item.answers)
+        if item.answers
+        else None
+    )
     result = Result(
         id=item.id,
         key=item.key,
@@ -97,15 +102,25 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         proof_rank=max((use.rank for use in uses if use.in_proof and use.rank), default=None),
         gold_rank=gold.depth_needed(item, retrieved) if case.ranks and found == 1 else None,
         left_out=len(case.left_out),
+        prompt_cut=case.reader.cut() is not None,
+        out_of_budget=e.verdict == "undetermined" and "Raise it" in e.proof.reason,
         calls=e.cost.calls,
         facts=uses,
     )
     return Outcome(result, e)
 
 
+def _proof_facts(e: Explanation) -> set[int]:
+    return {*(e.sufficient or ()), *(e.linking or ()), *grounded_facts(e.claims)}
+
+
 def _fact_uses(e: Explanation, critical: Collection[int]) -> list[FactUse]:
-    proof = {*(e.sufficient or ()), *(e.linking or ())}
-    influential = used_units([fact.influence or 0.0 for fact in e.evidence])
+    proof = _proof_facts(e)
+    effects = [unit.effect for unit in e.levels.edge.units] if e.levels.edge else []
+    influential = {i for i, is_used in enumerate(used_units(effects)) if is_used}
+    # A fact that states an untested claim cannot be called unused.
+    stated = (claim for claim in e.claims if claim.verdict == "supported" and e.sufficient is None)
+    influential |= {index for claim in stated for index in claim.facts}
     return [
         FactUse(
             **fact.model_dump(
@@ -115,7 +130,7 @@ def _fact_uses(e: Explanation, critical: Collection[int]) -> list[FactUse]:
             object=fact.object[:200],
             sources=list(dict.fromkeys(source.document for source in fact.sources)),
             in_proof=index in proof,
-            used=index in proof or index in (e.necessary or ()) or bool(influential[index]),
+            used=index in proof or index in (e.necessary or ()) or index in influential,
             critical=index in critical,
             bridge=index in (e.alignment.bridges or ()),
         )
@@ -127,7 +142,7 @@ def _critical(run: Run) -> set[int]:
     """The facts whose removal alone changes the answer. Those of the proof are tried."""
     game, found = run.game, set()
     with suppress(BudgetExhaustedError):
-        for index in run.findings.proof_facts or ():
+        for index in run.findings.proof_facts or () if run.findings.sets.sufficient else ():
             if not game.holds([game.without([index])])[0]:
                 found.add(index)
     return found
@@ -156,7 +171,7 @@ def _fragility(run: Run, item: Item) -> dict[str, float]:
 
 
 def _confidence(run: Run) -> float | None:
-    if run.findings.reproduced and run.case.reader.can_score:
+    if run.findings.regenerated is None and run.case.reader.can_score:
         with suppress(BudgetExhaustedError):
             return math.exp(min(run.game.values([run.game.full])[0], 0))
     return None
@@ -217,7 +232,8 @@ def _stage(item: Item, case: Case, e: Explanation, measures: Measures) -> Stage:
         return "cut_from_prompt"
     if e.verdict == "memory":
         return "answered_from_memory"
-    proof = [case.facts[index] for index in (*(e.sufficient or ()), *(e.linking or ()))]
+    main = {i for claim in e.claims if claim.main and e.sufficient is None for i in claim.facts}
+    proof = [case.facts[index] for index in sorted(_proof_facts(e) | main)]
     others = [f for f in proof if not any(gold.states(f, triple) for triple in item.gold_facts)]
     given = [e.answer, *(node.label for node in e.answer_entities)]
     misled = any(gold.holds_answer(fact, given) for fact in others)

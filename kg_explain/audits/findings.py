@@ -95,6 +95,11 @@ def _by_question(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
         evidence = f"{len(failed)} of {len(rows)}. The first: {failed[0].error}"
         advice = "Mend the cause and run the same command: only these are tried again."
         yield _finding(_WRONG, "Some questions could not be explained", evidence, advice, failed)
+    if cut := [row for row in done if row.prompt_cut]:
+        evidence = f"It was seen to for {len(cut)} of {len(done)} questions."
+        advice = "These results are unsafe. Enlarge its window, clear the cache and audit again."
+        # It undermines every other finding, so it comes first.
+        yield _finding(len(rows), "The server cuts the prompt", evidence, advice, cut)
     trusted = [row for row in done if row.correct is not False]
     kinds = (
         (
@@ -123,9 +128,21 @@ def _by_question(rows: Sequence[Row]) -> Iterator[tuple[float, Finding]]:
         ),
         (
             "The budget is too small for a verdict",
-            [row for row in done if row.verdict == "undetermined"],
+            [row for row in done if row.out_of_budget],
             "Undetermined",
             "Raise --budget.",
+        ),
+        (
+            "Some answers could not be judged",
+            [row for row in done if row.verdict == "undetermined" and not row.out_of_budget],
+            "Undetermined",
+            "Each explanation gives its reason.",
+        ),
+        (
+            "Answers make claims that the evidence does not state",
+            [row for row in done if row.verdict == "unsupported"],
+            "With an unsupported or contradicted claim",
+            "Open their pages, which show those claims first.",
         ),
     )
     for title, touched, what, advice in kinds:

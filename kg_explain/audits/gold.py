@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from graph_store.facts import Fact
 from graph_store.names import fold, mentions
 from graph_store.store import Step, Store
+from kg_explain.answers.equivalence import same_text
 from kg_explain.audits.questions import Item, Triple
-from perturb.sameness import same_text
 
 # Past this many facts on one step, not finding something no longer shows that it is absent.
 _MOST_FACTS = 2000

@@ -22,12 +22,15 @@ from kg_explain.traces import check_question
 Triple = tuple[str, str, str]
 
 _COLUMNS = {
-    **dict.fromkeys(["question", "questions", "query", "questiontext"], "question"),
+    **dict.fromkeys(["question", "questions", "query", "questiontext", "userinput"], "question"),
     **dict.fromkeys(["id", "qid", "questionid"], "id"),
-    **dict.fromkeys(["answers", "answer", "goldanswers", "goldanswer"], "answers"),
+    **dict.fromkeys(["answers", "goldanswers", "goldanswer", "reference"], "answers"),
+    **dict.fromkeys(["groundtruth", "groundtruths", "expectedoutput"], "answers"),
+    "answer": "answer",
     **dict.fromkeys(["rephrasings", "rephrasing", "paraphrases"], "rephrasings"),
     **dict.fromkeys(["goldfacts", "goldfact"], "gold_facts"),
 }
+_LIKE_GOLD = re.compile("answer|gold|truth|expected|correct|label|target|solution")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -63,8 +66,20 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
     else:
         records, name = ((f"item {n}", record) for n, record in enumerate(source, 1)), "The list"
     items, seen = [], Counter[str]()
-    for number, (place, record) in enumerate(records, 1):
-        item = _item(record, str(number), place, traces)
+    listed = list(records)
+    columns = list({str(key): 0 for _, r in listed if isinstance(r, Mapping) for key in r})
+    # In a trace, and beside a column of gold, "answer" is what the system said.
+    is_gold = not traces and "answers" not in map(_column, columns)
+    for column in columns:
+        is_unused = _column(column) is None or (
+            _column(column) == "answer" and not is_gold and not traces
+        )
+        if is_unused and _LIKE_GOLD.search(plain_name(column)):
+            notices.append(
+                f'The column {column!r} was not used. If it holds the gold, name it "answers".'
+            )
+    for number, (place, record) in enumerate(listed, 1):
+        item = _item(record, str(number), place, traces, "answer" if is_gold else "answers")
         seen[item.id] += 1
         items.append(
             replace(item, id=f"{item.id} ({seen[item.id]})") if seen[item.id] > 1 else item
@@ -130,21 +145,19 @@ def _column(name: object) -> str | None:
     return _COLUMNS.get(plain_name(str(name)))
 
 
-def _item(record: Any, position: str, place: str, traces: bool) -> Item:
+def _item(record: Any, position: str, place: str, traces: bool, gold: str) -> Item:
     record = {"question": record} if isinstance(record, str) else record
     if not isinstance(record, Mapping):
         cause = record if isinstance(record, InputError) else "Write an object with a question."
         return Item(position, "", problem=f"{place.capitalize()}: {cause}")
-    # In a trace, "answer" is what the system said, not what it should have said.
-    given = ((name, v) for name, v in record.items() if not (traces and name == "answer"))
-    fields = {_column(name): value for name, value in given if value not in (None, "")}
+    fields = {_column(name): value for name, value in record.items() if value not in (None, "")}
     identity = str(fields.get("id", position))
     question = fields.get("question")
     try:
         return Item(
             identity,
             check_question(question).strip() if not traces else check_question(question),
-            _texts(fields.get("answers"), "answers"),
+            _texts(fields.get(gold), "answers"),
             _texts(fields.get("rephrasings"), "rephrasings"),
             _triples(fields.get("gold_facts")),
             trace=record if traces else None,

@@ -73,5 +73,8 @@ class Result(Part):
     gold_rank: int | None = None
     """How far down the ranking one must go to hold the gold facts, or to reach a gold answer."""
     left_out: int = 0
+    prompt_cut: bool = False
+    """Whether the server was seen to read only part of the prompt."""
+    out_of_budget: bool = False
     calls: int = 0
     facts: list[FactUse] = []

@@ -44,6 +44,8 @@ class Row(NamedTuple):
     left_out: int
     calls: int
     key: str
+    prompt_cut: bool
+    out_of_budget: bool
 
 
 def row_of(result: Result) -> Row:

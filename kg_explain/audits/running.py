@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from typing import Any
@@ -16,13 +17,13 @@ from kg_explain.audits.reporting import write_reports
 from kg_explain.audits.summary import Audit, summarise
 from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
 from kg_explain.explainer import Explainer
-from kg_explain.explaining import most_spent
+from kg_explain.pipeline.cost import Forecast, forecast
 
 Progress = Callable[[int, int], None]
 """Told how many questions are done, and of how many. It may raise to stop the run."""
 
 # These change how fast results come, not what they are.
-_NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url"}
+_NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url", "checker_url", "price"}
 _FAILURES_IN_A_ROW = 25
 
 
@@ -45,7 +46,10 @@ def audit(
     """
     if (questions is None) == (traces is None):
         raise InputError("Give either questions or traces.")
-    items = read_items(traces or questions or [], traces=traces is not None, notices=[])
+    notices: list[str] = []
+    items = read_items(traces or questions or [], traces=traces is not None, notices=notices)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
     with explainer_of(graph, generator, retriever, same, options) as explainer:
         return run_audit(explainer, items, AuditFolder(out), ray=ray).summary
 
@@ -76,14 +80,14 @@ def run_audit(
     return finished
 
 
-def most_cost(explainer: Explainer, items: Sequence[Item]) -> tuple[int, int]:
-    """The most calls and tokens that these questions may take. Generates nothing."""
+def forecasts(explainer: Explainer, items: Sequence[Item]) -> list[Forecast]:
+    """What each usable question is likely to take, and may take. Generates nothing."""
     explainer.load(for_traces=are_traces(items))
-    costs = []
+    found = []
     for item in items:
         with suppress(InputError):
-            costs.append(most_spent(explainer, case_for(explainer, item)))
-    return sum(calls for calls, _ in costs), sum(tokens for _, tokens in costs)
+            found.append(forecast(explainer.settings, case_for(explainer, item)))
+    return found
 
 
 def _outcomes(
@@ -124,7 +128,8 @@ def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
     built_in = not traces and explainer.retriever is None
     return {
         **settings.model_dump(exclude=_NO_EFFECT),
-        "model": settings.model or (None if settings.base_url else DEFAULT_MODEL),
+        "model": settings.model
+        or (None if settings.base_url or settings.depth == "read" else DEFAULT_MODEL),
         "hosted": settings.base_url is not None,
         "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
         "retriever": "built-in" if built_in else "traces",

@@ -8,7 +8,7 @@ from graph_store.errors import InputError
 from kg_explain.cli.graph_options import GraphOptions, graph_if_given
 from kg_explain.cli.options import GraphFlag, HtmlFlag, JsonFlag
 from kg_explain.cli.output import check_outputs, present, progress_line
-from kg_explain.cli.saved import SavedFile, ServerFlag
+from kg_explain.cli.saved import CheckerFlag, SavedFile, ServerFlag
 
 
 def _flag(metavar: str, help_text: str, *names: str) -> Any:
@@ -20,6 +20,9 @@ def analyse(
     file: SavedFile,
     unit: Annotated[str | None, _flag("NAME", "edge, node, path, relation or source.")] = None,
     target: Annotated[str | None, _flag("ANSWER", "The answer to aim for.")] = None,
+    claim: Annotated[
+        str | None, _flag("INDEX|WORDS", "The claim to analyse. Default: the main one.")
+    ] = None,
     budget: Annotated[int | None, _flag("CALLS", "The most further evaluations.")] = None,
     facts: Annotated[
         list[int] | None, _flag("INDEX", "A fact to work on, from 0; repeatable.", "--fact")
@@ -43,6 +46,7 @@ def analyse(
     graph: GraphFlag = None,
     graph_options: GraphOptions = None,
     base_url: ServerFlag = None,
+    checker_url: CheckerFlag = None,
     json_file: JsonFlag = None,
     html_file: HtmlFlag = None,
 ) -> None:
@@ -59,6 +63,7 @@ def analyse(
     options: dict[str, Any] = {
         "unit": unit,
         "target": target,
+        "claim": int(claim) if claim and claim.isdecimal() and len(claim) < 4 else claim,
         "budget": budget,
         "facts": facts or None,
         "order_by": order_by,
@@ -77,7 +82,9 @@ def analyse(
     Request.of(kind, len(explanation.evidence), **options)
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the model", 0)
-        explainer = explainer_for(explanation, store=store, base_url=base_url)
+        explainer = explainer_for(
+            explanation, store=store, base_url=base_url, checker_url=checker_url
+        )
         analysed = analyse_with(explainer, explanation, kind, progress, **options)
     present(analysed, json_file, html_file, only=kind)
 

@@ -45,8 +45,9 @@ def audit(
     from kg_explain.audits.folder import AuditFolder
     from kg_explain.audits.gates import missed_gates, parse_gates
     from kg_explain.audits.questions import read_items
-    from kg_explain.audits.running import most_cost, run_audit
+    from kg_explain.audits.running import forecasts, run_audit
     from kg_explain.explainer import Explainer
+    from kg_explain.pipeline.cost import likely_cost, total
     from viz.audit_terminal import summary_view
 
     if (questions is None) == (traces is None) or (questions and graph is None):
@@ -58,8 +59,11 @@ def audit(
     with progress_line() as live, graph_if_given(graph, graph_options, live) as store:
         explainer = Explainer(settings, store=store)
         if dry_run:
-            calls, tokens = most_cost(explainer, items)
-            print(f"Dry run: at most {calls:,} calls and {tokens:,} tokens. Nothing was generated.")
+            ahead = total(forecasts(explainer, items))
+            print(
+                f"Dry run: at most {ahead.most_calls:,} calls and {ahead.most_tokens:,} tokens. "
+                f"Nothing was generated.\n{likely_cost(ahead, settings.price)}"
+            )
             return
         try:
             folder = AuditFolder(out)

@@ -90,12 +90,15 @@ def _explain(
 
 
 def _state_cost(explainer: "Explainer", case: "Case") -> None:
-    from kg_explain.explaining import most_spent
+    from kg_explain.pipeline.cost import forecast, likely_cost
 
-    (calls, tokens), each = most_spent(explainer, case), case.reader.most_tokens(case.facts)
+    ahead, each = forecast(explainer.settings, case), case.reader.most_tokens(case.facts)
+    expected = "several claims" if ahead.long_answers else "one claim"
     print(
         f"Dry run: nothing was generated.\n"
         f"Evidence  {len(case.facts)} facts in the prompt, {len(case.left_out)} left out\n"
-        f"Calls     at most {calls:,} (--budget); the proof usually takes about ten\n"
-        f"Tokens    at most {tokens:,} (--token-cap); up to {each:,} a request, answer included"
+        f"Answer    {'logged, with' if case.logged_answer else 'expected to make'} {expected}\n"
+        f"Calls     at most {ahead.most_calls:,} (--budget)\n"
+        f"Tokens    at most {ahead.most_tokens:,} (--token-cap); up to {each:,} a request, "
+        f"answer included\n{likely_cost(ahead, explainer.settings.price)}"
     )

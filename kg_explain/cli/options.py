@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL, DEFAULT_TOP_K
+from kg_explain.defaults import DEFAULT_CHECKER, DEFAULT_ENCODER, DEFAULT_MODEL, DEFAULT_TOP_K
 
 _FLAGS: dict[str, tuple[type, str, str]] = {
-    "depth": (str, "quick|standard|deep", "How much to compute. Default: standard."),
+    "depth": (str, "read|quick|standard|deep", "How much to compute. Default: standard."),
     "budget": (int, "CALLS", "The most evaluations to spend on one question."),
     "token_cap": (int, "N", "The most tokens to spend on one question."),
     "seed": (int, "N", "Seeds every random choice. Default: 0."),
@@ -22,6 +22,9 @@ _FLAGS: dict[str, tuple[type, str, str]] = {
     ),
     "same": (str, "KIND", "When answers match: auto (default), text, entities, embedding, judge."),
     "span": (str, "TEXT", "Find the facts behind these words of the answer."),
+    "checker": (str, "NAME", f"The model that reads claims. Default: {DEFAULT_CHECKER}."),
+    "checker_url": (str, "URL", "An OpenAI-compatible server whose chat model is the checker."),
+    "price": (str, "IN,OUT", "Money for a million input and output tokens, to show a sum."),
     "top_k": (int, "N", f"Facts to retrieve. Default: {DEFAULT_TOP_K}."),
     "encoder": (str, "NAME", f"The retriever's model. Default: {DEFAULT_ENCODER}."),
     "query_prefix": (str, "TEXT", "What the encoder wants before a question."),

@@ -14,15 +14,19 @@ ServerFlag = Annotated[
     str | None,
     typer.Option("--base-url", metavar="URL", help="The server, if the model ran on one."),
 ]
+CheckerFlag = Annotated[
+    str | None,
+    typer.Option("--checker-url", metavar="URL", help="The server, if the checker ran on one."),
+]
 
 
-def verify(file: SavedFile, base_url: ServerFlag = None) -> None:
+def verify(file: SavedFile, base_url: ServerFlag = None, checker_url: CheckerFlag = None) -> None:
     """Run an explanation's claims again, and say which hold."""
     from kg_explain import api
 
     with progress_line() as progress:
         progress("Running the claims again", 0)
-        checks = api.verify(file, base_url=base_url).checks
+        checks = api.verify(file, base_url=base_url, checker_url=checker_url).checks
     for check in checks:
         seen = f" ({check.seen})" if check.seen and not check.holds else ""
         print(f"{'holds' if check.holds else 'FAILS'}  {printable(check.claim + seen)}")

@@ -29,10 +29,11 @@ def deep_checks(replay: Replay) -> Iterator[Check]:
     """The checks of every analysis that the document holds."""
     sections = {name: getattr(replay.explanation, name) for name in _CHECKS}
     if any(sections.values()):
-        saved = Saved(replay)
+        targets = replay.explanation.analysed_claims
+        saved = {claim: Saved(replay.of_claim(claim)) for claim in {None, *targets.values()}}
         for name, section in sections.items():
             if section is not None:
-                yield from _CHECKS[name](saved, section)
+                yield from _CHECKS[name](saved[targets.get(name)], section)
 
 
 def _interactions(saved: Saved, section: deep.Interactions) -> Iterator[Check]:

@@ -23,7 +23,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "centrality": ("unit",),
     "repair": ("unit", "target"),
 }
-"""Each analysis, named as its section of the document, and what it takes besides `budget`."""
+"""Each analysis, named as its section, and what it takes besides `budget` and `claim`."""
 
 Text = Annotated[str, Field(pattern=r"\S")]
 
@@ -34,6 +34,8 @@ class Request(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     budget: Annotated[int, Field(ge=0)] | None = None
+    claim: int | Text | None = None
+    """The claim whose presence is the outcome: its index, or words of it."""
     unit: UnitKind | None = None
     target: Text | None = None
     order_by: Literal["retriever", "attention"] | None = None
@@ -53,7 +55,7 @@ class Request(BaseModel):
         if kind not in OPTIONS:
             raise InputError(f"There is no analysis {kind!r}. Choose from {', '.join(OPTIONS)}.")
         given = {name: value for name, value in options.items() if value is not None}
-        taken = ("budget", *OPTIONS[kind])
+        taken = ("budget", *OPTIONS[kind], "claim")
         for name in sorted(given.keys() - taken):
             raise InputError(f"The analysis {kind} takes no {name}. It takes {', '.join(taken)}.")
         try:

@@ -5,14 +5,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError, ServiceError
+from kg_explain.answers.spans import find_span
 from kg_explain.deep import editing, ordering, patterns, searches, structure, system
 from kg_explain.deep.request import Request
 from kg_explain.deep.study import NotApplicableError, Study
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.part import Part
-from kg_explain.document.record import Cost
 from kg_explain.explainer import Explainer
 from kg_explain.ledger import record_ledger, resume_game
+from kg_explain.pipeline.cost import cost_of
+from kg_explain.pipeline.judges import targeting
 from kg_explain.reopening import reopen_case
 from perturb.budgets import analysis_budget
 from perturb.oracle import BudgetExhaustedError
@@ -92,8 +94,14 @@ def analyse_with(
     request = Request.of(kind, len(explanation.evidence), **options)
     if explanation.verdict == "unstable":
         raise InputError(f"{_UNSTABLE} Explain it again with a steadier generator.")
+    if explanation.setup.depth == "read":
+        raise InputError("Depth read asks no model. Explain the question again at depth quick.")
     started = time.perf_counter()
     case = reopen_case(explainer, explanation)
+    targets = {name: at for name, at in explanation.analysed_claims.items() if name != kind}
+    if request.claim is not None:
+        targets[kind] = _claim_index(explanation, request.claim)
+        case = targeting(case, explanation.claims[targets[kind]].statement)
     budget = analysis_budget(len(case.facts)) if request.budget is None else request.budget
     game = resume_game(explanation, case, budget)
     stage = STAGES.get(kind, _REPAIR)
@@ -107,17 +115,26 @@ def analyse_with(
         raise InputError(
             f"The budget is too small for {kind} to show anything. Raise it."
         ) from None
-    spent = explanation.cost
+    spent, seconds = explanation.cost, time.perf_counter() - started
     record = {
         "ledger": record_ledger(game),
         "setup": explanation.setup.model_copy(update={"budget": explanation.setup.budget + budget}),
-        "cost": Cost(
-            calls=spent.calls + game.calls,
-            tokens=spent.tokens + case.reader.tokens,
-            seconds=round(spent.seconds + time.perf_counter() - started, 3),
-        ),
+        "cost": cost_of(case, game.calls, seconds, spent.price, spent),
+        "analysed_claims": targets,
     }
     return _with(explanation, {kind: section, **record}, {})
+
+
+def _claim_index(explanation: Explanation, chosen: int | str) -> int:
+    claims = explanation.claims
+    if isinstance(chosen, str):
+        start, end = find_span(explanation.answer, chosen)
+        chosen = next((at for at, c in enumerate(claims) if c.start < end and start < c.end), -1)
+    if not 0 <= chosen < len(claims):
+        raise InputError(
+            f"There is no such claim. Count the {len(claims)} claims from 0, or give words of one."
+        )
+    return chosen
 
 
 def _covers_every_subset(study: Study) -> bool:

@@ -31,7 +31,7 @@ def relate(facts: Sequence[Fact], level: UnitKind, scores: LevelScores) -> Centr
         UnitCentrality(
             label=unit.label,
             facts=unit.facts,
-            influence=unit.influence,
+            influence=unit.effect,
             **{
                 name: by_node[unit.id]
                 if level == "node"

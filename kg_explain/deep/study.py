@@ -66,7 +66,7 @@ class Study:
         """Facts are tried by the size of their influence, or failing that by their relevance."""
         weights = self.relevance or [0.0] * self.game.size
         if self.explanation.levels.edge is not None:
-            weights = [abs(unit.influence) for unit in self.explanation.levels.edge.units]
+            weights = [abs(unit.effect) for unit in self.explanation.levels.edge.units]
         return Leads(self.case.facts, self.case.question, self.case.topic, weights)
 
     @property
@@ -79,6 +79,13 @@ class Study:
         """The facts that the user chose; else those of the proof, or that name the answer."""
         found = self.explanation
         proof = [*(found.sufficient or ()), *(found.necessary or ()), *(found.linking or ())]
+        if self.request.claim is not None or not proof:
+            made = [
+                c
+                for c in found.claims
+                if len(found.claims) > 1 and self.case.same(found.answer, c.text)
+            ]
+            proof = [index for claim in made for index in (*claim.facts, *claim.linking)] or proof
         chosen = self.request.facts or proof or self.leads.support(self.game.answer)
         return list(dict.fromkeys(chosen))
 

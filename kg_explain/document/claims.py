@@ -1,5 +1,6 @@
 """The claims of an answer: what the evidence says of each, and what the model did without it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from kg_explain.document.evidence import Source
@@ -104,3 +105,9 @@ class Claim(Part):
     """Null when the claim was not tested."""
     triggered_by: Indices = []
     """Facts that do not state this claim, but without which the model did not make it."""
+
+
+def grounded_facts(claims: Iterable[Claim]) -> set[int]:
+    """The facts that the model was seen to need for some claim."""
+    grounded = (claim for claim in claims if claim.verdict == "grounded")
+    return {fact for claim in grounded for fact in (*claim.facts, *claim.linking)}

@@ -1,6 +1,6 @@
 """The facts of an explanation."""
 
-from typing import Self
+from typing import Any, Self
 
 from graph_store import facts
 from kg_explain.document.part import Part
@@ -47,7 +47,7 @@ class Evidence(Part):
     """The part of the answer that it brings about: its Shapley share of the claims."""
 
     @classmethod
-    def of(cls, fact: facts.Fact, rank: int | None = None, **scores: float | None) -> Self:
+    def of(cls, fact: facts.Fact, rank: int | None = None, **scores: Any) -> Self:
         """Record a fact."""
         return cls(
             **{name: getattr(fact, name) for name in _SHARED_FIELDS},

@@ -100,7 +100,7 @@ class Explanation(Part):
 
     def support(self, text: str) -> Span:
         """The facts behind some words of the answer, from the saved ledger. Calls no model."""
-        from kg_explain.answers.support import saved_support
+        from kg_explain.answers.spans import saved_support
 
         return saved_support(self, text)
 

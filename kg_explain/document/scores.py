@@ -30,6 +30,11 @@ class UnitScore(Part):
     """The retriever's attribution, summed onto this unit."""
     role: Role | None = None
 
+    @property
+    def effect(self) -> float:
+        """What alignment is computed from: reliance where there is one, else influence."""
+        return (self.influence or 0.0) if self.reliance is None else self.reliance
+
 
 class LevelScores(Part):
     """The influence of every unit of one level."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _EVIDENCE_COLUMNS = ["subject", "predicate", "object", "text", "rank", "relevance", "influence"]
 _PROOF_COLUMNS = ["sufficient", "linking", "necessary"]
-_SCORE_COLUMNS = ["error", "leave_one_out", "attribution", "role"]
+_SCORE_COLUMNS = ["error", "leave_one_out", "attribution", "role", "reliance"]
 
 
 def to_frame(explanation: Explanation, level: str) -> "pandas.DataFrame":
@@ -41,7 +41,7 @@ def to_shap(explanation: Explanation, level: str) -> "shap.Explanation":
     import shap
 
     units = _scores(explanation, level).units
-    values = np.array([unit.influence for unit in units])
+    values = np.array([unit.effect if unit.influence is None else unit.influence for unit in units])
     everything = list(range(len(explanation.evidence)))
     scored = (e.log_prob for e in explanation.ledger.entries if e.facts == everything)
     whole = next(scored, None) if explanation.levels.value == "log_probability" else 1.0

@@ -8,7 +8,7 @@ from typing import Any
 from graph_store.errors import InputError, ServiceError
 from graph_store.facts import Fact
 from kg_explain.cache import CallCache
-from kg_explain.generators.reader import Contexts, Reader
+from kg_explain.generators.reader import Contexts, Reader, estimated_tokens
 from kg_explain.user_code import call_user_code
 from perturb.oracle import Reply, Score
 
@@ -50,7 +50,8 @@ class CallableReader(Reader):
         return [self._question, [asdict(fact) for fact in facts]]
 
     def _generate(self, contexts: Contexts) -> list[Reply]:
-        return [Reply(self._answer(facts)) for facts in contexts]
+        answers = ((len(self._question) + self.length(f), self._answer(f)) for f in contexts)
+        return [Reply(answer, **estimated_tokens(read, answer)) for read, answer in answers]
 
     def _score(self, contexts: Contexts, answer: Reply) -> list[Score]:
         return [Score(self._log_prob(facts, answer.text)) for facts in contexts]

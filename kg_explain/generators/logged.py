@@ -1,10 +1,13 @@
 """The prompt that the user's system really sent, edited span by span."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from graph_store.facts import Fact
 from kg_explain.generators.model import Message, Messages
+from perturb.swaps import original_id, swap_text
 
 
 class Place(NamedTuple):
@@ -28,6 +31,7 @@ class LoggedPrompt:
         self.messages = messages
         self.places = [list(found) for found in places]
         self._slot_of = {(fact.id, fact.text): slot for slot, fact in enumerate(facts)}
+        self._originals = {fact.id: (slot, fact.text) for slot, fact in enumerate(facts)}
 
     def text_at(self, slot: int) -> str:
         """A fact as the prompt has it, with its bullet or reference number."""
@@ -57,13 +61,27 @@ class LoggedPrompt:
         filled: dict[int, list[str]] = {}
         at = -1
         for fact, own in zip(facts, own_slots, strict=True):
+            text = fact.text if own is None else self.text_at(own)
             if own is not None:
                 at = next(occupied)
+            elif original := self._originals.get(original_id(fact)):
+                # A fact with a changed value stands where its original did, in the same form.
+                at, text = original[0], _edited(self.text_at(original[0]), original[1], fact.text)
             elif at + 1 < len(self.places) and at + 1 not in own_slots:
                 at += 1
-            text = fact.text if own is None else self.text_at(own)
             filled.setdefault(max(at, 0), []).append(text)
         return filled
+
+
+def _edited(shown: str, before: str, after: str) -> str:
+    """A fact as the prompt shows it, with the changes that turned its text into another."""
+    if before in shown:
+        return shown.replace(before, after)
+    old, new = (re.findall(r"\w+|\W", text) for text in (before, after))
+    for kind, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind == "replace":
+            shown = swap_text(shown, "".join(old[start:end]), "".join(new[first:last]))
+    return shown
 
 
 def _splice(content: str, place: Place, text: str | None) -> str:

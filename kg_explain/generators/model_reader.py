@@ -58,6 +58,10 @@ class ModelReader(Reader):
         return {**self.model.identity, **own}
 
     @property
+    def longest_answer(self) -> int:
+        return int(self.model.identity.get("max_new_tokens") or 0)
+
+    @property
     def can_score(self) -> bool:
         return self.model.can_score
 
@@ -72,10 +76,14 @@ class ModelReader(Reader):
     def ask(self, prompt: Messages) -> str:
         """Put a side question to the model, such as a judge's, under the same cache and cap."""
         side = type(self)(self.model, _Fixed(prompt), "", self.cache, self.token_cap, self.cache_id)
-        side.tokens = self.tokens
-        (reply,) = side.generate([[]])
-        self.tokens = side.tokens
-        return reply.text
+        return self.pay_for(side, [])
+
+    def length(self, facts: Sequence[Fact]) -> int:
+        return sum(len(message.content) for message in self.messages(facts))
+
+    def text_besides_facts(self) -> str:
+        text = "\n\n".join(message.content for message in self.messages([]))
+        return text.replace(self.question, "\n\n")
 
     def slopes(
         self, facts: Sequence[Fact], answer: Reply, gates: Sequence[Sequence[float]]
@@ -104,9 +112,8 @@ class ModelReader(Reader):
         return window is None or self.model.count_tokens(self.messages(facts)) <= window
 
     def most_tokens(self, facts: Sequence[Fact]) -> int:
-        longest_answer = int(self.model.identity.get("max_new_tokens") or 0)
         # A local model also processes drafts of its answer.
-        longest_answer = getattr(self.model, "answer_tokens", longest_answer)
+        longest_answer = getattr(self.model, "answer_tokens", self.longest_answer)
         return self.model.count_tokens(self.messages(facts)) + longest_answer + 1
 
     def _request(self, facts: Sequence[Fact]) -> object:

@@ -1,5 +1,6 @@
 """A generator bound to one question: the oracle that the game plays against."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,8 @@ from perturb.oracle import BudgetExhaustedError, Reply, Score
 Result = TypeVar("Result", Reply, Score)
 Contexts = Sequence[Sequence[Fact]]
 
+CHARACTERS_PER_TOKEN = 4
+
 
 class Reader(ABC):
     """Adds the disk cache, the token cap, concurrency and progress to a generator."""
@@ -25,6 +28,10 @@ class Reader(ABC):
         self.cache = cache
         self.token_cap = token_cap
         self.tokens = 0
+        self.output_tokens = 0
+        self.estimated = False
+        """Whether any of those tokens were estimated from the text."""
+        self.met_token_cap = False
         self.request_cap: int | None = None
         self.requests = 0
         """Counted only for a remote model, to which scoring and generating are two requests."""
@@ -44,9 +51,30 @@ class Reader(ABC):
     @abstractmethod
     def deterministic(self) -> bool: ...
 
+    @property
+    def longest_answer(self) -> int:
+        """In tokens; 0 where it is unknown."""
+        return 0
+
     def fits(self, facts: Sequence[Fact]) -> bool:
         """Whether the generator can read all these facts at once."""
         return True
+
+    def length(self, facts: Sequence[Fact]) -> int:
+        """The characters that the generator is given for these facts."""
+        return sum(len(fact.text) + 1 for fact in facts)
+
+    def text_besides_facts(self) -> str:
+        """What the prompt holds with every fact removed, less the question."""
+        return ""
+
+    def cut(self) -> str | None:
+        """The sign, if there was one, that a server reads only part of the prompt."""
+        return None
+
+    def probe_for_cut(self, facts: Sequence[Fact]) -> list[Fact] | None:
+        """Facts to ask with, when the replies so far cannot show whether the prompt is cut."""
+        return None
 
     def most_tokens(self, facts: Sequence[Fact]) -> int:
         """The most tokens that one request on these facts can take; 0 where they are unknown."""
@@ -63,6 +91,13 @@ class Reader(ABC):
     def generate(self, contexts: Contexts, *, fresh: bool = False) -> list[Reply]:
         """One answer per list of facts. `fresh` neither reads nor writes the cache."""
         return self._run(Reply, contexts, self._generate, "generate", fresh)
+
+    def pay_for(self, other: "Reader", facts: Sequence[Fact]) -> str:
+        """Another reader's answer, with its tokens counted here and under this cap."""
+        other.tokens, other.output_tokens = self.tokens, self.output_tokens
+        (reply,) = other.generate([facts])
+        self.tokens, self.output_tokens = other.tokens, other.output_tokens
+        return reply.text
 
     def score(self, contexts: Contexts, answer: Reply) -> list[Score]:
         """The log-probability of `answer` given each list of facts."""
@@ -111,6 +146,10 @@ class Reader(ABC):
         size = self.batch_size
         self._each(request, [missing[at : at + size] for at in range(0, len(missing), size)])
         self.tokens += sum(result.tokens for result in results.values())
+        for reply in results.values():
+            if isinstance(reply, Reply) and not reply.cached:
+                self.output_tokens += reply.output_tokens
+                self.estimated |= reply.estimated
         return [results[i] for i in range(len(contexts))]
 
     def _each(self, request: Callable[[list[int]], None], batches: list[list[int]]) -> None:
@@ -126,7 +165,15 @@ class Reader(ABC):
         if self.token_cap is None:
             return
         if self.tokens + sum(map(self.most_tokens, contexts)) > self.token_cap:
+            self.met_token_cap = True
             raise BudgetExhaustedError
+
+
+def estimated_tokens(read: int, answer: str) -> dict[str, Any]:
+    """A `Reply`'s counts, from the characters read and written, where nothing counts tokens."""
+    written = math.ceil(len(answer) / CHARACTERS_PER_TOKEN)
+    tokens = math.ceil(read / CHARACTERS_PER_TOKEN) + written
+    return {"tokens": tokens, "output_tokens": written, "estimated": True}
 
 
 def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:

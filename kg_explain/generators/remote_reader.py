@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 from graph_store.facts import Fact
 from kg_explain.generators.model_reader import ModelReader
 from kg_explain.generators.reader import Contexts
-from perturb.clues import Clues
 from perturb.oracle import BudgetExhaustedError, Reply, Score
-from perturb.verdict import abstains
 
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.S)
 # Nearly every word takes a token of its own, and most take more.
 _FEWEST_TOKENS_PER_WORD = 0.6
+_TELLING_WORDS = 200
+"""A prompt of this many words shows how many tokens a word takes, whatever the template adds."""
+_FEWER_THAN_USUAL = 0.7
+_COMPARED = 16
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class RemoteReader(ModelReader):
         return self._replies.get(tuple(facts))
 
     def notes(self) -> Iterator[str]:
-        if cut := self._cut():
+        if cut := self.cut():
             yield (
                 f"The server seems to cut the prompt: {cut}. Removing one fact may then let "
                 "another in, so these results are unsafe. Enlarge its window (num_ctx in Ollama) "
@@ -94,27 +97,47 @@ class RemoteReader(ModelReader):
         self._replies[facts] = reply
         if reply.refusal:
             self._refusals[facts] = reply.refusal
-            # A refusal in words that do not read as one would be explained as an answer.
-            plain = abstains(Clues(facts, self.question, (), reply.refusal))
-            return replace(reply, text=reply.refusal if plain else "")
+            # Its words are in a note. As an answer they would have to be read as a refusal again.
+            return replace(reply, text="")
         if not reply.text:
             self._empty.add(facts)
         return reply
 
-    def _cut(self) -> str | None:
-        counts = {
-            f: reply.prompt_tokens for f, reply in self._replies.items() if reply.prompt_tokens
-        }
+    def cut(self) -> str | None:
+        counts = self._counts()
         if not counts:
             return None
-        whole = next(iter(counts))
-        tokens, words = counts[whole], self._words(whole)
-        if tokens < _FEWEST_TOKENS_PER_WORD * words:
+        tokens, words = max(counts.values(), key=lambda count: count[1])
+        usual = min(
+            (t / w for t, w in counts.values() if _TELLING_WORDS <= w < words / 2), default=0
+        )
+        if tokens < max(_FEWEST_TOKENS_PER_WORD, _FEWER_THAN_USUAL * usual) * words:
             return f"it counted only {tokens} tokens in {words} words"
-        for facts, count in counts.items():
-            if count >= tokens and set(facts) < set(whole) and self._words(facts) + 2 < words:
-                return f"it counted {tokens} tokens with all the facts, and no fewer with some"
+        longest = sorted(counts, key=lambda facts: -counts[facts][1])[:_COMPARED]
+        for more, fewer in permutations(longest, 2):
+            (tokens, words), (count, left) = counts[more], counts[fewer]
+            is_shorter = left + 2 < words if set(fewer) < set(more) else left < 0.8 * words
+            if is_shorter and count >= tokens:
+                return f"it counted {tokens} tokens in one prompt, and no fewer in a shorter one"
         return None
+
+    def probe_for_cut(self, facts: Sequence[Fact]) -> list[Fact] | None:
+        counts = self._counts()
+        whole = counts.pop(tuple(facts), None)
+        # Where words take as many tokens in the whole prompt as in others, none were dropped.
+        rates = [tokens / words for tokens, words in counts.values() if words]
+        if whole is None or self.cut() or any(whole[0] >= rate * whole[1] for rate in rates):
+            return None
+        spare = [fact for fact in facts if len(fact.text.split()) > 2]
+        if len(spare) < 2 or any(len(other) == len(facts) - 1 for other in counts):
+            return None
+        shortest = min(spare, key=lambda fact: len(fact.text))
+        return [fact for fact in facts if fact is not shortest]
+
+    def _counts(self) -> dict[tuple[Fact, ...], tuple[int, int]]:
+        """The tokens that the server counted in each prompt, and its words."""
+        replies = self._replies.items()
+        return {f: (r.prompt_tokens, self._words(f)) for f, r in replies if r.prompt_tokens}
 
     def _words(self, facts: Sequence[Fact]) -> int:
         return sum(len(message.content.split()) for message in self.messages(facts))

@@ -81,6 +81,8 @@ class Models:
     def explainer_of(self, job: Job, explanation: Explanation) -> Explainer:
         """The same, with an explanation's prompt. Another model's answers would mislead."""
         setup = explanation.setup
+        if setup.generator is None:
+            raise InputError("This was only read, with no model. Explain it again at depth quick.")
         recorded = {"template": setup.generator.template, "top_k": setup.top_k, "seed": setup.seed}
         explainer = self.explainer(job, **{k: v for k, v in recorded.items() if v is not None})
         ours = explainer.reader(explanation.question).identity["name"]

@@ -8,7 +8,8 @@ from graph_store.errors import InputError
 from kg_explain.deep.request import Request
 from kg_explain.deep.running import analyse_with
 from kg_explain.document.explanation import Explanation
-from kg_explain.explaining import Run, budget_for
+from kg_explain.explaining import Run
+from kg_explain.pipeline.cost import budget_for
 from kg_explain.server.bodies import Analysis, Ask
 from kg_explain.server.jobs import Cancelled, Job, MissingError, Urgency
 from kg_explain.server.models import Models
@@ -101,7 +102,7 @@ class Shelf:
         explainer = self._models.explainer(job, **options)
         job.report("Retrieving the evidence", 0)
         case = explainer.case(entry.question)
-        job.total = budget_for(explainer, case)
+        job.total = budget_for(explainer.settings, case)
         run = Run(explainer, case, job.report)
         run.prove()
         if explainer.settings.depth == "quick":

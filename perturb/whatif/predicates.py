@@ -7,7 +7,7 @@ from typing import Literal
 
 from graph_store.names import mentions
 from perturb.game import Context, Game
-from perturb.sameness import answer_words
+from perturb.overlap import answer_words
 
 PredicateKind = Literal["same", "is", "contains", "pattern", "callable"]
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graph_store.facts import Fact
 from perturb.game import Context, Game
-from perturb.sameness import token_f1
+from perturb.overlap import token_f1
 from perturb.units import Units
 from perturb.whatif.counterfactuals import chase
 from perturb.whatif.leads import Leads, holders, holding

@@ -135,6 +135,8 @@ class HostedModel:
         return RemoteReply(
             text,
             tokens=(read or self.count_tokens(prompt)) + written,
+            output_tokens=written,
+            estimated=read is None,
             ended=finish != "length",
             prompt_tokens=read,
             refusal=refusal and self._server.quote(refusal),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,21 +28,28 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str) -> Checkpoint:
+    """The files of a model that writes text."""
+    return find_files(name, _EXAMPLE, _check_suitable)
+
+
+def find_files(
+    name: str, example: str, check: Callable[[str, Path], None] = lambda name, folder: None
+) -> Checkpoint:
     """Look in the folder of that name, then in the download cache, and only then on the hub."""
     folder = Path(name).expanduser()
     if name and folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{name} has no config.json. Give a folder made by save_pretrained.")
-        _check_suitable(name, folder)
+        check(name, folder)
         return Checkpoint(name, _fingerprint(folder), folder)
     if folder.exists() or name.startswith(("/", ".", "~")) or name.count("/") > 1:
-        raise InputError(f"{name!r} is not a folder. Give a model's folder or name, {_EXAMPLE}.")
-    folder = _hub_snapshot(name)
-    _check_suitable(name, folder)
+        raise InputError(f"{name!r} is not a folder. Give a model's folder or name, {example}.")
+    folder = _hub_snapshot(name, example)
+    check(name, folder)
     return Checkpoint(name, folder.name, folder if _is_complete(folder) else None)
 
 
-def _hub_snapshot(name: str) -> Path:
+def _hub_snapshot(name: str, example: str) -> Path:
     import huggingface_hub as hub
     from huggingface_hub import errors
 
@@ -62,7 +70,7 @@ def _hub_snapshot(name: str) -> Path:
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
             raise InputError(
-                f"No model {name!r} was found. Give a Hugging Face name, {_EXAMPLE}, or a folder."
+                f"No model {name!r} was found. Give a Hugging Face name, {example}, or a folder."
             ) from error
         raise InputError(
             f"The model {name!r} is not downloaded, and the hub cannot be reached. "

@@ -25,7 +25,7 @@ def load_checkpoint(
     checkpoint: Checkpoint, dtype: str, device: str | None, max_new_tokens: int
 ) -> LocalModel:
     """Read the weights and the tokenizer. Code that comes with a model is never run."""
-    place = _choose_device(device)
+    place = choose_device(device)
     with quiet():
         try:
             network, tokenizer = _read(checkpoint, getattr(torch, dtype))
@@ -49,7 +49,7 @@ def load_checkpoint(
     return LocalModel(identity, codec, engine, window, matrices)
 
 
-def _choose_device(device: str | None) -> torch.device:
+def choose_device(device: str | None) -> torch.device:
     if device is None:
         found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
         return torch.device(next((kind for kind in found if found[kind]), "cpu"))
@@ -70,7 +70,7 @@ def _read(checkpoint: Checkpoint, dtype: torch.dtype) -> tuple[Any, Any]:
     )
     config = transformers.AutoConfig.from_pretrained(source, **options)
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
-    with _no_loading_bar():
+    with no_loading_bar():
         network, report = getattr(transformers, kind).from_pretrained(
             source, config=config, dtype=dtype, output_loading_info=True, **options
         )
@@ -87,7 +87,7 @@ def _read(checkpoint: Checkpoint, dtype: torch.dtype) -> tuple[Any, Any]:
 
 
 @contextmanager
-def _no_loading_bar() -> Iterator[None]:
+def no_loading_bar() -> Iterator[None]:
     """Hide the bars of transformers, but not those of downloads."""
 
     def hidden(factory: Any, args: Any, options: dict[str, Any]) -> Any:

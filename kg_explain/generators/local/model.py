@@ -52,7 +52,12 @@ class LocalModel:
         with self._running():
             texts, encoded = self._encode(prompts)
             return [
-                Reply(self.codec.decode(done.answer, text), done.tokens, done.answer[-1] == END)
+                Reply(
+                    self.codec.decode(done.answer, text),
+                    done.tokens,
+                    done.answer[-1] == END,
+                    output_tokens=min(len(done.answer), done.tokens),
+                )
                 for text, done in zip(texts, self.engine.generate(encoded), strict=True)
             ]
 

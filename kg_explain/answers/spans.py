@@ -1,18 +1,16 @@
-"""Which facts support each sentence, or a chosen span, of the answer."""
+"""Which facts support each claim, or a chosen span, of the answer."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from graph_store.errors import InputError
+from graph_store.names import mentions
 from kg_explain.alignment import used_units
-from kg_explain.answers.gist import GistReader
-from kg_explain.answers.sentences import sentence_bounds
+from kg_explain.document.claims import Claim
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.proof import Span
 from kg_explain.document.record import LedgerEntry
-from perturb.game import Context, Game
-from perturb.oracle import BudgetExhaustedError
 
 # A fact must move a span this much to count: in nats, or in how often the span is stated.
 _LEAST_EFFECT = 0.25
@@ -29,63 +27,53 @@ def find_span(answer: str, text: str) -> tuple[int, int]:
     return start, start + len(text)
 
 
-def spans_to_explain(answer: str, chosen: str | None) -> list[tuple[int, int]]:
-    """The chosen span, else each sentence of an answer that has several."""
-    if chosen is not None:
-        return [find_span(answer, chosen)]
-    bounds = sentence_bounds(answer)
-    return bounds if len(bounds) > 1 else []
+def claim_span(claim: Claim) -> Span:
+    """A claim as a span: the facts that it rests on, which one from memory has none of."""
+    is_stated = claim.verdict in ("grounded", "supported")
+    facts = sorted({*claim.facts, *claim.linking}) if is_stated else []
+    return Span(
+        text=claim.text,
+        start=claim.start,
+        end=claim.end,
+        facts=None if claim.verdict == "undetermined" else facts,
+        status="exact" if claim.verdict in ("grounded", "memory") else "estimated",
+    )
 
 
-def search_support(game: Game, gists: GistReader, start: int, end: int) -> Span:
-    """A 1-minimal set of facts from which the generator still states the span."""
-    text = game.answer[start:end]
-
-    def stated(context: Context) -> bool:
-        return gists.states(game.answers([context])[0], text)
-
-    try:
-        kept = () if stated(()) else _smallest_known(game, gists, text)
-        size = max(len(kept) // 2, 1)
-        while kept:
-            trials = (kept[:at] + kept[at + size :] for at in range(0, len(kept), size))
-            smaller = next(filter(stated, trials), None)
-            if smaller is None and size == 1:
-                break
-            kept = kept if smaller is None else smaller
-            size = max(size // 2 if smaller is None else min(size, len(kept) // 2), 1)
-    except BudgetExhaustedError:
-        return Span(text=text, start=start, end=end, facts=None, status="cut_short")
-    return Span(text=text, start=start, end=end, facts=list(kept), status="exact")
-
-
-def _smallest_known(game: Game, gists: GistReader, text: str) -> Context:
-    generated = [context for context, known in game.ledger.items() if known.answers]
-    stating = (c for c in sorted(generated, key=len) if gists.states(game.answers([c])[0], text))
-    return next(stating, game.full)
+def chosen_span(answer: str, claims: Sequence[Claim], words: str) -> Span:
+    """The facts behind some words: those of the claims in which they stand."""
+    start, end = find_span(answer, words)
+    text = answer[start:end]
+    spans = [claim_span(claim) for claim in claims if claim.start < end and start < claim.end]
+    known = [span.facts for span in spans if span.facts is not None]
+    facts = sorted({fact for found in known for fact in found}) if known or not spans else None
+    is_exact = bool(spans) and all(span.status == "exact" for span in spans)
+    return Span(
+        text=text, start=start, end=end, facts=facts, status="exact" if is_exact else "estimated"
+    )
 
 
 def saved_support(explanation: Explanation, words: str) -> Span:
-    """The facts behind a span: as the run confirmed them, or else by a sparse fit to its ledger."""
-    from sklearn.linear_model import Lasso
-
+    """The facts behind a span: by a sparse fit to the saved token scores, or else by its claims."""
     answer, ledger, fact_count = explanation.answer, explanation.ledger, len(explanation.evidence)
     start, end = find_span(answer, words)
     for span in explanation.spans:
         if (span.start, span.end) == (start, end) and span.facts is not None:
             return span
     text = answer[start:end]
-    facts = [evidence.to_fact() for evidence in explanation.evidence]
-    gists = GistReader(explanation.question, facts, [e.id for e in explanation.question_entities])
     entries = [e for e in ledger.entries if e.facts == sorted(set(e.facts) & {*range(fact_count)})]
     scored = [entry for entry in entries if entry.token_log_probs]
     if ledger.answer_tokens and len(scored) > 2:
         tokens = _tokens_within(ledger.answer_tokens, answer, start, end)
         rows = [(e, sum((e.token_log_probs or [])[token] for token in tokens)) for e in scored]
+    elif len(explanation.claims) > 1 or explanation.setup.depth == "read":
+        return chosen_span(answer, explanation.claims, words)
     else:
-        rows = [(e, float(gists.states(e.answers[0], text))) for e in entries if e.answers]
+        rows = [(e, float(mentions(e.answers[0], text))) for e in entries if e.answers]
     if len(rows) < 3 or not fact_count:
         return Span(text=text, start=start, end=end, facts=None, status="cut_short")
+    from sklearn.linear_model import Lasso
+
     masks = np.array([_mask(entry, fact_count) for entry, _ in rows])
     fit = Lasso(alpha=_LASSO_ALPHA, max_iter=10_000).fit(masks, [value for _, value in rows])
     # Twice the number of facts keeps the test of "used" meaningful when there are only a few.

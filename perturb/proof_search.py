@@ -22,7 +22,7 @@ _FEWEST_TO_GIVE_UP_ON, _PARTS = 12, 7
 
 
 @dataclass
-class Claims:
+class ProofSets:
     """What one search found. A set is None when the budget ended before it, or there is none."""
 
     sufficient: Found[int] | None = None
@@ -33,7 +33,7 @@ class Claims:
     """Whether the search stopped because nearly every edit gave yet another answer."""
 
     def resting_on(self, game: Game) -> list[Context]:
-        """The contexts whose answers the claims stand or fall with, the weightiest first."""
+        """The contexts whose answers the sets stand or fall with, the weightiest first."""
         kept = sorted(self.sufficient.items) if self.sufficient else []
         removed = self.necessary.items if self.necessary else ()
         contexts = [tuple(kept), game.without(removed), (), *self.link_tests]
@@ -42,41 +42,41 @@ class Claims:
         return [c for c in dict.fromkeys(contexts) if c in game.ledger and game.ledger[c].answers]
 
 
-class ClaimSearch:
+class ProofSearch:
     """Tries the graph's own candidates first, then bisects. `holds` must generate to decide."""
 
     def __init__(self, game: Game, clues: Clues, holds: Callable[[Context], bool]) -> None:
         self.game = game
         self.clues = clues
         self.holds = holds
-        self.claims = Claims()
+        self.sets = ProofSets()
 
-    def run(self) -> Claims:
+    def run(self) -> ProofSets:
         """Find as much as the budget allows."""
         with suppress(BudgetExhaustedError):
             self._prefetch([(), *(tuple(sorted(guess)) for guess in self.clues.guesses()[:1])])
             if self.holds(()):
-                return Claims(Found((), "minimum"), linking=())
+                return ProofSets(Found((), "minimum"), linking=())
             found = self._sufficient()
             if found.minimality == "cut_short":
-                self.claims.sufficient = found if len(found.items) < self.game.size else None
-                return self.claims
+                self.sets.sufficient = found if len(found.items) < self.game.size else None
+                return self.sets
             self._complete(found)
             smaller = self._smaller(found)
             if len(smaller.items) < len(found.items):
                 self._complete(smaller)
-            self.claims.sufficient = smaller
-        return self.claims
+            self.sets.sufficient = smaller
+        return self.sets
 
     def _complete(self, sufficient: Found[int]) -> None:
         """Find the linking facts and the necessary set that go with a sufficient set."""
-        self.claims = Claims(sufficient, necessary=self.claims.necessary)
+        self.sets = ProofSets(sufficient, necessary=self.sets.necessary)
         links = self.clues.links_to(sufficient.items)
         removals = [sufficient.items[0], *(links[0] if links else ())]
         self._prefetch([self.game.without([index]) for index in removals])
-        self.claims.linking = self._linking(sufficient.items, links)
-        if self.claims.necessary is None or self.claims.necessary.minimality == "cut_short":
-            self.claims.necessary = self._necessary(sufficient.items)
+        self.sets.linking = self._linking(sufficient.items, links)
+        if self.sets.necessary is None or self.sets.necessary.minimality == "cut_short":
+            self.sets.necessary = self._necessary(sufficient.items)
 
     def _sufficient(self) -> Found[int]:
         game = self.game
@@ -88,8 +88,8 @@ class ClaimSearch:
         # Half a proof is better than none.
         with game.allow(2 * _CALLS_HELD_BACK):
             necessary = self._necessary(found.items[:2])
-        self.claims.necessary = necessary if len(necessary.items) < game.size else None
-        return found if self.claims.fragile else self._shrink()
+        self.sets.necessary = necessary if len(necessary.items) < game.size else None
+        return found if self.sets.fragile else self._shrink()
 
     def _shrink_while_promising(self, patience: int) -> Found[int]:
         """Take stock after every so many calls. Each search resumes from the ledger at no cost."""
@@ -105,7 +105,7 @@ class ClaimSearch:
             if is_last or found.minimality != "cut_short" or game.calls == before:
                 return found
             if len(found.items) >= doubted and self._is_hopeless(found):
-                self.claims.fragile = True
+                self.sets.fragile = True
                 return found
             doubted = _FEWEST_TO_GIVE_UP_ON
 
@@ -185,11 +185,11 @@ class ClaimSearch:
         return self._links_among(group[:half]) + self._links_among(group[half:])
 
     def _link_matters(self, removed: Sequence[int]) -> bool:
-        self.claims.link_tests.append(self.game.without(removed))
+        self.sets.link_tests.append(self.game.without(removed))
         return self._changes(removed)
 
     def _necessary(self, sufficient: Sequence[int]) -> Found[int]:
-        proof = [*sufficient, *(self.claims.linking or ())]
+        proof = [*sufficient, *(self.sets.linking or ())]
         # When the proof's facts can all go, something stands in for them: most likely a duplicate.
         stand_ins = _joined([proof, self.clues.naming])
         guesses = [*([index] for index in proof), stand_ins[: len(proof) + 1], stand_ins]

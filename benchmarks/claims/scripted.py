@@ -1,0 +1,69 @@
+"""Verdicts and cost against the scripted writer, and what reading its prompt takes."""
+
+import random
+import resource
+import time
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+import kg_explain
+from benchmarks.claims.writer import Writer
+from kg_explain.adapters.framework import FrameworkModel
+from kg_explain.explainer import Explainer
+from kg_explain.explaining import explain_case
+from kg_explain.pipeline.cost import forecast
+from kg_explain.settings import Settings
+from kg_explain.traces import parse_trace
+
+_PAIRS_TIMED = 24
+
+
+def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
+    """Explain the writer's essay at the default depth."""
+    outcomes: Counter[tuple[str, str]] = Counter()
+    calls, prompts, foreseen, sourced = [], [], [], 0
+    for seed in range(part, 2 * count, 2):
+        writer = Writer(seed)
+        trace = writer.trace()
+        explainer = Explainer(Settings(cache=cache), generator=FrameworkModel("writer", writer))
+        case = explainer.case_of(parse_trace(trace))
+        e = explain_case(explainer, case)
+        calls.append(writer.calls)
+        prompts.append(writer.characters_read / sum(len(m["content"]) for m in trace["messages"]))
+        foreseen.append(_likely_input(trace) / e.cost.input_tokens)
+        for sentence, truth in writer.truth.items():
+            found = [claim for claim in e.claims if claim.text == sentence]
+            outcomes[truth, found[0].verdict if found else "missed"] += 1
+            sourced += truth == "unsupported" and any(claim.facts for claim in found)
+        outcomes["no claim", "a claim"] += sum(c.text not in writer.truth for c in e.claims)
+    right = sum(n for (truth, got), n in outcomes.items() if truth == got)
+    yield f"verdicts right: {right} of {outcomes.total()} = {right / outcomes.total():.1%}"
+    yield f"wrong, as (truth, given): { {k: n for k, n in outcomes.items() if n and k[0] != k[1]} }"
+    yield f"inventions given a source: {sourced}"
+    yield f"calls: median {median(calls)}, most {max(calls)}"
+    yield f"input, in prompts: median {median(prompts):.1f}, most {max(prompts):.1f}"
+    yield f"the dry run's input tokens over the real ones: {min(foreseen):.2f} to {max(foreseen):.2f}"
+
+
+def reading_speed(part: int) -> Iterator[str]:
+    """Reading beside checking every claim against every item, which is timed on a sample."""
+    trace = Writer(part).trace()
+    checker = Explainer(Settings(cache=False)).checker()
+    checker.judge("The model is loaded.", "It is loaded.")
+    started = time.perf_counter()
+    e = kg_explain.explain(trace=trace, depth="read", cache=False)
+    seconds = time.perf_counter() - started
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    pairs = [(fact.text, claim.statement) for fact in e.evidence for claim in e.claims]
+    started = time.perf_counter()
+    checker.judge_all(random.Random(0).sample(pairs, _PAIRS_TIMED))
+    every = (time.perf_counter() - started) * len(pairs) / _PAIRS_TIMED
+    yield f"{len(e.claims)} claims, {len(e.evidence)} items: {seconds:.1f} s, {memory:.2f} GB"
+    yield f"every pair would take {every:.0f} s: {every / seconds:.0f} times as long"
+
+
+def _likely_input(trace: dict[str, object]) -> int:
+    # The forecast is for a server, which is never contacted.
+    explainer = Explainer(Settings(base_url="http://127.0.0.1:9/v1", model="writer"))
+    return forecast(explainer.settings, explainer.case_of(parse_trace(trace))).input_tokens

@@ -1,0 +1,1 @@
+"""One explanation: prepare, read, test, score, assemble."""

@@ -1,0 +1,101 @@
+"""What the shared runs show of each claim, as the document holds it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kg_explain.document.claims import ClaimRun, ClaimTest, ClaimVerdict, Count, Swap
+from kg_explain.pipeline.judges import ClaimsJudge
+from perturb.claims.runs import ClaimRuns
+from perturb.claims.tally import Tally, Target
+from perturb.game import Context
+
+_REASONS = {
+    "grounded": "The evidence states it, and the model dropped or changed it with those facts.",
+    "memory": "The evidence states it, but the model makes it without those facts too.",
+    "untested": "The evidence states it. No run could test whether the model needs those facts.",
+    "never": "The evidence states it. The model did not make it again, so it could not be tested.",
+    "unclear": "The evidence states it. The runs do not show whether the model needs those facts.",
+    "elsewhere": "The evidence states it. It outlived those facts only in the whole prompt, where "
+    "other evidence may imply it.",
+    "in_rest": "The evidence states it, and so does the prompt outside the evidence: “{}”",
+}
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The outcome of testing one claim. Without a `verdict`, its reading stands."""
+
+    verdict: ClaimVerdict | None = None
+    reason: str = ""
+    test: ClaimTest | None = None
+    linking: tuple[int, ...] = ()
+    triggered_by: tuple[int, ...] = ()
+
+
+def outcomes(runs: ClaimRuns, judge: ClaimsJudge) -> dict[int, Tested]:
+    """The outcome for each claim that had facts to remove."""
+    entries = {context: at for at, context in enumerate(runs.game.ledger)}
+    found = {}
+    for claim in judge.targets:
+        tally, target = runs.tally(claim), judge.targets[claim]
+        test = _test(claim, target, tally, entries) if tally.observations else None
+        if claim in judge.in_rest:
+            found[claim] = Tested("supported", _REASONS["in_rest"].format(judge.in_rest[claim]))
+        elif not target.passive:
+            linking = _needed_links(runs, claim, tally)
+            found[claim] = Tested(tally.verdict, _REASONS[_outcome(tally)], test, linking)
+        elif tally.verdict == "grounded" and tally.is_settled:
+            found[claim] = Tested(test=test, triggered_by=tuple(sorted(target.facts)))
+    return found
+
+
+def _outcome(tally: Tally) -> str:
+    made, runs = tally.count("kept")
+    if tally.verdict != "supported":
+        return tally.verdict
+    if tally.needs_other_evidence:
+        return "elsewhere"
+    if not runs:
+        return "untested"
+    return "unclear" if made or tally.count("removed")[0] else "never"
+
+
+def _test(claim: int, target: Target, tally: Tally, entries: Mapping[Context, int]) -> ClaimTest:
+    (made, runs), (despite, removals) = tally.count("kept"), tally.count("removed")
+    seen_whole = tally.count("removed", whole=True)
+    shows_verdict = seen_whole[0] if tally.verdict == "memory" else seen_whole[1]
+    return ClaimTest(
+        with_facts=Count(made=made, runs=runs),
+        without_facts=Count(made=despite, runs=removals),
+        whole_prompt=bool(shows_verdict or tally.count("swapped", whole=True)[0]),
+        swaps=[
+            Swap(fact=fact, old=target.value or "", new=new, followed=fact == seen.followed)
+            for seen in tally.observations
+            for fact, new in seen.run.swaps.get(claim, {}).items()
+        ],
+        runs=[
+            ClaimRun(
+                entry=entries[seen.run.context],
+                condition=seen.condition,
+                whole_prompt=seen.run.whole,
+                made=seen.made,
+                said=seen.said,
+            )
+            for seen in tally.observations
+        ],
+    )
+
+
+def _needed_links(runs: ClaimRuns, claim: int, tally: Tally) -> tuple[int, ...]:
+    """The links in whose absence a claim that is otherwise always made never was."""
+    target, (made, kept) = runs.judge.targets[claim], tally.count("kept")
+    needed = []
+    for link in target.links if made == kept > 0 else ():
+        lacking = [
+            run
+            for run in runs.runs
+            if target.stated_by(run.present) and set(target.links) - run.present == {link}
+        ]
+        if lacking and all(runs.judge.made(claim, run.answer).made is False for run in lacking):
+            needed.append(link)
+    return tuple(needed)
