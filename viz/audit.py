@@ -6,6 +6,7 @@ from typing import Any
 from viz import audit_wording
 from viz.graph import Link, Mark, Mode, Node, Tone, drawing
 from viz.shell import render_page
+from viz.wording import TONES, prose
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
@@ -28,6 +29,7 @@ def audit_page(report: Mapping[str, Any]) -> str:
         "rows": [[row[index] for index in shown] for row in report["rows"]],
         "things": report["things"],
         "stages": audit_wording.STAGES,
+        "tones": TONES,
         "drawn": [fact["label"] for fact in report["drawn"]],
         "examples": [finding["examples"] for finding in report["summary"]["findings"]],
         "graph": _usage_graph(report["drawn"]) if report["drawn"] else None,
@@ -48,7 +50,9 @@ def _usage_graph(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         is_text = fact["kind"] in ("passage", "description")
         subject, object = fact["subject_id"], fact["object_id"]
         nodes.setdefault(subject, Node(subject, fact["subject"] or "passages"))
-        nodes.setdefault(object, Node(object, fact["object"], "text" if is_text else "entity"))
+        nodes.setdefault(
+            object, Node(object, prose(fact["object"]), "text" if is_text else "entity")
+        )
         links.append(Link(subject, object, fact["predicate"], index))
     counts = [{**fact, "idle": 0 if fact["used"] else fact["retrieved"]} for fact in facts]
     modes = []

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from viz.audit_wording import METRICS, STAGES, Figure, value, with_interval
-from viz.terminal import indented, plain
+from viz.terminal_text import indented, plain
 from viz.wording import LEVELS, shorten
 
 _FINDINGS, _QUESTIONS = 3, 15

@@ -1,6 +1,7 @@
 """The deep analyses in words: proofs, counterfactuals, rules, interactions and conflicts."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from viz import deep_changes
 from viz.cards import NOUNS, Card, Line, Said, capped, fact_items, more, percent, these, unit_items
@@ -18,7 +19,15 @@ _TESTS = {"is": "is", "contains": "contains", "pattern": "matches", "callable": 
 
 def cards(document: Document) -> list[Card]:
     """A card for each analysis that the document holds, in reading order."""
-    return [tell(document, document[name]) for name, tell in _TELLERS.items() if document.get(name)]
+    return [_card(document, name) for name in _TELLERS if document.get(name)]
+
+
+def _card(document: Document, name: str) -> Card:
+    if name not in document["analysed_claims"]:
+        return _TELLERS[name](document, document[name])
+    claim = document["claims"][document["analysed_claims"][name]]["statement"]
+    card = _TELLERS[name]({**document, "answer": claim}, document[name])
+    return replace(card, lines=[Line(["For the claim ", Said(claim)]), *card.lines])
 
 
 def not_run(document: Document) -> dict[str, list[str]]:

@@ -1,9 +1,9 @@
 """The evidence of an explanation as a graph, with a mode for each thing measured on it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from viz import wording
+from viz import claims, wording
 from viz.graph import Link, Mark, Mode, Node, Tone, drawing
 from viz.wording import Document
 
@@ -15,37 +15,93 @@ ROLE_MARKS = {
     "wasted": Mark("purple", 0.4),
     "unused": Mark(),
 }
-_NEGLIGIBLE = 0.03  # As a share of the largest influence.
+_NEGLIGIBLE = 0.03  # As a share of the largest score.
+_FEW, _MANY = 12, 40  # Up to so many facts are drawn at once, for a long and for a short answer.
+_BEARINGS = {
+    "contradicts": (Mark("red", 0.5), "contradicts a claim"),
+    "grounded": (Mark("green", 0.5), "states a grounded claim"),
+    "supported": (Mark("blue", 0.4), "states a supported claim"),
+    "memory": (Mark("purple", 0.4), "states a claim from memory"),
+    "triggers": (Mark("orange", 0.4), "sets off a claim that it does not state"),
+    "part": (Mark("orange", 0.0), "states only part of a claim"),
+    "links": (Mark("green", 0.0), "leads to a claim's facts"),
+}
 
 
-def evidence_graph(document: Document) -> dict[str, Any]:
-    """The drawing of the evidence, with the proof along the top."""
+def evidence_graphs(document: Document) -> dict[str, Any]:
+    """The `graph` to open on and, if that is only what the claims rest on, the `whole` one."""
+    every = range(len(document["evidence"]))
+    behind = [*wording.proof_facts(document), *(document["necessary"] or [])]
+    behind = list(dict.fromkeys([*behind, *document["proof"]["overlooked"], *_bearing(document)]))
+    whole = _drawing(document, list(dict.fromkeys([*behind, *every])))
+    crowded = len(every) > (_FEW if claims.by_claim(document) else _MANY)
+    if crowded and document["claims"] and 0 < len(behind) < len(every):
+        return {"graph": _drawing(document, behind), "whole": whole}
+    return {"graph": whole}
+
+
+def _drawing(document: Document, facts: Sequence[int]) -> dict[str, Any]:
+    """These facts, with the first of them along the top."""
     evidence, proof = document["evidence"], wording.proof_facts(document)
     asked = {entity["id"] for entity in document["question_entities"]}
     answered = {entity["id"] for entity in document["answer_entities"]}
+    if claims.by_claim(document):
+        answered = set()  # An essay names most of them.
     nodes: dict[str, Node] = {}
     links = []
-    for index in dict.fromkeys([*proof, *(document["necessary"] or []), *range(len(evidence))]):
-        for source, label, target in _arrows(evidence[index], index):
+    for index in facts:
+        quote = claims.quote_of(document, index)
+        for source, label, target in _arrows(evidence[index], index, quote):
             links.append(Link(source.id, target.id, label, index, glows=index in proof))
             for node in (source, target):
                 if node.id in asked or node.id in answered:
                     node = Node(node.id, node.label, "question" if node.id in asked else "answer")
                 nodes.setdefault(node.id, node)
-    modes = (_proof(document), _relevance(document), _influence(document), _alignment(document))
+    modes = [_proof(document), _relevance(document), _influence(document), _alignment(document)]
+    if claims.by_claim(document) or document["setup"]["generator"] is None:
+        modes = [_claims(document), *(mode for mode in modes if mode.facts)]
     return drawing(list(nodes.values()), links, modes)
 
 
-def _arrows(fact: Document, index: int) -> Iterator[tuple[Node, str, Node]]:
+def _arrows(fact: Document, index: int, quote: str | None) -> Iterator[tuple[Node, str, Node]]:
     subject = Node(fact["subject_id"], fact["subject"] or "Passages")
     if fact["kind"] in ("relation", "literal"):
         yield subject, fact["predicate"], Node(fact["object_id"], fact["object"])
         return
-    text = Node(f"{fact['id']}#{index}", fact["object"], "text")
+    text = Node(f"{fact['id']}#{index}", quote or wording.prose(fact["object"]), "text")
     for entity in fact["mentions"]:
         yield text, "mentions", Node(entity["id"], entity["label"])
     if not fact["mentions"]:
         yield subject, fact["predicate"], text
+
+
+def _bearing(document: Document) -> dict[int, str]:
+    """Each fact that bears on a claim, with the first of `_BEARINGS` that is true of it."""
+    found: dict[int, list[str]] = {}
+    for claim in document["claims"]:
+        verdict = claim["verdict"] if claims.is_stated(claim) else "part"
+        groups = {
+            "contradicts": [e["fact"] for e in claims.excerpts(claim, "contradicts")],
+            verdict: [e["fact"] for e in claims.excerpts(claim, "states")],
+            "links": claims.subgraph(claim),
+            "triggers": claim["triggered_by"],
+        }
+        if claims.is_stated(claim):
+            groups[verdict] += claim["facts"]
+        for name, facts in groups.items():
+            for fact in facts:
+                found.setdefault(fact, []).append(name)
+    return {fact: min(names, key=list(_BEARINGS).index) for fact, names in found.items()}
+
+
+def _claims(document: Document) -> Mode:
+    bearing = _bearing(document)
+    legend = [pair for name, pair in _BEARINGS.items() if name in bearing.values()]
+    caption = "The facts that bear on the answer's claims."
+    if not bearing:
+        caption = "The facts in the prompt. None of them was found to state a claim."
+    facts = {fact: _BEARINGS[name][0] for fact, name in bearing.items()}
+    return Mode("Claims", caption, legend, facts)
 
 
 def _proof(document: Document) -> Mode:
@@ -79,18 +135,19 @@ def _relevance(document: Document) -> Mode:
 
 
 def _influence(document: Document) -> Mode:
-    name, levels = "Generator influence", document["levels"]
-    if levels["edge"] is None:
+    edges = _units(document, "edge")
+    measure = wording.measure(edges)
+    name = "Reliance" if measure == "reliance" else "Generator influence"
+    if document["levels"]["edge"] is None:
         return Mode(name, f"Not measured. {wording.why_unknown(document, 'levels.edge')}")
-    facts = _signed({i: unit["influence"] for i, unit in enumerate(levels["edge"]["units"])})
-    nodes = _signed({unit["id"]: unit["influence"] for unit in _units(document, "node")})
-    legend = [
-        (Mark("blue", 0.7), "supports the answer"),
-        (Mark("red", 0.5), "works against it"),
-        (Mark(), "next to no influence"),
-    ]
-    caption = "The thicker the line or the deeper the tint, the more it moves the answer."
-    return Mode(name, caption, legend, facts, nodes)
+    facts = _signed({i: unit[measure] or 0 for i, unit in enumerate(edges)})
+    nodes = _signed({unit["id"]: unit[measure] or 0 for unit in _units(document, "node")})
+    legend = [(Mark("blue", 0.7), "supports the answer")]
+    if measure == "influence" or any(mark.tone == "red" for mark in facts.values()):
+        legend.append((Mark("red", 0.5), "works against it"))
+    effect = "of the answer relies on it" if measure == "reliance" else "it moves the answer"
+    caption = f"The thicker the line or the deeper the tint, the more {effect}."
+    return Mode(name, caption, [*legend, (Mark(), f"next to no {measure}")], facts, nodes)
 
 
 def _alignment(document: Document) -> Mode:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from viz import wording
+from viz import claims, wording
 from viz.wording import Document
 
 _SHADES = 4
@@ -43,23 +43,51 @@ class TableShape:
     largest: float
     filled: set[str]
     roles: bool
+    measure: str
 
 
 def table_shape(document: Document, level: str) -> TableShape:
     """The columns worth showing for one level."""
     units = document["levels"][level]["units"] if document["levels"][level] else []
+    measure = wording.measure(units)
     return TableShape(
-        max((abs(unit["influence"]) for unit in units), default=0),
+        max((abs(unit[measure] or 0) for unit in units), default=0),
         {name for unit in units for name, value in unit.items() if value is not None},
         any(wording.roles(document, level)),
+        measure,
     )
+
+
+def fact_rows(document: Document) -> list[int]:
+    """The table's order: the prompt's, but for a long answer first what its claims rest on."""
+    rows = list(range(len(document["evidence"])))
+    if not claims.by_claim(document):
+        return rows
+    evidence, counts = document["evidence"], claims.claims_by_fact(document)
+    return sorted(rows, key=lambda row: (-(evidence[row]["reliance"] or 0), -counts[row]))
+
+
+def shown_spans(document: Document) -> list[Document]:
+    """The spans that say what the claims do not: those of format 1, or one that the user chose."""
+    spans: list[Document] = document["spans"]
+    if len(spans) != 1:
+        return [] if document["claims"] else spans
+    known = [document["answer"].strip()]
+    if len(document["claims"]) == 1:
+        known.append(document["claims"][0]["text"])
+    return [] if spans[0]["text"].strip() in known else spans
+
+
+def cites_by_claim(document: Document) -> bool:
+    """Whether citations are judged by their claims, rather than by their influence."""
+    return claims.by_claim(document) or document["setup"]["generator"] is None
 
 
 def answer_parts(document: Document) -> list[tuple[str, Document | None]]:
     """The whole answer in pieces, each with its span if it is one."""
     answer, done = document["answer"], 0
     parts: list[tuple[str, Document | None]] = []
-    for span in sorted(document["spans"], key=lambda span: span["start"]):
+    for span in sorted(shown_spans(document), key=lambda span: span["start"]):
         if span["start"] >= done:
             parts += [
                 (answer[done : span["start"]], None),
@@ -70,7 +98,7 @@ def answer_parts(document: Document) -> list[tuple[str, Document | None]]:
 
 
 def rank_pairs(document: Document) -> list[RankPair]:
-    """The facts that have both a rank and an influence, in the retriever's order."""
+    """The facts that have both a rank and a score, in the retriever's order."""
     evidence, scores = document["evidence"], document["levels"]["edge"]
     if scores is None:
         return []
@@ -79,8 +107,10 @@ def rank_pairs(document: Document) -> list[RankPair]:
         (index for index, fact in enumerate(evidence) if fact["rank"] is not None),
         key=lambda index: evidence[index]["rank"],
     )
-    # Influences that print alike keep the retriever's order, so that noise crosses no lines.
-    used = sorted(retrieved, key=lambda index: -round(units[index]["influence"], 2))
+    name = wording.measure(units)
+    digits = 3 if name == "reliance" else 2
+    # Scores that print alike keep the retriever's order, so that noise crosses no lines.
+    used = sorted(retrieved, key=lambda index: -round(units[index][name] or 0, digits))
     return [
         RankPair(index, row, used.index(index), roles[index] or "unused")
         for row, index in enumerate(retrieved)

@@ -7,8 +7,9 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from viz import deep, figures
-from viz.evidence_graph import ROLE_MARKS, evidence_graph
+from viz import claims, deep, figures, proof_wording, wording
+from viz.answer_markup import answer_markup
+from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
 from viz.wording import Document
 
@@ -33,7 +34,8 @@ def explanation_fragment(document: Document) -> str:
 
 def explanation_data(document: Document) -> dict[str, Any]:
     """The plain JSON that `KGExplain.mount` takes."""
-    return {"graph": evidence_graph(document)}
+    resting = [*wording.proof_facts(document), *_claimed(document)]
+    return {**evidence_graphs(document), "restsOn": sorted(set(resting))}
 
 
 def notebook_frame(html: str) -> str:
@@ -44,9 +46,20 @@ def notebook_frame(html: str) -> str:
     )
 
 
+def _claimed(document: Document) -> list[int]:
+    stated = filter(claims.is_stated, document["claims"] if claims.by_claim(document) else [])
+    return [fact for claim in stated for fact in claim["facts"]]
+
+
 def _context(document: Document) -> dict[str, Any]:
     return {
         "doc": document,
+        "claims": claims,
+        "figures": figures,
+        "proof_wording": proof_wording,
+        "answer_markup": answer_markup,
+        "by_claim": claims.by_claim(document),
+        "quote_of": partial(claims.quote_of, document),
         "deep_cards": deep.cards(document),
         "deep_not_run": deep.not_run(document),
         "role_marks": ROLE_MARKS,

@@ -1,6 +1,8 @@
 """The words and numbers that the terminal and the page share."""
 
-from collections.abc import Mapping, Sequence
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Document = Mapping[str, Any]
@@ -19,16 +21,35 @@ LEVELS = {
     "relation": "relations",
     "source": "sources",
 }
-STATUSES = {"exact": "exact", "estimated": "estimated", "cut_short": "cut short by the budget"}
+STATUSES = {"exact": "exact", "estimated": "estimated", "cut_short": "cut short"}
 MINIMALITY = {
     "minimum": "No smaller set does.",
     "1-minimal": "No single one can be spared.",
-    "cut_short": "The budget ended first, so fewer may do.",
+    "cut_short": "The search stopped early, so fewer may do.",
 }
 VALUES = {
     "log_probability": "the answer's log-probability",
     "similarity": "similarity to the original answer",
+    "claims": "the share of the answer's claims that are made",
 }
+TONES = {
+    "grounded": "green",
+    "supported": "blue",
+    "memory": "purple",
+    "shortcut": "orange",
+    "unsupported": "orange",
+    "contradicted": "red",
+    "unstable": "red",
+    "abstained": "grey",
+    "undetermined": "grey",
+}
+"""The colour of each verdict, of an answer or of a claim."""
+# Some chat templates open the block in the prompt, and a length limit may leave it open.
+_REASONING = re.compile(
+    r"<(think|thinking|reasoning)>(?P<whole>(?:(?!<\1>).)*?)</\1>"
+    r"|\A\s*<think>(?P<open>(?!.*</think>).*)|\A(?P<closed>(?:(?!<think>).)*?)</think>",
+    re.DOTALL | re.IGNORECASE,
+)
 _POOR_FIT = 0.5
 _SCORE_WARNINGS = {
     "memory": "The answer is from memory, so the scores show only how the facts move the "
@@ -63,23 +84,61 @@ def sentence(text: str) -> str:
     return text if text.rstrip("\"'”)").endswith((".", "!", "?", "…")) else text + "."
 
 
-def fact_line(fact: Document, length: int = 120) -> str:
-    """A fact on one line, with long text shortened."""
+def reasoning_blocks(
+    answer: str, claims: Sequence[Document] = ()
+) -> Iterator[tuple[int, int, str]]:
+    """The start, end and words of each reasoning block. One that holds a claim is none."""
+    for block in _REASONING.finditer(answer):
+        if not any(c["start"] < block.end() and block.start() < c["end"] for c in claims):
+            yield *block.span(), block["whole"] or block["open"] or block["closed"] or ""
+
+
+def spoken(answer: str) -> str:
+    """An answer without the reasoning that it opens with, unless that is all of it."""
+    start, end, _ = next(reasoning_blocks(answer), (0, 0, ""))
+    return (answer if answer[:start].strip() else answer[end:]).strip() or answer.strip()
+
+
+def prose(text: str) -> str:
+    """A fact's text for reading. LightRAG writes each as a JSON line, whose longest value it is."""
+    if text.startswith('{"'):
+        try:
+            values = [value for value in json.loads(text).values() if isinstance(value, str)]
+        except (ValueError, RecursionError):
+            values = []
+        text = max(values, key=len, default=text)
+    return text.replace("<SEP>", " ")
+
+
+def fact_line(fact: Document, length: int = 120, quote: str | None = None) -> str:
+    """A fact on one line. Long text is shortened, or gives way to the `quote` from it."""
     if fact["kind"] == "passage":
-        return f"“{shorten(fact['text'], length)}”"
-    subject, predicate, value = (
-        shorten(fact[part], length) for part in ("subject", "predicate", "object")
-    )
-    return f"{subject} --{predicate}--> {value}"
+        return f"“{shorten(quote or prose(fact['text']), length)}”"
+    value = (quote or prose(fact["object"])) if fact["kind"] == "description" else fact["object"]
+    subject, predicate = shorten(fact["subject"], length), shorten(fact["predicate"], length)
+    return f"{subject} --{predicate}--> {shorten(value, length)}"
+
+
+def adds_to_edge(fact: Document, quote: str | None) -> bool:
+    """Whether words quoted from an edge say more than its three labels do."""
+    if not quote or fact["kind"] in ("passage", "description"):
+        return False
+    labels = " ".join(fact[part] for part in ("subject", "predicate", "object"))
+    said, known = (set(re.findall(r"[^\W_]+", text.casefold())) for text in (quote, labels))
+    return len(said - known) > 2
+
+
+def short_name(name: str, length: int) -> str:
+    """A source's name. A long path keeps its end."""
+    return shorten(name[::-1], length)[::-1] if "/" in name else shorten(name, length)
 
 
 def source_line(fact: Document, length: int = 60) -> str:
-    """A fact's first source document, and how many more it has. A long path keeps its end."""
+    """A fact's first source document, and how many more it has."""
     names = list(dict.fromkeys(source["document"] for source in fact["sources"]))
     if not names:
         return "–"
-    name = shorten(names[0][::-1], length)[::-1] if "/" in names[0] else shorten(names[0], length)
-    return f"{name} +{len(names) - 1}" if len(names) > 1 else name
+    return short_name(names[0], length) + (f" +{len(names) - 1}" if len(names) > 1 else "")
 
 
 def why_unknown(document: Document, name: str) -> str:
@@ -101,21 +160,6 @@ def score_warning(document: Document) -> str | None:
     return _SCORE_WARNINGS.get(document["verdict"])
 
 
-def why_no_proof(document: Document) -> str | None:
-    """Why there is nothing to show of a proof, or None when there is something."""
-    if document["necessary"] or document["sufficient"]:
-        return None
-    if document["sufficient"] is None:
-        return why_unknown(document, "sufficient")
-    return "The answer needs no fact, so it cannot be traced to the evidence."
-
-
-def sufficient_heading(document: Document) -> str:
-    """Such as "Enough on their own (2 of 20 facts)"."""
-    size, total = len(document["sufficient"]), counted(len(document["evidence"]), "fact")
-    return f"Enough on {'its' if size == 1 else 'their'} own ({size} of {total})"
-
-
 def level_status(scores: Document) -> str:
     """How far a level's figures can be trusted."""
     status = STATUSES[scores["status"]]
@@ -135,24 +179,9 @@ def roles(document: Document, level: str) -> list[str | None]:
     return [unit["role"] if defined else None for unit in scores["units"]] if scores else []
 
 
-def cautions(document: Document) -> list[str]:
-    """What limits the proof itself."""
-    proof, found = document["proof"], []
-    if proof["regenerated_answer"] is not None:
-        logged = proof["logged_answer"] or document["answer"]
-        found.append(
-            f"The logged answer {quoted(logged)} was not reproduced: "
-            f"the model now says {quoted(proof['regenerated_answer'])}."
-        )
-    if proof["noise"] and proof["noise"]["changed"]:
-        changed, repeats = proof["noise"]["changed"], proof["noise"]["repeats"]
-        found.append(f"The same prompt gave another answer in {changed} of {repeats} repeats.")
-    return found
-
-
-def quoted(answer: str) -> str:
+def quoted(answer: str, length: int = 400) -> str:
     """An answer in quotation marks, or a word for an empty one."""
-    return f"“{shorten(answer, 400)}”" if answer.strip() else "nothing"
+    return f"“{shorten(spoken(answer), length)}”" if answer.strip() else "nothing"
 
 
 def citation_finding(citation: Document) -> str:
@@ -167,10 +196,29 @@ def citation_finding(citation: Document) -> str:
 
 
 def cost_line(document: Document) -> str:
-    """Calls, tokens and time."""
-    cost, budget = document["cost"], document["setup"]["budget"]
-    tokens = f"{counted(cost['tokens'], 'token')}, " if cost["tokens"] else ""
-    return f"{cost['calls']:,} of {counted(budget, 'call')}, {tokens}{cost['seconds']:.1f} s"
+    """Calls, tokens, money and time."""
+    cost, setup = document["cost"], document["setup"]
+    about = "about " if cost["estimated"] else ""
+    calls = f"{cost['calls']:,} of {counted(setup['budget'], 'call')}"
+    parts = [calls if setup["generator"] else "no generator calls"]
+    if cost["tokens"] and cost["input_tokens"] is not None and cost["output_tokens"] is not None:
+        tokens = counted(cost["input_tokens"], "token")
+        parts.append(f"{about}{tokens} in and {cost['output_tokens']:,} out")
+    elif cost["tokens"]:
+        parts.append(about + counted(cost["tokens"], "token"))
+    if cost["money"] is not None and setup["generator"]:
+        digits = 4 if 0 < cost["money"] < 0.1 else 2
+        parts.append(f"{about}{cost['money']:,.{digits}f} at the given price")
+    if cost["checker_tokens"]:
+        parts.append(counted(cost["checker_tokens"], "checker token"))
+    return ", ".join([*parts, f"{cost['seconds']:.1f} s"])
+
+
+def models(document: Document) -> list[str]:
+    """The generator and the checker, where the explanation had them."""
+    generator, checker = document["setup"]["generator"], document["setup"]["checker"]
+    names = [generator and generator["name"], checker and f"checked by {checker['name']}"]
+    return [name for name in names if name]
 
 
 def walking_order(document: Document, indices: Sequence[int]) -> list[int]:
@@ -193,6 +241,19 @@ def proof_facts(document: Document) -> list[int]:
     return walking_order(document, (document["linking"] or []) + (document["sufficient"] or []))
 
 
+def measure(units: Sequence[Document]) -> str:
+    """The score to lead with: reliance where there is one, since alignment then follows from it."""
+    return "reliance" if any(unit["reliance"] is not None for unit in units) else "influence"
+
+
+def score(value: float | None, name: str) -> str:
+    """Reliance as a share of the answer, or influence with its sign."""
+    return (
+        f"{value:z.1%}" if name == "reliance" and value is not None else number(value, signed=True)
+    )
+
+
 def strongest(units: Sequence[Document]) -> list[Document]:
-    """Units by the size of their influence, whichever its sign."""
-    return sorted(units, key=lambda unit: -abs(unit["influence"]))
+    """Units by the size of their score, whichever its sign."""
+    name = measure(units)
+    return sorted(units, key=lambda unit: -abs(unit[name] or 0))

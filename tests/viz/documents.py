@@ -23,7 +23,7 @@ ROLES = ["aligned", "wasted", "unused", "unused", "under-ranked", "unused"]
 
 def evidence(facts, influence=None):
     return [
-        Evidence.of(fact, rank, influence and influence[rank - 1]).model_dump()
+        Evidence.of(fact, rank, influence=influence and influence[rank - 1]).model_dump()
         for rank, fact in enumerate(facts, 1)
     ]
 

@@ -6,7 +6,8 @@ from rich.console import Console
 
 from graph_store.facts import make_passage
 from tests.viz.documents import FILM, MARKUP, quick, sourced, two_hops, with_text_everywhere
-from viz.terminal import explanation_view, plain
+from viz.terminal import explanation_view
+from viz.terminal_text import plain
 from viz.wording import number, why_unknown
 
 

@@ -62,11 +62,11 @@
     }
     const link = make("a", { href: `pages/${encodeURIComponent(row.key)}.html`, dir: "auto" }, question);
     const expected = row.correct === false ? [small(`expected ${short(row.gold_answers, 80)}`)] : [];
-    const outcome = row.stage ? data.stages[row.stage] : row.correct ? FLAGS[row.flag] : "";
+    const outcome = row.stage ? data.stages[row.stage] : row.correct ? (FLAGS[row.flag] ?? `Correct, but ${row.flag}`) : "";
     return [
       make("th", { scope: "row" }, link, small(row.id)),
       make("td", { dir: "auto" }, short(row.answer, 160), ...expected),
-      make("td", {}, make("span", { className: "tag" }, row.verdict)),
+      make("td", {}, make("span", { className: `tag toned tone-${data.tones[row.verdict]}` }, row.verdict)),
       make("td", { className: row.stage || row.flag ? "warning" : "" }, outcome),
       number(row.warg_edge?.toFixed(2) ?? ""),
     ];

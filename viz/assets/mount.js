@@ -6,9 +6,10 @@
   /**
    * Wire up the graph, tables and data-facts elements inside `root`, replacing any earlier mount.
    *
-   * `data.graph` is drawn in the first graph figure. `onSelect` gets {kind, id, label, facts}, or
+   * `data.graph` is drawn in the first graph figure, with `data.whole` a click away. `onSelect` gets
+   * {kind, id, label, facts}, or
    * null when the selection is cleared; so does a bubbling "kg-select" event, as its detail. `kind`
-   * is "edge", "node", "path" or any other data-kind. `inspector: false` keeps the sources shut.
+   * is "edge", "node", "path", "claim" or any other data-kind. `inspector: false` keeps the sources shut.
    * Returns {graph, select(item), destroy()}, which `viewOf(root)` also gives.
    */
   function mount(root, data, { onSelect = () => {}, inspector = true } = {}) {
@@ -29,7 +30,7 @@
       },
     });
     if (figure && data.graph) {
-      graph = KGExplain.drawGraph(figure, data.graph, { onPick: selection.pick, onHover: selection.hover });
+      graph = KGExplain.drawScopes(figure, data, { onPick: selection.pick, onHover: selection.hover });
     }
     KGExplain.watchTables(root, stop.signal);
     const view = {

@@ -31,6 +31,21 @@
     panel.scrollTop = 0;
   }
 
+  // The claim's card takes the place of the list of claims, and the graph says whose facts are lit.
+  function showClaim(root, item) {
+    const panel = root.querySelector("[data-claim-panel]");
+    if (!panel) return;
+    const cards = [...panel.querySelectorAll("[data-claim-card]")];
+    for (const card of cards) card.hidden = card.dataset.claimCard !== item?.id;
+    panel.hidden = !item;
+    panel.scrollTop = 0;
+    panel.querySelector("[data-locate]").hidden = !item?.facts.length;
+    const lit = root.querySelector("[data-lit]");
+    if (!lit) return;
+    lit.hidden = !item?.facts.length;
+    lit.textContent = cards[item?.id]?.querySelector("[data-statement]").textContent ?? "";
+  }
+
   /** Returns {pick(item), hover(item)}. `show(facts, picked)` is told what to light elsewhere. */
   function watchSelection(root, { signal, show, onSelect, inspector }) {
     const panel = inspector ? root.querySelector("[data-inspector]") : null;
@@ -39,6 +54,8 @@
     let picked = null;
     let hovered = "null";
     let opener = null;
+    let claim = null; // Stays open behind a fact that was picked in its card.
+    const claimPanel = root.querySelector("[data-claim-panel]");
 
     function hover(item) {
       if (JSON.stringify(item) === hovered) return;
@@ -47,17 +64,20 @@
       show((item ?? picked)?.facts ?? [], false);
     }
 
-    function pick(item) {
+    function pick(item, inCard = false) {
       picked = item;
+      if (!inCard) showClaim(root, (claim = item?.kind === "claim" ? item : null));
       mark(root, "picked", item);
       show(item?.facts ?? [], true);
-      if (panel) inspect(panel, item);
+      if (panel) inspect(panel, item === claim ? null : item);
       onSelect(item);
     }
 
     function close() {
-      if (panel?.contains(document.activeElement)) opener?.focus({ preventScroll: true });
-      pick(null);
+      const inside = [panel, claimPanel].some((open) => open?.contains(document.activeElement));
+      const back = picked === claim ? null : claim;
+      pick(back);
+      if (inside) (back ? claimPanel : opener)?.focus({ preventScroll: true });
     }
 
     for (const element of root.querySelectorAll("[data-facts]:not(button, a, [tabindex], :has(button, a))")) {
@@ -68,10 +88,13 @@
       if (event.target.closest("[data-close]")) close();
       if (event.target.closest("[data-locate]")) root.querySelector("[data-graph]")?.scrollIntoView();
       if (!under(event)) return;
-      opener = document.activeElement;
-      pick(itemOf(under(event)));
+      const inCard = Boolean(claimPanel?.contains(event.target));
+      if (!inCard) opener = document.activeElement;
+      const fromList = event.target.closest(".claim-list");
+      pick(itemOf(under(event)), inCard);
+      if (fromList) root.querySelector(".answer .picked")?.scrollIntoView({ block: "nearest" });
       // A click with no pointer came from the keyboard, whose user needs to reach the panel.
-      if (event.detail === 0) panel?.focus({ preventScroll: true });
+      if (event.detail === 0) (picked && picked === claim ? claimPanel : panel)?.focus({ preventScroll: true });
     });
     listen(root, "keydown", (event) => {
       if (!["Enter", " "].includes(event.key) || !event.target.matches("[data-facts]:not(button, a)")) return;

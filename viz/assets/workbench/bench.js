@@ -44,7 +44,7 @@ function historyRow(trial, at) {
 }
 
 function showPrompt(trial) {
-  const { template, messages } = trials.view.document.setup.generator;
+  const { template, messages } = trials.view.document.setup.generator ?? {};
   if (shownPrompt !== promptName()) restorePrompt({ template: trial.template ?? template ?? status.settings.template });
   shownPrompt = promptName();
   byId("logged-note").hidden = !messages;

@@ -19,13 +19,25 @@ export const shorten = (text, length) => ([...text].length > length ? `${[...tex
 export const grouped = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const isPassage = (fact) => fact.kind === "passage" || !fact.subject;
-export const factName = (fact) => shorten(isPassage(fact) ? fact.text : `${fact.subject} · ${fact.predicate} → ${fact.object}`, 120);
+
+/** A fact's text for reading, as `wording.prose` gives it. */
+function prose(text) {
+  try {
+    const values = text.startsWith('{"') ? Object.values(JSON.parse(text)) : [];
+    text = values.filter((value) => typeof value === "string").sort((a, b) => b.length - a.length)[0] ?? text;
+  } catch {
+    // It only began like JSON.
+  }
+  return text.replaceAll("<SEP>", " ");
+}
+
+export const factName = (fact) => shorten(isPassage(fact) ? prose(fact.text) : `${fact.subject} · ${fact.predicate} → ${prose(fact.object)}`, 120);
 
 export function triple(fact) {
-  if (isPassage(fact)) return html("span", { class: "triple" }, html("q", { dir: "auto" }, shorten(fact.text, 160)));
+  if (isPassage(fact)) return html("span", { class: "triple" }, html("q", { dir: "auto" }, shorten(prose(fact.text), 160)));
   const part = (text) => html("bdi", {}, shorten(text, 120));
   const relation = html("span", { class: "relation" }, part(fact.predicate));
-  return html("span", { class: "triple" }, part(fact.subject), " ", relation, " ", part(fact.object));
+  return html("span", { class: "triple" }, part(fact.subject), " ", relation, " ", part(prose(fact.object)));
 }
 
 /** Replace an element's children, keeping the focus on whatever has the same data-focus. */

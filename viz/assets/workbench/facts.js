@@ -79,8 +79,7 @@ function row(item, place, proof) {
 export function showFacts(shown) {
   if (shown !== trials) form.hidden = true;
   trials = shown;
-  const { sufficient, linking } = trials.view.document;
-  const proof = [...(sufficient ?? []), ...(linking ?? [])];
+  const proof = trials.view.data.restsOn;
   if (!dragging) redraw(list, trials.current.items.map((item, place) => row(item, place, proof)));
 }
 

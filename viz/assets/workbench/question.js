@@ -24,7 +24,7 @@ export async function ask(question, options = {}) {
 }
 
 function onSelect(item) {
-  if (!item || item.kind === "span" || !removing()) return;
+  if (!item || ["span", "claim"].includes(item.kind) || !removing()) return;
   mounted.select(null);
   const name = item.kind === "edge" ? undefined : item.label ? shorten(item.label, 80) : counted(item.facts.length, "fact");
   trials.toggle(item.facts.map((index) => `e${index}`), name);
@@ -55,7 +55,7 @@ function mount() {
   if (view.markup === mountedMarkup) return;
   // When scores arrive, the reader stays where they were, on the table and colours that they chose.
   const { scrollY } = window;
-  const switches = () => [...root.querySelectorAll("[data-tab], [data-modes] button")];
+  const switches = () => [...root.querySelectorAll("[data-tab], [data-modes] button, [data-scopes] button")];
   const chosen = switches().filter((button) => button.ariaPressed === "true").map((button) => button.textContent);
   mounted?.destroy();
   root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
@@ -183,11 +183,11 @@ for (const button of byId("click-mode").querySelectorAll("button")) {
 }
 byId("add-scores").addEventListener("click", reporting(() => {
   const { top_k, generator } = view.document.setup;
-  return ask(view.question, { depth: "standard", top_k, template: generator.template });
+  return ask(view.question, { depth: "standard", top_k, template: generator?.template });
 }));
 
 function selectedWords() {
-  const [selection, answer] = [getSelection(), root.querySelector(".answer")];
+  const [selection, answer] = [getSelection(), root.querySelector(".opening .answer")];
   if (!answer || !selection.rangeCount || !answer.contains(selection.anchorNode)) return "";
   // A drag or a triple click often runs past the answer's end.
   const range = selection.getRangeAt(0).cloneRange();

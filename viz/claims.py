@@ -1,0 +1,218 @@
+"""What the terminal and the page say of claims: their order, their quotes and their tests."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from viz.wording import Document, counted, quoted, shorten
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One verdict of a claim. Its sign tells it from the others where colour cannot."""
+
+    name: str
+    sign: str
+    meaning: str
+    needs_attention: bool = True
+
+
+KINDS = {
+    "contradicted": Kind("contradicted", "×", "the evidence states otherwise"),
+    "unsupported": Kind("unsupported", "!", "the evidence does not state it"),
+    "undetermined": Kind("undetermined", "?", "the checker could not tell"),
+    "memory": Kind("from memory", "M", "stated, but made without those facts too"),
+    "grounded": Kind("grounded", "✓✓", "stated, and the model needs those facts", False),
+    "supported": Kind("supported", "✓", "the evidence states it", False),
+}
+"""What needs attention comes first."""
+
+CITATIONS = {
+    "nothing": ("points to nothing in the prompt", "point to nothing in the prompt"),
+    "wrong": ("was not found to state the claim", "were not found to state the claim"),
+    "unknown": ("could not be checked", "could not be checked"),
+    "right": ("states the claim", "state the claim"),
+}
+CONDITIONS = {"kept": "Facts kept", "removed": "Facts removed", "swapped": "Value changed"}
+SMALL_PROMPT = "Seen only on a small prompt, which held just the facts behind the claims."
+
+
+def by_claim(document: Document) -> bool:
+    """Whether the answer is shown claim by claim, rather than with one proof."""
+    return len(document["claims"]) > 1
+
+
+def lone_claim(document: Document) -> Document | None:
+    """A short answer's claim, where reading found something that the proof does not show."""
+    if len(document["claims"]) != 1:
+        return None
+    claim: Document = document["claims"][0]
+    if document["setup"]["generator"] is None:
+        return claim
+    unproved = claim["facts"] and not document["sufficient"]
+    return claim if unproved or claim["triggered_by"] or excerpts(claim, "contradicts") else None
+
+
+def tally(claims: Sequence[Document]) -> dict[str, int]:
+    """How many claims have each verdict."""
+    counts = Counter(claim["verdict"] for claim in claims)
+    return {verdict: counts[verdict] for verdict in KINDS if counts[verdict]}
+
+
+def tally_line(claims: Sequence[Document]) -> str:
+    """Such as "1 unsupported, 8 grounded"."""
+    return ", ".join(f"{count} {KINDS[verdict].name}" for verdict, count in tally(claims).items())
+
+
+def ordered(document: Document, *, attention: bool) -> list[int]:
+    """The claims that need attention, the worst first; or the others, the main one first."""
+    claims, order = document["claims"], list(KINDS)
+    chosen = [i for i, c in enumerate(claims) if KINDS[c["verdict"]].needs_attention == attention]
+    if attention:
+        return sorted(chosen, key=lambda i: (order.index(claims[i]["verdict"]), i))
+    return sorted(chosen, key=lambda i: (not claims[i]["main"], order.index(claims[i]["verdict"])))
+
+
+def excerpts(claim: Document, stance: str) -> list[Document]:
+    """A claim's excerpts of one stance. Its quotes stand in where it has none."""
+    found = [excerpt for excerpt in claim["excerpts"] if excerpt["stance"] == stance]
+    if found or stance != ("contradicts" if claim["verdict"] == "contradicted" else "states"):
+        return found
+    quotes = enumerate(zip(claim["facts"], claim["quotes"], strict=False))
+    return [
+        {"fact": fact, "text": text, "stance": stance, "part": part, "source": None}
+        for part, (fact, text) in quotes
+    ]
+
+
+def parts(claim: Document) -> list[list[Document]]:
+    """The excerpts that state a claim, with copies of each other together."""
+    groups: dict[int, list[Document]] = {}
+    for excerpt in excerpts(claim, "states"):
+        groups.setdefault(excerpt["part"], []).append(excerpt)
+    return list(groups.values())
+
+
+def is_stated(claim: Document) -> bool:
+    """Whether the evidence states the whole claim."""
+    return claim["verdict"] in ("grounded", "supported", "memory")
+
+
+def subgraph(claim: Document) -> list[int]:
+    """The facts that state or contradict a claim, and lead to those. Never the merely nearest."""
+    bearing = (e["fact"] for e in claim["excerpts"] if e["stance"] != "nearest")
+    return list(dict.fromkeys([*claim["path"], *claim["facts"], *bearing, *claim["linking"]]))
+
+
+def claims_by_fact(document: Document) -> Counter[int]:
+    """For each fact, how many claims have it in their subgraph."""
+    return Counter(fact for claim in document["claims"] for fact in subgraph(claim))
+
+
+def quote_of(document: Document, fact: int) -> str | None:
+    """The sentences that bear on the answer, to show in place of a long fact's opening."""
+    found = (
+        excerpt["text"]
+        for stance in ("contradicts", "states")
+        for claim in document["claims"]
+        for excerpt in excerpts(claim, stance)
+        if excerpt["fact"] == fact
+    )
+    return " … ".join(dict.fromkeys(found)) or None
+
+
+def source_of(document: Document, excerpt: Document) -> str | None:
+    """The document that an excerpt came from, and the place in it."""
+    source = excerpt["source"] or next(iter(document["evidence"][excerpt["fact"]]["sources"]), None)
+    if source is None or not source["document"]:
+        return None
+    return ", ".join(filter(None, (source["document"], source["locator"])))
+
+
+def passage_of(excerpt: Document) -> str | None:
+    """The sentence of the source passage, where it is not the excerpt over again."""
+    passage: str | None = excerpt["source"] and excerpt["source"]["passage"]
+    return passage if passage and passage.split() != excerpt["text"].split() else None
+
+
+def passage_sentence(document: Document, fact: int) -> str | None:
+    """The sentence of a fact's source passage that states a claim."""
+    stating = (excerpt for claim in document["claims"] for excerpt in excerpts(claim, "states"))
+    return next(filter(None, (passage_of(e) for e in stating if e["fact"] == fact)), None)
+
+
+def tests(claim: Document) -> list[str]:
+    """What changing the prompt showed, the most telling first."""
+    test = claim["test"]
+    if test is None:
+        return []
+    swaps: dict[bool, list[str]] = {True: [], False: []}
+    for swap in test["swaps"]:
+        swaps[swap["followed"]].append(_swap_finding(swap, test["runs"]))
+    return list(dict.fromkeys([*swaps[True], *_counts(claim), *swaps[False]]))
+
+
+def _swap_finding(swap: Document, runs: Sequence[Document]) -> str:
+    start = f"With {quoted(swap['old'])} changed to {quoted(swap['new'])}, the model"
+    if not swap["followed"]:
+        return f"{start} did not follow."
+    said = (run["said"] for run in runs if run["condition"] == "swapped" and run["said"])
+    words = next((text for text in said if swap["new"].casefold() in text.casefold()), None)
+    if words is None:
+        return f"{start} made the claim with the new value."
+    return f"{start} wrote {quoted(words)}" + "." * (words.rstrip()[-1] not in ".!?")
+
+
+def _counts(claim: Document) -> Iterator[str]:
+    kept, removed = claim["test"]["with_facts"], claim["test"]["without_facts"]
+    made = "Made in {} of {}".format
+    these = " with these facts" if claim["facts"] or claim["triggered_by"] else ""
+    if kept["runs"]:
+        without = f", {removed['made']} of {removed['runs']} without" if removed["runs"] else ""
+        yield f"{made(kept['made'], counted(kept['runs'], 'run'))}{these}{without}."
+    elif removed["runs"]:
+        yield f"{made(removed['made'], counted(removed['runs'], 'run'))} without these facts."
+
+
+def citation_kind(citation: Document) -> str:
+    """A key of `CITATIONS`."""
+    if not citation["facts"]:
+        return "nothing"
+    return {True: "right", False: "wrong", None: "unknown"}[citation["supports"]]
+
+
+def citation_findings(claim: Document) -> dict[str, str]:
+    """A sentence for each kind of citation that a claim has, the worst first."""
+    markers: dict[str, dict[str, None]] = {kind: {} for kind in CITATIONS}
+    for citation in claim["citations"]:
+        markers[citation_kind(citation)][shorten(citation["marker"], 80)] = None
+    return {
+        kind: f"{', '.join(found)} {CITATIONS[kind][len(found) > 1]}."
+        for kind, found in markers.items()
+        if found
+    }
+
+
+def citation_fault(claim: Document) -> str | None:
+    """What is wrong with a claim's citations as a whole, beyond what its verdict says."""
+    findings = citation_findings(claim)
+    if is_stated(claim) and "right" not in findings:
+        return findings.get("nothing") or findings.get("wrong")
+    return findings.get("nothing")
+
+
+def citations_line(document: Document) -> str | None:
+    """All the citations in one sentence, with those outside any claim that point to nothing."""
+    attached = [citation for claim in document["claims"] for citation in claim["citations"]]
+    counts = Counter(map(citation_kind, attached))
+    markers = {citation["marker"] for citation in attached}
+    loose = [c["marker"] for c in document["citations"] if not c["in_context"]]
+    loose = [shorten(marker, 40) for marker in dict.fromkeys(loose) if marker not in markers]
+    found = [
+        f"{counts[kind]} {CITATIONS[kind][counts[kind] > 1]}"
+        for kind in reversed(CITATIONS)
+        if counts[kind]
+    ]
+    if loose:
+        found.append(f"{', '.join(loose)} {CITATIONS['nothing'][len(loose) > 1]}")
+    return f"{'; '.join(found)}." if found else None
