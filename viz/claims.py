@@ -65,12 +65,17 @@ def tally_line(claims: Sequence[Document]) -> str:
 
 
 def ordered(document: Document, *, attention: bool) -> list[int]:
-    """The claims that need attention, the worst first; or the others, the main one first."""
+    """The claims that need attention, the worst first; or the others, main and disputed first."""
     claims, order = document["claims"], list(KINDS)
     chosen = [i for i, c in enumerate(claims) if KINDS[c["verdict"]].needs_attention == attention]
     if attention:
         return sorted(chosen, key=lambda i: (order.index(claims[i]["verdict"]), i))
-    return sorted(chosen, key=lambda i: (not claims[i]["main"], order.index(claims[i]["verdict"])))
+
+    def place(index: int) -> tuple[bool, bool, int]:
+        claim = claims[index]
+        return not claim["main"], not excerpts(claim, "contradicts"), order.index(claim["verdict"])
+
+    return sorted(chosen, key=place)
 
 
 def excerpts(claim: Document, stance: str) -> list[Document]:
@@ -114,7 +119,7 @@ def quote_of(document: Document, fact: int) -> str | None:
     found = (
         excerpt["text"]
         for stance in ("contradicts", "states")
-        for claim in document["claims"]
+        for claim in sorted(document["claims"], key=lambda claim: not claim["main"])
         for excerpt in excerpts(claim, stance)
         if excerpt["fact"] == fact
     )

@@ -31,13 +31,23 @@ _BEARINGS = {
 def evidence_graphs(document: Document) -> dict[str, Any]:
     """The `graph` to open on and, if that is only what the claims rest on, the `whole` one."""
     every = range(len(document["evidence"]))
-    behind = [*wording.proof_facts(document), *(document["necessary"] or [])]
-    behind = list(dict.fromkeys([*behind, *document["proof"]["overlooked"], *_bearing(document)]))
-    whole = _drawing(document, list(dict.fromkeys([*behind, *every])))
+    proved = [*wording.proof_facts(document), *(document["necessary"] or [])]
+    proved += document["proof"]["overlooked"]
+    key = list(dict.fromkeys([*proved, *_bearing(document)]))
+    if len(key) > _MANY:
+        key = list(dict.fromkeys([*proved, *_without_copies(document)]))
+    whole = _drawing(document, list(dict.fromkeys([*key, *every])))
     crowded = len(every) > (_FEW if claims.by_claim(document) else _MANY)
-    if crowded and document["claims"] and 0 < len(behind) < len(every):
-        return {"graph": _drawing(document, behind), "whole": whole}
+    if crowded and 0 < len(key) < len(every) and document["claims"]:
+        return {"graph": _drawing(document, key), "whole": whole}
     return {"graph": whole}
+
+
+def _without_copies(document: Document) -> Iterator[int]:
+    for claim in document["claims"]:
+        yield from (*claim["path"], *claim["linking"], *claim["triggered_by"])
+        yield from (copies[0]["fact"] for copies in claims.parts(claim))
+        yield from (excerpt["fact"] for excerpt in claims.excerpts(claim, "contradicts"))
 
 
 def _drawing(document: Document, facts: Sequence[int]) -> dict[str, Any]:
@@ -109,15 +119,17 @@ def _proof(document: Document) -> Mode:
         ("sufficient", "blue", "enough on its own"),
         ("linking", "green", "links the question to it"),
         ("necessary", "orange", "must also go to change the answer"),
+        ("overlooked", "purple", "holds a likely answer"),
     ]
     facts: dict[int, Mark] = {}
     legend = []
     for name, tone, meaning in groups:
-        if fresh := [index for index in document[name] or [] if index not in facts]:
+        listed = document["proof"][name] if name == "overlooked" else document[name]
+        if fresh := [index for index in listed or [] if index not in facts]:
             facts |= dict.fromkeys(fresh, Mark(tone, 0.6))
             legend.append((Mark(tone, 0.6), meaning))
     caption = "The facts in the prompt, and those that the answer rests on."
-    if not facts:
+    if not (wording.proof_facts(document) or document["necessary"]):
         caption = "The facts in the prompt. None of them was shown to carry the answer."
     return Mode("Proof", caption, [*legend, (Mark(), "other facts")], facts)
 

@@ -14,7 +14,7 @@ from viz.wording import shorten
 Tone = Literal["blue", "orange", "green", "purple", "red", "grey"]
 """Colours that the colour-blind can tell apart. Purple and red lines are also dashed."""
 
-_LINE_CELLS, _LINK_CELLS = 24, 24
+_LINE_CELLS, _TEXT_CELLS, _LINK_CELLS = 24, 40, 24
 _CELL_WIDTH, _LINK_CELL_WIDTH, _LINE_HEIGHT = 6.6, 5.6, 13
 
 
@@ -63,7 +63,7 @@ def drawing(nodes: Sequence[Node], links: Sequence[Link], modes: Sequence[Mode])
     from pyvis.network import Network
 
     position = {node.id: index for index, node in enumerate(nodes)}
-    lines = [_wrapped(node.label) for node in nodes]
+    lines = [_wrapped(n.label, _TEXT_CELLS if n.kind == "text" else _LINE_CELLS) for n in nodes]
     labels = [_wrapped(link.label, _LINK_CELLS, 1)[0] for link in links]
     ends = [(position[link.source], position[link.target]) for link in links]
     label_widths = [cell_len(label) * _LINK_CELL_WIDTH + 34 for label in labels]
@@ -128,7 +128,7 @@ def _pair(mark: Mark | None) -> tuple[Tone, float] | None:
     return (mark.tone, round(mark.weight, 2)) if mark else None
 
 
-def _wrapped(label: str, width: int = _LINE_CELLS, most: int = 2) -> list[str]:
+def _wrapped(label: str, width: int, most: int = 2) -> list[str]:
     """A label in a few short lines, broken after spaces and underscores where it has them."""
     lines = [""]
     for word in re.findall(r"[^ _]+[ _]?|[ _]", shorten(label, width * most + 1)):

@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from viz import claims, deep, figures, proof_wording, wording
+from viz import claims, deep, figures, proof_wording
 from viz.answer_markup import answer_markup
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
@@ -34,8 +34,7 @@ def explanation_fragment(document: Document) -> str:
 
 def explanation_data(document: Document) -> dict[str, Any]:
     """The plain JSON that `KGExplain.mount` takes."""
-    resting = [*wording.proof_facts(document), *_claimed(document)]
-    return {**evidence_graphs(document), "restsOn": sorted(set(resting))}
+    return {**evidence_graphs(document), "claimed": _claimed(document)}
 
 
 def notebook_frame(html: str) -> str:
@@ -48,7 +47,7 @@ def notebook_frame(html: str) -> str:
 
 def _claimed(document: Document) -> list[int]:
     stated = filter(claims.is_stated, document["claims"] if claims.by_claim(document) else [])
-    return [fact for claim in stated for fact in claim["facts"]]
+    return sorted({fact for claim in stated for fact in claim["facts"]})
 
 
 def _context(document: Document) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def with_sufficient(document: Document) -> str | None:
     answer = document["proof"]["answer_with_sufficient"]
     if not document["sufficient"] or not _differs(document, answer):
         return None
-    these = "this fact" if len(document["sufficient"]) == 1 else "these facts"
+    these = "the sufficient fact" + "s" * (len(document["sufficient"]) > 1)
     return f"With only {these}, the model says {_taken(document, answer)}"
 
 

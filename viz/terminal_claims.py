@@ -71,7 +71,7 @@ def _ranked(document: Document, index: int, console: Console, width: int) -> Ite
     yield from lines(statement, 0 if listed else 4, 1 if urgent else 6, _verdict(claim))
     # What is wrong comes before what holds, and a claim's first finding before its second.
     for place, finding in enumerate(_findings(document, claim)):
-        rank = 4 + min(place, 3)
+        rank = 4 if place == 0 else 5 if place == 1 and claim["test"] else 7
         if place < 2 and (urgent or claim["main"]):
             rank = 1 + place
         elif finding.style == "yellow":
@@ -95,7 +95,11 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
         _quote(document, excerpt, "but ", "yellow")
         for excerpt in claims.excerpts(claim, "contradicts")[:2]
     ]
-    stating = [_quote(document, copies[0]) for copies in claims.parts(claim)]
+    parts = claims.parts(claim)
+    stating = [
+        _quote(document, copies[0], f"{place}/{len(parts)} " * (len(parts) > 1))
+        for place, copies in enumerate(parts, 1)
+    ]
     if len(claim["path"]) > 1:
         stating = [plain(_path(document, claim), "dim")]
     if not claims.is_stated(claim):

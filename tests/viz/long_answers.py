@@ -215,3 +215,38 @@ def essay(count):
             for n, text in enumerate(texts)
         ],
     )
+
+
+def with_text_in_every_claim(text):
+    """Every string of a claim that a user or a model can set holds `text`."""
+    source = {"document": text, "locator": text, "passage": f"{text} too"}
+    run = {"entry": 0, "condition": "swapped", "whole_prompt": True, "made": False, "said": text}
+    test = counts(1, 1, 0, 1, swaps=[{"fact": 0, "old": text, "new": text, "followed": True}])
+    answer = f"One {text}\n\nTwo {text}"
+    more = {"reason": text, "test": test | {"runs": [run]}, "linking": [1], "triggered_by": [2]}
+    more["citations"] = [{"marker": text, "facts": [], "supports": False}]
+    stances = ("states", "contradicts", "nearest")
+    found = [excerpt(i, text, stance, source=source) for i, stance in enumerate(stances)]
+    return mill(
+        answer,
+        [
+            claim(answer, f"One {text}", "grounded", *found, path=[0, 1], **more),
+            claim(answer, f"Two {text}", "undetermined", *found, **more),
+        ],
+        [make_fact(f"{text} {i}", text, f"{text} {i + 1}") for i in range(4)],
+        setup={"checker": {"kind": "hosted", "name": text}},
+    )
+
+
+def short(**changes):
+    """One claim, proved by the last sentences of a long passage."""
+    stated = excerpt(1, "The mill opened in 1874, beside the weir.")
+    document = quick(
+        mill_facts(8),
+        question="When did the mill open?",
+        answer="1874",
+        claims=[claim("1874", "1874", "grounded", stated, statement="The mill opened in 1874.")],
+        sufficient=[1],
+        necessary=[1],
+    )
+    return changed(document, **changes)

@@ -8,7 +8,7 @@
     if (!whole) return KGExplain.drawGraph(figure, graph, handlers);
     const [few, all] = [graph, whole].map(factsIn);
     const scopes = new Map([
-      [graph, `Behind the answer (${few.size})`],
+      [graph, `Key facts (${few.size})`],
       [whole, `All facts (${all.size})`],
     ]);
     const buttons = new Map();

@@ -62,7 +62,8 @@ function row(item, place, proof) {
     event.preventDefault();
     trials.move(item.key, place + step);
   };
-  const tag = item.fact ? (item.index === undefined ? "new" : "edited") : proof.includes(item.index) && "proof";
+  const part = proof.includes(item.index) ? "proof" : trials.view.data.claimed.includes(item.index) && "source";
+  const tag = item.fact ? (item.index === undefined ? "new" : "edited") : part;
   const button = (kind, label, attributes, text) =>
     html("button", { type: "button", class: kind, "data-focus": `${kind}-${item.key}`, "aria-label": label, ...attributes }, text);
   const tick = { type: "checkbox", checked: !item.off, "data-focus": `tick-${item.key}`, change: () => trials.toggle([item.key]) };
@@ -71,7 +72,7 @@ function row(item, place, proof) {
     { class: item.off && "off" },
     button("grip", `Move ${name}`, { title: "Drag, or press ↑ and ↓", pointerdown: (event) => drag(event, item.key), keydown: nudge }),
     html("label", {}, html("input", tick), triple(fact)),
-    tag && html("span", { class: `tag ${tag === "proof" ? "in-proof" : ""}` }, tag),
+    tag && html("span", { class: `tag ${tag === part ? "in-proof" : ""}` }, tag),
     button("edit", `Edit ${name}`, { click: () => openForm(item) }, "Edit"),
   );
 }
@@ -79,7 +80,8 @@ function row(item, place, proof) {
 export function showFacts(shown) {
   if (shown !== trials) form.hidden = true;
   trials = shown;
-  const proof = trials.view.data.restsOn;
+  const { sufficient, linking } = trials.view.document;
+  const proof = [...(sufficient ?? []), ...(linking ?? [])];
   if (!dragging) redraw(list, trials.current.items.map((item, place) => row(item, place, proof)));
 }
 

@@ -16,7 +16,9 @@ let mounted = null;
 let mountedMarkup = null;
 let wantedCard = null;
 
-const removing = () => Boolean(status.model) && recall("click", "remove") === "remove";
+// An answer that was only read has no generator to try edits on.
+const canTry = () => Boolean(status.model && view?.document?.setup.generator);
+const removing = () => canTry() && recall("click", "remove") === "remove";
 
 export async function ask(question, options = {}) {
   const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
@@ -79,7 +81,7 @@ function showView() {
   document.title = `${shorten(view.question, 60)} · kg-explain`;
   root.hidden = retrieving;
   byId("retrieval").hidden = !retrieving;
-  byId("bench").hidden = !(answered && status.model);
+  byId("bench").hidden = !canTry();
   byId("add-scores").hidden = !answered || view.scored || isLive(view.job) || !status.graph;
   for (const [id, path] of [["save-page", "/page"], ["save-json", ""]]) {
     Object.assign(byId(id), { hidden: !answered, href: `api/explanations/${view.id}${path}` });

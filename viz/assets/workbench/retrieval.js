@@ -25,7 +25,7 @@ function row(fact, place, column, known, proof) {
     { "data-fact": fact.id, class: proof.has(fact.id) ? "proved" : !known.has(fact.id) && "new", title: text + score },
     html("span", { class: "place" }, fact.rank ?? place + 1),
     triple(fact),
-    status.model && html("button", { type: "button", "data-focus": `${column}-${fact.id}`, "aria-disabled": `${held}`, "aria-label": label, click: pull }, held ? "✓" : "+"),
+    status.model && trials.view.document.setup.generator && html("button", { type: "button", "data-focus": `${column}-${fact.id}`, "aria-disabled": `${held}`, "aria-label": label, click: pull }, held ? "✓" : "+"),
   );
 }
 
@@ -42,12 +42,12 @@ function join(picture, left, right, proof) {
 }
 
 function draw() {
-  const { evidence, left_out: leftOut } = trials.view.document;
+  const { evidence, left_out: leftOut, sufficient, linking } = trials.view.document;
   const asAsked = [...evidence, ...leftOut].toSorted((a, b) => a.rank - b.rank);
   const stored = forms.map((form) => recall(columnName(trials, form), {}));
   const columns = [asAsked, ...stored.map(({ facts }) => facts ?? [])];
   const known = new Set(asAsked.map((fact) => fact.id));
-  const proof = new Set(trials.view.data.restsOn.map((index) => evidence[index].id));
+  const proof = new Set([...(sufficient ?? []), ...(linking ?? [])].map((index) => evidence[index].id));
   const notes = [null, ...stored.map(({ note }) => (status.graph ? note : "Start the workbench with --graph to retrieve."))];
   frame.querySelectorAll("ol").forEach((list, at) => {
     const rows = columns[at].map((fact, place) => row(fact, place, at, known, proof));
