@@ -14,7 +14,7 @@ from viz.wording import shorten
 Tone = Literal["blue", "orange", "green", "purple", "red", "grey"]
 """Colours that the colour-blind can tell apart. Purple and red lines are also dashed."""
 
-_LINE_CELLS, _TEXT_CELLS, _LINK_CELLS = 24, 40, 24
+_LINE_CELLS, _TEXT_CELLS, _LINK_CELLS = 24, 31, 24
 _CELL_WIDTH, _LINK_CELL_WIDTH, _LINE_HEIGHT = 6.6, 5.6, 13
 
 

@@ -123,3 +123,11 @@ def test_spans_show_only_where_they_add_to_the_claims():
     assert "Parts of the answer" not in words(mill(spans=[SPAN, SPAN]))
     assert "“textile maker” from Veltrano Mills" in words(mill(spans=[SPAN]))
     assert "Parts of the answer" in words(changed(two_hops(), spans=[SPAN, SPAN]))
+
+
+def test_an_analysis_of_one_claim_names_it_in_place_of_the_answer():
+    nothing = {"exact": True, "found": None, "minimality": None, "cleared": 1}
+    section = {"unit": "edge", "target": None, "order_by": None}
+    section |= {"top_down": nothing, "bottom_up": nothing}
+    text = words(mill(counterfactuals=section, analysed_claims={"counterfactuals": 5}))
+    assert "The smallest changes (exact) For the claim “Linen is woven from flax.”" in text

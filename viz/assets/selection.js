@@ -43,7 +43,7 @@
     const lit = root.querySelector("[data-lit]");
     if (!lit) return;
     lit.hidden = !item?.facts.length;
-    lit.textContent = cards[item?.id]?.querySelector("[data-statement]").textContent ?? "";
+    lit.firstElementChild.textContent = cards[item?.id]?.querySelector("[data-statement]").textContent ?? "";
   }
 
   /** Returns {pick(item), hover(item)}. `show(facts, picked)` is told what to light elsewhere. */
@@ -73,6 +73,10 @@
       onSelect(item);
     }
 
+    function showInAnswer() {
+      root.querySelector(`.answer [data-id="${claim?.id}"]`)?.scrollIntoView({ block: "nearest" });
+    }
+
     function close() {
       const inside = [panel, claimPanel].some((open) => open?.contains(document.activeElement));
       const back = picked === claim ? null : claim;
@@ -87,12 +91,13 @@
     listen(root, "click", (event) => {
       if (event.target.closest("[data-close]")) close();
       if (event.target.closest("[data-locate]")) root.querySelector("[data-graph]")?.scrollIntoView();
+      if (event.target.closest("[data-back]")) showInAnswer();
       if (!under(event)) return;
       const inCard = Boolean(claimPanel?.contains(event.target));
       if (!inCard) opener = document.activeElement;
       const fromList = event.target.closest(".claim-list");
       pick(itemOf(under(event)), inCard);
-      if (fromList) root.querySelector(".answer .picked")?.scrollIntoView({ block: "nearest" });
+      if (fromList) showInAnswer();
       // A click with no pointer came from the keyboard, whose user needs to reach the panel.
       if (event.detail === 0) (picked && picked === claim ? claimPanel : panel)?.focus({ preventScroll: true });
     });
