@@ -16,7 +16,9 @@ let mounted = null;
 let mountedMarkup = null;
 let wantedCard = null;
 
-const removing = () => Boolean(status.model) && recall("click", "remove") === "remove";
+// An answer that was only read has no generator to try edits on.
+const canTry = () => Boolean(status.model && view?.document?.setup.generator);
+const removing = () => canTry() && recall("click", "remove") === "remove";
 
 export async function ask(question, options = {}) {
   const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
@@ -24,7 +26,7 @@ export async function ask(question, options = {}) {
 }
 
 function onSelect(item) {
-  if (!item || item.kind === "span" || !removing()) return;
+  if (!item || ["span", "claim"].includes(item.kind) || !removing()) return;
   mounted.select(null);
   const name = item.kind === "edge" ? undefined : item.label ? shorten(item.label, 80) : counted(item.facts.length, "fact");
   trials.toggle(item.facts.map((index) => `e${index}`), name);
@@ -55,7 +57,7 @@ function mount() {
   if (view.markup === mountedMarkup) return;
   // When scores arrive, the reader stays where they were, on the table and colours that they chose.
   const { scrollY } = window;
-  const switches = () => [...root.querySelectorAll("[data-tab], [data-modes] button")];
+  const switches = () => [...root.querySelectorAll("[data-tab], [data-modes] button, [data-scopes] button")];
   const chosen = switches().filter((button) => button.ariaPressed === "true").map((button) => button.textContent);
   mounted?.destroy();
   root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
@@ -79,7 +81,7 @@ function showView() {
   document.title = `${shorten(view.question, 60)} · kg-explain`;
   root.hidden = retrieving;
   byId("retrieval").hidden = !retrieving;
-  byId("bench").hidden = !(answered && status.model);
+  byId("bench").hidden = !canTry();
   byId("add-scores").hidden = !answered || view.scored || isLive(view.job) || !status.graph;
   for (const [id, path] of [["save-page", "/page"], ["save-json", ""]]) {
     Object.assign(byId(id), { hidden: !answered, href: `api/explanations/${view.id}${path}` });
@@ -183,11 +185,11 @@ for (const button of byId("click-mode").querySelectorAll("button")) {
 }
 byId("add-scores").addEventListener("click", reporting(() => {
   const { top_k, generator } = view.document.setup;
-  return ask(view.question, { depth: "standard", top_k, template: generator.template });
+  return ask(view.question, { depth: "standard", top_k, template: generator?.template });
 }));
 
 function selectedWords() {
-  const [selection, answer] = [getSelection(), root.querySelector(".answer")];
+  const [selection, answer] = [getSelection(), root.querySelector(".opening .answer")];
   if (!answer || !selection.rangeCount || !answer.contains(selection.anchorNode)) return "";
   // A drag or a triple click often runs past the answer's end.
   const range = selection.getRangeAt(0).cloneRange();
