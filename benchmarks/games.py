@@ -120,7 +120,7 @@ def noise_outcome(seed: int, kind: str, *, hinted: bool) -> tuple[str, int]:
     necessary = document["necessary"] or []
     is_right = (
         planted.is_smallest(document["sufficient"])
-        and document["verdict"] == "grounded"
+        and document["verdict"] == ("grounded" if hinted else "shortcut")
         and len(necessary) == 1
         and necessary[0] in document["sufficient"]
     )

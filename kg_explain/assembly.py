@@ -7,7 +7,6 @@ from pathlib import PurePath
 from graph_store.errors import InputError
 from kg_explain.alignment import used_units
 from kg_explain.answers.citations import check_citations, cited_facts
-from kg_explain.answers.equivalence import same_text
 from kg_explain.answers.grounding import likely_answers
 from kg_explain.answers.sourcing import ReadAnswer
 from kg_explain.answers.spans import chosen_span, claim_span
@@ -250,8 +249,6 @@ def _notes(case: Case, game: Game, findings: Findings) -> Iterator[str]:
         yield f"Left out {len(case.left_out)} of {retrieved} retrieved facts: {cause}."
     if not game.original.ended:
         yield "The answer was stopped at the length limit. Raise it with --max-new-tokens."
-    if not same_text(case.logged_answer or findings.answer, findings.answer):
-        yield f"The logged answer came back in other words. It was: {case.logged_answer}"
     if (findings.influences or findings.reliance) and case.retrieval.order == "rank":
         yield "The retriever gave an order but no scores, so alignment uses ranks."
 

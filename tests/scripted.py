@@ -1,8 +1,11 @@
 """Scripted generators, for games whose answers are known."""
 
 from graph_store.facts import make_fact
+from kg_explain.answers.equivalence import same_text
 from perturb.game import Game
 from perturb.oracle import Reply, Score
+from perturb.paths import named_nodes, reached
+from perturb.proof import find_proof
 
 
 class ScriptedOracle:
@@ -31,4 +34,28 @@ def unrelated_facts(count):
 def scripted_game(facts, answer, value=None, budget=10**6, deterministic=True):
     """A game over `facts`, or over that many unrelated ones."""
     facts = unrelated_facts(facts) if isinstance(facts, int) else facts
-    return Game(facts, ScriptedOracle(facts, answer, value, deterministic), budget)
+    return Game(facts, ScriptedOracle(facts, answer, value, deterministic), budget, same=same_text)
+
+
+class PathJudge:
+    """Knows no language: facts state an answer if they join the topic to it, or it is no node."""
+
+    def __init__(self, facts, topic):
+        self.facts, self.topic = facts, topic
+
+    def refuses(self, answer):
+        return not answer
+
+    def states(self, chosen, answer):
+        joined = reached([self.facts[index] for index in chosen], self.topic)
+        return named_nodes(self.facts, answer).keys() <= joined
+
+    def path_through(self, chosen, answer):
+        return None
+
+    def left_in_prompt(self, answer):
+        return None
+
+
+def proof_of(game, question="?", topic=()):
+    return find_proof(game, question, topic, PathJudge(game.facts, topic))

@@ -28,15 +28,17 @@ _SUBJECT = re.compile(
     r"((?:He|She|It|They)\b|(?!(?:The|This|These|His|Her|Its|Their|Each|An?|In|On|As) )"
     rf"[A-Z][\w.:-]*(?: (?:of |the )*[A-Z][\w.-]*)*(?= [a-z])|(?:\S+ ){{1,5}}?(?={_AUXILIARY}))"
 )
-# In "It is vital to rest", "it" stands for nothing earlier.
+# In "It is vital to rest" and "It is Lyon", "it" stands for nothing earlier.
 _PRONOUN = re.compile(
-    r"(?:(he|she|who|which|it(?!['’]s| (?:\w+ ){1,2}(?:\w+(?<!ed) (?:to|that)) ))|(his|her|its))\b",
+    r"(?:(he|she|they|who|which|it(?!['’]s| (?:is|was|\w+ be) (?:not )?"
+    r"(?:(?-i:[A-Z\d])|(?:\w+ )?\w+(?<!ed) (?:to|that) )))|(his|her|its|their))\b",
     re.I,
 )
 # A connective or an attribution, such as "In summary," or "The sources indicate that".
 _OPENER = re.compile(
     r"(?:(?:According to|Based on|As \w+ in) [^,A-Z]{0,40},"
-    r"|(?!Yes|No\b)[A-Z][a-z]+(?: [a-z]+){0,2},(?! (?:who|which|an?|and) )"
+    r"|(?!Yes|No\b)(?:[A-Z][a-z]+ly,|(?:[A-Z][a-z]+|(?:In|On|For|As|To|Of)(?: [a-z]+){1,3}),"
+    r"(?= (?:[A-Z]|(?:the|he|she|it|they|his|her|its|their|this|these|there) )))"
     r"|(?:(?:The|This|These) )?(?:[a-z]+ ){0,3}"
     r"(?:indicate|state|say|show|suggest|mention|note)s? that"
     r"|It is (?:\w+ ){1,2}not(?:e|ed|ing) that) +"
@@ -133,6 +135,7 @@ class _Context:
         self._is_name = is_name
         self._referents = list(topics)
         self._subjects: list[str] = []
+        self._named_subject: list[str] = []
         self._last_name = ""
         self._block = Block(0, 0)
 
@@ -144,6 +147,7 @@ class _Context:
         self._last_name = named[-1] if named else ""
         # The subject is the likeliest referent, and then what earlier sentences were about.
         subject = [name for name in named[:1] if statements[0].find(name) <= len("The ")]
+        self._named_subject = subject
         ordered = [*subject, *self._referents[:1], *named[::-1][:2], *self._topics]
         self._referents = list(dict.fromkeys(ordered))[:_REFERENTS]
 
@@ -162,6 +166,9 @@ class _Context:
 
     def _with_referents(self, text: str, referents: list[str]) -> list[str]:
         pronoun = _PRONOUN.match(text)
+        # "They" is often things with no name, so it stands only for the last sentence's subject.
+        if pronoun and pronoun[0].lower().startswith("the"):
+            referents = self._named_subject
         if not pronoun or not referents:
             return [text]
         rest = text[pronoun.end() :]

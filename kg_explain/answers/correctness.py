@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from kg_explain.answers.equivalence import gives, same_text
 from kg_explain.answers.query import Query, final_text
 from perturb.overlap import answer_words, token_f1
+from kg_explain.answers.words import are_variants, denies, numbers, terms
+
+_GOLD_TRIED = 3
+_CONSISTENT = 0.1
 
 
 def overlaps(answer: str, gold: Sequence[str]) -> dict[str, float]:
@@ -20,7 +24,21 @@ def overlaps(answer: str, gold: Sequence[str]) -> dict[str, float]:
 
 def is_correct(query: Query, answer: str, gold: Sequence[str]) -> bool:
     """Whether the answer's main claim gives one of the gold answers."""
-    return any(same_text(answer, text) or gives(query, answer, text) for text in gold)
+    if any(same_text(answer, text) for text in gold):
+        return True
+    held, bare = terms(query.opening(answer)) - query.asked, query.bare(answer)
+    closest = sorted(gold, key=lambda text: -len(terms(text) & held) / max(len(terms(text)), 1))
+    if any(gives(query, answer, text) for text in closest[:_GOLD_TRIED]):
+        return True
+    # The gold may be worded otherwise, though never with another number, sign or negation.
+    said = query.main_statement(answer) if bare is None else query.answered(bare)
+    for text in closest[:1]:
+        lacking = terms(text) - held - query.asked
+        is_close = any(are_variants(ours, theirs) for ours in held for theirs in terms(text))
+        if lacking and is_close and not lacking & numbers(text) and not denies(said):
+            judged = query.checker.judge(said, query.answered(text))
+            return judged is not None and judged.contradicts < _CONSISTENT
+    return False
 
 
 def rouge_l(first: str, second: str) -> float:

@@ -1,13 +1,27 @@
 """When two answers make the same main claim, and when an answer gives a known one."""
 
+import re
+from collections.abc import Iterator
+
 from kg_explain.answers.checker import Judgement
 from kg_explain.answers.query import Query, final_text, list_items
 from kg_explain.answers.refusals import refuses
-from kg_explain.answers.words import denies, keys, numbers, terms, words
+from kg_explain.answers.words import (
+    ARTICLES,
+    FUNCTION_WORDS,
+    content,
+    denies,
+    keys,
+    numbers,
+    terms,
+    words,
+)
 
 _STATES = 0.5
 _CONTRADICTS = 0.9
-_LIST_ITEM_WORDS = 4
+_NO_ITEM = FUNCTION_WORDS - ARTICLES
+_ITEM = r"(?:[^\s,;]+ ){0,2}?[^\s,;]+"
+_LIST = re.compile(rf"[^\s,;]+(?:, {_ITEM})*,? and {_ITEM}(?=[,;.]|$| [a-z])")
 
 
 def same_text(first: str, second: str) -> bool:
@@ -31,7 +45,9 @@ def same_answer(query: Query, first: str, second: str) -> bool:
     if ours is not None and theirs is not None:
         return _items(ours) == _items(theirs)
     if ours is not None or theirs is not None:
-        return gives(query, second if ours is not None else first, ours or theirs or "", only=True)
+        sentence, value = (second, ours) if theirs is None else (first, theirs)
+        is_whole = not _lists_more(query, query.main_statement(sentence), value or "")
+        return is_whole and gives(query, sentence, value or "")
     statements = query.main_statement(first), query.main_statement(second)
     if same_text(*statements) or _same_claim(query, *statements):
         return True
@@ -39,63 +55,80 @@ def same_answer(query: Query, first: str, second: str) -> bool:
     return not names_something and refuses(query, first) and refuses(query, second)
 
 
-def gives(query: Query, answer: str, value: str, *, only: bool = False) -> bool:
-    """Whether the answer's main claim is that `value` answers the question.
-
-    With `only`, the value must also be all of it, and not one item of a longer list.
-    """
-    statement, polarity = query.main_statement(answer), query.polarity(value)
-    if polarity is not None and query.polarity(answer) is not None:
-        return polarity == query.polarity(answer)
-    if polarity is None and not _holds(statement, value):
+def gives(query: Query, answer: str, value: str) -> bool:
+    """Whether the answer's main claim is that `value` answers the question."""
+    statement, claim = query.main_statement(answer), query.answered(value)
+    if query.polarity(value) is not None:
+        if query.polarity(answer) is not None:
+            return query.polarity(value) == query.polarity(answer)
+        return not query.rules_only and _states(query.checker.judge(statement, claim))
+    if not _holds(query, statement, value):
+        # The opening may take two sentences to come to the point. A later aside does not count.
+        opening = query.opening(answer)
+        return _holds(query, opening, value) and _states(query.checker.judge(opening, claim))
+    if query.is_on_the_way(value, statement) or _is_part_of_a_name(query, statement, value):
         return False
-    if only and not _listed_with(statement, value) <= _items(value):
-        return False
-    focus = query.focus(statement)
-    if focus is not None and _items(focus) == _items(value) and not denies(statement):
-        judged = query.checker.judge(statement, query.answered(value))
-        return judged is not None and judged.contradicts < _CONTRADICTS
-    judged = query.checker.judge(statement, query.answered(value))
-    return judged is not None and judged.states >= _STATES
+    judged = query.checker.judge(statement, claim)
+    if judged is None or (denies(statement) and not denies(claim)):
+        return _states(judged)
+    # Details that the question gets wrong make the checker see a contradiction too.
+    is_point = len(query.values(statement)) > 1 and _holds(
+        query, query.focus(statement) or "", value
+    )
+    return is_point or judged.contradicts < _CONTRADICTS
 
 
 def _same_claim(query: Query, first: str, second: str) -> bool:
-    if not _share_a_value(query, first, second):
+    ours, theirs = query.candidates(first), query.candidates(second)
+    sides = ((ours, first, second), (theirs, second, first))
+    shared = [v for values, _, other in sides for v in values if _holds(query, other, v)]
+    if (ours and theirs and not shared) or (query.asks_for_value and bool(ours) != bool(theirs)):
         return False
-    ours, theirs = query.focus(first), query.focus(second)
-    shared = " ".join(sorted((terms(first) & terms(second)) - query.asked))
-    if _listed_with(first, ours or shared) != _listed_with(second, theirs or shared):
-        return False
-    both = query.checker.judge_all([(first, second), (second, first)])
-    judged = [judgement for judgement in both if judgement is not None]
+    for values, own, other in sides:
+        missing = [value for value in values if not _holds(query, other, value)]
+        tells_more = missing and query.last_relation & terms(own) - terms(other)
+        if _lists_more(query, own, other) or (tells_more and own.startswith(tuple(shared))):
+            return False
+        if any(_is_part_of_a_name(query, other, value) for value in values):
+            return False
+    judged = [j for j in query.checker.judge_all([(first, second), (second, first)]) if j]
     if len(judged) < 2:
         return False
-    if ours is None or theirs is None:
-        return _entail(judged)
-    if not (_holds(second, ours) and _holds(first, theirs)):
-        return False
-    return denies(first) == denies(second) and min(j.contradicts for j in judged) < _CONTRADICTS
+    least, most = sorted(judgement.contradicts for judgement in judged)
+    if not shared:
+        return any(map(_states, judged)) and most < _STATES
+    if denies(first) != denies(second) or not query.asks_for_value:
+        return any(map(_states, judged)) and most < _CONTRADICTS or least < 0.1 > most
+    # Where the values agree, only the rest of the wording can differ, as when roles are reversed.
+    return least < _CONTRADICTS
 
 
-def _entail(judged: list[Judgement]) -> bool:
-    return max(j.states for j in judged) >= _STATES and max(j.contradicts for j in judged) < 0.5
+def _states(judged: Judgement | None) -> bool:
+    return judged is not None and judged.states >= _STATES
 
 
-def _share_a_value(query: Query, first: str, second: str) -> bool:
-    """False where both give names or numbers, and none of them in common."""
-    ours, theirs = query.values(first), query.values(second)
-    if not ours and not theirs:
-        return True
-    return any(_holds(second, v) for v in ours) or any(_holds(first, v) for v in theirs)
-
-
-def _holds(statement: str, value: str) -> bool:
-    """Whether a sentence has the value's words; of a long name, its last word will do."""
-    held, wanted = terms(statement), terms(value) or set(keys(value))
-    if numbers(value) or len(list_items(value)) > 1:
-        return wanted <= held
+def _holds(query: Query, text: str, value: str) -> bool:
+    """Whether a text has the value's words; of a long name, its last word will do."""
+    held = terms(text) | set(keys(text))
+    wanted = terms(value) - query.asked or terms(value) or set(keys(value))
+    if wanted <= held or numbers(value) or " and " in value:
+        return bool(wanted) and wanted <= held
     last = words(value)[-1]
-    return wanted <= held | set(keys(statement)) or (last.capital and last.term in held)
+    named = [v for v in query.values(text) if words(v)[-1].key == last.key]
+    return last.capital and last.term in wanted and any(terms(v) <= terms(value) for v in named)
+
+
+def _is_part_of_a_name(query: Query, statement: str, value: str) -> bool:
+    """Whether the value is only the end of another thing's name, as York is of New York."""
+    for other in query.values(statement):
+        if terms(value) < terms(other) and keys(other)[-len(keys(value)) :] == keys(value):
+            if query.is_label(value) and query.is_label(other):
+                return True
+            if query.asks_for_place and not any(
+                same_text(v, value) for v in query.values(statement)
+            ):
+                return True
+    return False
 
 
 def _items(text: str) -> set[tuple[str, ...]]:
@@ -103,12 +136,17 @@ def _items(text: str) -> set[tuple[str, ...]]:
     return {tuple(keys(item)) for item in items}
 
 
-def _listed_with(statement: str, value: str) -> set[tuple[str, ...]]:
-    """The later items of the list in which a sentence gives the value, less the value itself."""
-    items = list_items(statement) if " and " in statement else []
-    at = next((at for at, item in enumerate(items) if terms(item) & terms(value)), None)
-    if at is None:
-        return set()
-    rest = items[at + 1 :]
-    short = [item for item in rest if len(words(item)) <= _LIST_ITEM_WORDS]
-    return {tuple(keys(item)) for item in short} if short == rest else set()
+def _lists_more(query: Query, statement: str, other: str) -> bool:
+    """Whether a sentence has a list of which the other text has some items, but not all."""
+    held = terms(other)
+    return any(heads & held and heads - held for heads in _lists(query, statement))
+
+
+def _lists(query: Query, statement: str) -> Iterator[set[str]]:
+    """For each list in a sentence, the last word of each item that the question lacks."""
+    for found in _LIST.finditer(statement):
+        items = [item for item in list_items(found[0]) if words(item)[0].key not in _NO_ITEM]
+        heads = [content(item)[-1] for item in items if content(item)]
+        alike = [head for head in heads if head.capital == heads[-1].capital]
+        if len(items) == len(list_items(found[0])):
+            yield {term for head in alike for term in terms(head.key)} - query.asked

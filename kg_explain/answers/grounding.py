@@ -50,10 +50,12 @@ def states_answer(query: Query, facts: Collection[int], answer: str) -> bool | N
 
     if query.subjects and not any(_touches(e, name) for e in excerpts for name in query.subjects):
         return False
+    if _ASKS_COUNT.search(query.question) and is_bare:
+        count = keys(query.bare(answer) or "")
+        if not any(set(count) <= e.terms for e in excerpts):
+            return count == [str(len(facts))] or None
     if not values:
         return _confirms(query, excerpts, answer) or by_checker(against=None)
-    if _ASKS_COUNT.search(query.question) and not any(_gives(e, values[0]) for e in excerpts):
-        return keys(values[0]) == [str(len(facts))] or None
     paths = [next(paths_to(query, excerpts, value), None) for value in values]
     if None in paths:
         # "Old Marley" may or may not be Jacob Marley.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any
 
 from graph_store.facts import Fact
@@ -37,9 +38,10 @@ _WRAPPING = re.compile(
 _BESIDE_THE_POINT = re.compile(r",? (?:and |but )?(?:not|rather than) (?:in |by )?[A-Z\d][^,.;]*")
 _ASKS_NUMBER = re.compile(r"\b(?:^when|how (?:many|much|old)|(?:what|which) (?:year|date))\b", re.I)
 _ASKS_NAME = re.compile(r"(?:who|whom|where)\b", re.I)
-_NAME_JOINT = re.compile(r" (?:(?:of|the|de|du|la|van|von|der|da|di|&) )*|[-–/:.]|\. |['’]s? ?|")
-_CLAIMS_TO_THE_POINT = 3
-_VERBS_AND_PRONOUNS = AUXILIARIES - {"may", "will"} | PRONOUNS | {"i"}
+_ASKS_VALUE = re.compile(r"\b(?:who|whom|whose|where|when|which|how m\w+|how old)\b", re.I)
+_NAME_JOINT = re.compile(r" (?:(?:of|the|de|du|la|van|von|der|da|di|&) )*|[-–/:.]|\. |['’]|")
+_CLAIMS_TO_THE_POINT = 4
+_VERBS_AND_PRONOUNS = AUXILIARIES - {"may", "will"} | PRONOUNS | {"i", "me", "you"}
 
 
 class Query:
@@ -53,6 +55,8 @@ class Query:
         self.topic = topic
         self.checker = checker
         self.asked = terms(question)
+        self.asks_for_value = bool(_ASKS_VALUE.search(question))
+        self.asks_for_place = question.lower().startswith("where")
         self.rules_only = False
         """Whether a bare answer is to be read without the checker's model."""
         self.readings: dict[str, Any] = {}
@@ -79,6 +83,11 @@ class Query:
         """The question's terms that are no part of a name."""
         return self.asked - {term for name in self.subjects for term in terms(name)}
 
+    @cached_property
+    def last_relation(self) -> frozenset[str]:
+        """The last of those, which is mostly what is asked, as "born" is."""
+        return frozenset([w.term for w in content(self.question) if w.term in self.relations][-1:])
+
     def is_name(self, text: str) -> bool:
         """Whether the evidence or the question writes these words with capitals."""
         return self.index.is_name(text) or frozenset() < terms(text) <= name_terms(self.question)
@@ -93,6 +102,7 @@ class Query:
         text = text[found.end() :] if (found := _WRAPPING.match(text)) else text
         if self.is_label(text) or _YES_OR_NO.fullmatch(text):
             return text
+        text = re.sub(r" \([^()]*\)$", "", text).strip("\"'“”")
         return text if words(text) and all(map(self._is_value, list_items(text))) else None
 
     def polarity(self, answer: str) -> bool | None:
@@ -104,30 +114,55 @@ class Query:
         """Which claim answers the question: the first that adds to it, or the end of a chain."""
         adding = [at for at, s in enumerate(statements) if terms(s) - self.asked]
         adding = adding[:_CLAIMS_TO_THE_POINT] or [0]
-        main = next((at for at in adding if self._speaks_to_question(statements[at])), adding[0])
-        for at in (at for at in adding if at > main):
-            # "It was directed by Lynch. He was born in Missoula." answers with its second claim.
-            earlier, later = terms(statements[main]), terms(statements[at])
-            goes_on = any(
-                terms(name) <= earlier - self.asked for name in names(statements[at], bool)[:1]
-            )
-            is_new = any(not terms(value) <= earlier for value in self.values(statements[at]))
-            if goes_on and is_new and self.relations & later - earlier:
-                main = at
+        speaking = (at for at in adding if self._speaks_to_question(statements[at]))
+        main = next(speaking, adding[0])
+        held = terms(statements[main])
+        # "Dune was directed by Lynch. He was born in Missoula." answers with its second claim.
+        if held & self.asked and not held & self.last_relation:
+            for at in (at for at in adding if at > main):
+                is_new = any(not terms(value) <= held for value in self.values(statements[at]))
+                if is_new and terms(statements[at]) & self.last_relation:
+                    return at
         return main
 
-    def focus(self, statement: str) -> str | None:
-        """The name or number with which a sentence answers the question."""
+    def opening(self, answer: str) -> str:
+        """The answer's first two claims."""
+        return " ".join(self.index.likeliest(c.statements) for c in self.claims(answer)[:2])
+
+    def candidates(self, statement: str) -> list[str]:
+        """The values of a sentence that could answer the question, by their kind and place."""
         found = self.values(statement)
-        counts = [value for value in found if any(word.number for word in words(value))]
+        counts = [value for value in found if words(value)[0].number or words(value)[-1].number]
         if _ASKS_NUMBER.search(self.question):
             found = counts or found
         elif _ASKS_NAME.match(self.question):
             found = [value for value in found if value not in counts] or found
+        return [value for value in found if not self.is_on_the_way(value, statement)] or found
+
+    def is_on_the_way(self, value: str, statement: str) -> bool:
+        """Whether the evidence leads from the question through this value to another one."""
+        others = [terms(v) for v in self.values(statement) if terms(v).isdisjoint(terms(value))]
+        near = (
+            [e for e in self.index.ranked(terms(value)) if terms(value) <= e.terms]
+            if others
+            else []
+        )
+        asked = [terms(name) for name in self.subjects]
+        at_start = [e for e in near if any(name <= e.terms for name in asked)]
+        onward = [o for o in others if not any(o <= e.terms for e in at_start)]
+        is_kind = not _ASKS_NAME.match(self.question)
+        goes_on = any(
+            o <= e.terms and (is_kind or not all(map(str.isdigit, o))) for e in near for o in onward
+        )
+        return bool(at_start) and goes_on and not self.last_relation & at_start[0].terms
+
+    def focus(self, statement: str) -> str | None:
+        """The name or number with which a sentence answers the question."""
+        found = self.candidates(statement)
         if len(found) > 1:
             judged = self.checker.judge_all([(statement, self.answered(v)) for v in found[:3]])
             likely = [judgement.states if judgement else 0.0 for judgement in judged]
-            return next(v for v, p in zip(found, likely, strict=False) if p >= 0.9 * max(likely))
+            return next(v for v, p in zip(found, likely, strict=False) if p >= 0.5 * max(likely))
         return found[0] if found else None
 
     def answered(self, value: str) -> str:
@@ -181,7 +216,11 @@ class Query:
         return follows or rest[0].term in self.asked or self.is_name(first.key)
 
     def _speaks_to_question(self, statement: str) -> bool:
-        return bool(self.values(statement) or terms(statement) & self.asked)
+        values = (
+            v for v in self.values(statement) if self.is_name(v) or not statement.startswith(v)
+        )
+        is_bare = self.bare(statement) and not statement.endswith("!")
+        return bool(terms(statement) & self.asked or any(values) or is_bare)
 
     def _is_value(self, text: str) -> bool:
         topical = content(text)
@@ -190,7 +229,9 @@ class Query:
         is_sentence = any(word.key in _VERBS_AND_PRONOUNS for word in words(text))
         if topical and all(word.capital or word.number for word in topical):
             return not is_sentence or (len(words(text)) <= _BARE_WORDS and text.istitle())
-        repeats = any(terms(name) <= terms(text) for name in self.subjects) and len(topical) > 2
+        # A name after a lower-case word is the object of a verb, as in "Harbex bought Lumo".
+        repeats = any(b.capital and not (a.capital or a.number) for a, b in pairwise(topical))
+        repeats |= any(terms(name) <= terms(text) for name in self.subjects) and len(topical) > 2
         return len(topical) <= _BARE_WORDS and not (is_sentence or repeats or denies(text))
 
     @cached_property

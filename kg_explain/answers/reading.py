@@ -119,9 +119,9 @@ class ClaimCheck:
     def _pruned(self, premise: list[Excerpt]) -> list[Excerpt]:
         """Less the sentences that add nothing. A triple was chosen by naming both its ends."""
         least = max(_SUPPORTED, min(self._score(premise) - 1, _SURE))
-        for excerpt in sorted(premise, key=lambda e: self._coverage([e]))[:-1]:
+        for excerpt in sorted(premise, key=lambda e: self._coverage([e])):
             rest = [other for other in premise if other is not excerpt]
-            if not excerpt.triple and self._score(rest) >= least:
+            if rest and not excerpt.triple and self._score(rest) >= least:
                 premise = rest
         return premise
 

@@ -48,6 +48,8 @@ def is_pleasantry(query: Query, statement: str) -> bool:
         return False
     if statement.endswith("!") and len(words(statement)) <= _EXCLAMATION_WORDS:
         return True
+    if statement.startswith(("Here ", "Here'", "Here’", "Below ")) and not query.values(statement):
+        return True
     is_personal = any(word.key in ("i", "me", "my") for word in words(statement))
     wanted = query.index.terms_of(statement)
     if not is_personal and query.index.coverage(wanted, query.index.ranked(wanted)[:1]) >= 0.5:

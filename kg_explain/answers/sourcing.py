@@ -65,6 +65,8 @@ def _read_answer(query: Query, answer: str) -> ReadAnswer:
             support = read_statement(query, statement, spoken_of)
         if support.stance != "supported" or not support.is_sure:
             if is_refusal(query, statement):
+                # A lone word before a refusal, such as "Sorry.", is part of it.
+                found = [c for c in found if c.support.parts or " " in c.statement]
                 opens_with_refusal |= not found
                 continue
             if (not found or at >= len(texts) - 2) and is_pleasantry(query, statement):

@@ -43,7 +43,9 @@ def run_claim_tests(case: Case, game: Game, findings: Findings, seed: int) -> No
         findings.reading = replace(findings.reading, claims=tuple(judge.claims))
         grounded = [at for at, tested in findings.tested.items() if tested.verdict == "grounded"]
         findings.grounded = [judge.targets[at] for at in grounded]
-        if runs.runs and is_finished and not any(judge.comes_back(r.answer) for r in runs.runs):
+        if len(runs.runs) >= (1 if game.oracle.deterministic else 2) and not any(
+            judge.comes_back(r.answer) for r in runs.runs
+        ):
             findings.proof = Proof("unstable", _NO_CLAIM_RETURNS + _cache_hint(case))
             findings.regenerated = runs.runs[-1].answer
         # One call settles a set only where the generator cannot vary.

@@ -44,7 +44,7 @@ class ClaimRuns:
             base = self._control(self.small_prompt())
             if any(self.judge.comes_back(run.answer) for run in self.runs):
                 self._test(base)
-            return True
+            return bool(self.game.remaining) or not self._unsettled()
         return False
 
     def tally(self, claim: int) -> Tally:

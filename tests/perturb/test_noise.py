@@ -5,9 +5,8 @@ import pytest
 
 from benchmarks.games import noise_outcome
 from perturb.influence import measure_influence
-from perturb.proof import find_proof
 from perturb.units import edge_units
-from tests.scripted import scripted_game
+from tests.scripted import proof_of, scripted_game
 
 
 def planted(context):
@@ -27,7 +26,7 @@ def test_one_flip_in_ten_rarely_hides_the_proof_and_hardly_ever_fakes_one(kind):
 
 def test_a_steady_generator_is_repeated_a_little_and_never_voted_on():
     game = noisy_game(planted)
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert (proof.sufficient, proof.changed, game.margin) == ((2, 7), 0, 1)
     assert 0 < proof.repeats <= 12
 
@@ -36,7 +35,7 @@ def test_a_steady_generator_is_repeated_a_little_and_never_voted_on():
 def test_a_flip_of_the_very_first_answer_is_outvoted(first):
     pending = [first]
     game = noisy_game(lambda context: pending.pop() if pending else planted(context))
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert (game.answer, proof.verdict, proof.sufficient) == ("right", "grounded", (2, 7))
     assert proof.changed == 1
 
@@ -45,14 +44,14 @@ def test_a_flip_of_the_very_first_answer_is_outvoted(first):
 def test_answers_drawn_at_random_are_unstable(choices):
     rng = random.Random(0)
     games = [noisy_game(lambda context: str(rng.randrange(choices))) for _ in range(100)]
-    proofs = [find_proof(game, "?", ()) for game in games]
+    proofs = [proof_of(game) for game in games]
     assert sum(p.verdict == "unstable" and p.sufficient is None for p in proofs) >= 97
 
 
 def test_noise_that_the_budget_cannot_settle_is_unstable():
     pending = ["flip"]
     game = noisy_game(lambda context: pending.pop() if pending else planted(context), budget=10)
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert proof.verdict == "unstable"
     assert "budget" in proof.reason
     assert game.calls <= 10
@@ -63,7 +62,7 @@ def test_influence_sees_through_noise():
     for seed in range(20):
         rng = random.Random(seed)
         game = noisy_game(lambda c, rng=rng: "flip" if rng.random() < 0.1 else planted(c), 300)
-        known = find_proof(game, "?", ()).sufficient or ()
+        known = proof_of(game).sufficient or ()
         values = measure_influence(game, [edge_units(game.facts)], known=known)["edge"].values
         close += values == pytest.approx([0.5 * (i in (2, 7)) for i in range(10)], abs=0.05)
     assert close >= 18

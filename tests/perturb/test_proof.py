@@ -5,8 +5,7 @@ import pytest
 
 from benchmarks.games import chain, recorded_games, unhinted
 from graph_store.facts import make_fact, make_passage
-from perturb.proof import find_proof
-from tests.scripted import scripted_game
+from tests.scripted import proof_of, scripted_game
 
 QUESTION = "Where was the director of Ronnie Rocket born?"
 FACTS = [
@@ -20,7 +19,7 @@ FACTS = [
 
 def prove(answer, facts=FACTS, topic=("Ronnie Rocket",), **options):
     game = scripted_game(facts, lambda context: answer(set(context)), **options)
-    return find_proof(game, QUESTION, topic), game
+    return proof_of(game, QUESTION, topic), game
 
 
 def needing(needed, answer="Missoula"):
@@ -68,74 +67,16 @@ def test_an_answer_that_needs_no_facts_is_from_memory(facts):
     assert (proof.verdict, proof.sufficient, proof.necessary) == ("memory", (), None)
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "",
-        " ...",
-        "Unknown.",
-        "I don’t know",
-        "I'm sorry, but I can't help with that.",
-        "Sorry. I do not have enough information.",
-        "The facts provided do not say where David Lynch was born.",
-        "The birthplace of David Lynch is unknown.",
-        "Based on the facts, the director's birthplace is not specified in the given facts.",
-        "His birthplace is unknown, but it is likely a town.",
-        "It is not possible to determine where he was born.",
-    ],
-)
-def test_a_refusal_abstains(answer):
-    proof, game = prove(lambda kept: answer)
+def test_a_refusal_costs_one_call():
+    proof, game = prove(lambda kept: "")
     assert (proof.verdict, proof.sufficient, game.calls) == ("abstained", None, 1)
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "He was born in Missoula, and the year is unknown.",
-        "Missoula, though the year is unknown.",
-        "The year is unknown. He was born in Missoula.",
-        "His birthplace is unknown, but it may be Missoula.",
-        "Missoula is not known for films.",
-    ],
-)
-def test_an_answer_beside_something_unknown_does_not_abstain(answer):
-    assert prove(lambda kept: answer)[0].verdict == "memory"
-
-
-def test_what_the_facts_call_unknown_is_an_answer():
-    facts = [make_fact("Ronnie Rocket", "budget", "unknown")]
-    assert prove(needing({0}, "Its budget is unknown."), facts)[0].verdict == "grounded"
-
-
-@pytest.mark.parametrize("title", ["Unknown", "I Don't Know Jack"])
-def test_a_name_that_reads_like_a_refusal_is_an_answer(title):
-    proof, _ = prove(needing({0}, title), [make_fact("Ronnie Rocket", "sequel", title)])
-    assert proof.verdict == "grounded"
-
-
-@pytest.mark.parametrize(
-    ("answer", "verdict", "tested"),
-    [
-        ("Yes", "grounded", False),
-        ("two", "grounded", False),
-        ("Ronnie Rocket", "grounded", False),
-        ("Lynch", "grounded", True),
-        ("I am not sure, but Ronnie Rocket is by David Lynch.", "grounded", True),
-        ("Missoula", "shortcut", True),
-        ("Atlantis", "shortcut", True),
-    ],
-)
-def test_connection_is_tested_where_the_answer_allows(answer, verdict, tested):
-    proof, _ = prove(needing({1}, answer))
-    assert (proof.verdict, proof.connection_tested) == (verdict, tested)
 
 
 def test_passages_are_found_by_their_words():
     passages = [make_passage(f"Filler number {i}.") for i in range(50)]
     passages[37] = make_passage("Lynch was born in Missoula.")
     proof, game = prove(needing({37}), passages, topic=())
-    assert (proof.verdict, proof.sufficient, proof.connection_tested) == ("grounded", (37,), False)
+    assert (proof.verdict, proof.sufficient) == ("grounded", (37,))
     assert game.calls == 4
 
 
@@ -165,7 +106,7 @@ def test_every_claim_is_true_of_an_erratic_generator_at_every_budget(seed, deter
 def test_a_ramble_gets_a_short_search_and_still_its_necessary_set():
     game = scripted_game(40, lambda context: "and so on " * 5 + str(context), budget=192)
     game.original = replace(game.original, ended=False)
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert (proof.verdict, proof.sufficient, len(proof.necessary)) == ("undetermined", None, 1)
     assert "length limit" in proof.reason
     assert game.calls < 40
@@ -173,16 +114,16 @@ def test_a_ramble_gets_a_short_search_and_still_its_necessary_set():
 
 def test_an_answer_that_any_edit_changes_gets_a_short_search_unless_the_budget_is_large():
     game = scripted_game(30, str, budget=192)
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert (proof.verdict, proof.sufficient, len(proof.necessary)) == ("undetermined", None, 1)
     assert "may be guessing" in proof.reason
     assert game.calls < 40
-    assert find_proof(scripted_game(30, str, budget=2000), "?", ()).sufficient == tuple(range(30))
+    assert proof_of(scripted_game(30, str, budget=2000)).sufficient == tuple(range(30))
 
 
 def test_a_search_that_stalls_halfway_gives_up_too():
     game = scripted_game(30, lambda c: "yes" if {*range(0, 30, 2)} <= {*c} else str(c), budget=192)
-    proof = find_proof(game, "?", ())
+    proof = proof_of(game)
     assert (proof.verdict, proof.sufficient_minimality) == ("undetermined", "cut_short")
     assert set(proof.sufficient) >= set(range(0, 30, 2))
 
@@ -192,12 +133,12 @@ def test_varied_wrong_answers_do_not_end_the_search_for_a_small_proof(size):
     for seed in range(40):
         needed = set(random.Random(seed).sample(range(size), 4))
         game = scripted_game(size, lambda c, n=needed: "yes" if n <= set(c) else str(c), budget=192)
-        assert set(find_proof(game, "?", ()).sufficient or ()) == needed
+        assert set(proof_of(game).sufficient or ()) == needed
     for needed in (range(size - 4, size), range(size - 1, size - 12, -3)):
         game = scripted_game(
             size, lambda c, n=needed: "yes" if {*n} <= {*c} else str(c), budget=192
         )
-        assert set(find_proof(game, "?", ()).sufficient or ()) == set(needed)
+        assert set(proof_of(game).sufficient or ()) == set(needed)
 
 
 def test_an_untested_link_leaves_the_verdict_undetermined():

@@ -7,7 +7,7 @@ import pytest
 
 import kg_explain
 from kg_explain import KGExplainError
-from kg_explain.audits.correctness import rouge_l
+from kg_explain.answers.correctness import rouge_l
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.gates import missed_gates, parse_gates
 from kg_explain.audits.intervals import mean, paired_rate, rate

@@ -1,0 +1,14 @@
+from kg_explain import explain
+from kg_explain.explainer import Explainer
+from kg_explain.settings import Settings
+from kg_explain.traces import parse_trace
+
+
+def case_of(question, evidence):
+    trace = parse_trace({"question": question, "evidence": evidence, "answer": ""})
+    return Explainer(Settings(depth="read")).case_of(trace)
+
+
+def read(question, evidence, answer, **options):
+    trace = {"question": question, "evidence": evidence, "answer": answer}
+    return explain(trace=trace, depth="read", **options)
