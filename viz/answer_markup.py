@@ -20,6 +20,7 @@ _PARSER = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"[*_~` ]*\]\([^)]*\)")
 _CITATION = re.compile(r"(\[[^\[\]\d]*\d[^\[\]]*\])")
+_BOLD = re.compile(r"(?<!\w)\*\*|\*\*(?!\w)")
 _HEADINGS = {"h1": "h3", "h2": "h3", "h3": "h4", "h4": "h5", "h5": "h5", "h6": "h5"}
 
 Piece = tuple[str, int | None]
@@ -52,6 +53,11 @@ def answer_markup(
         else Markup(wrap(claim, html, place == places[claim][0], place == places[claim][-1]))
         for place, (html, claim) in enumerate(cut)
     )
+
+
+def without_emphasis(words: str) -> str:
+    """Words cut from an answer, less its bold marks, of which a cut may hold only one."""
+    return _BOLD.sub("", words)
 
 
 def _cut(piece: Piece, claims: Sequence[Document]) -> Iterator[tuple[Markup, int | None]]:

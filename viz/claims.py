@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from viz.wording import Document, counted, quoted, shorten
+from viz.answer_markup import without_emphasis
+from viz.wording import Document, counted, marker, quoted
 
 
 @dataclass(frozen=True)
@@ -153,19 +154,27 @@ def tests(claim: Document) -> list[str]:
         return []
     swaps: dict[bool, list[str]] = {True: [], False: []}
     for swap in test["swaps"]:
-        swaps[swap["followed"]].append(_swap_finding(swap, test["runs"]))
+        swaps[swap["followed"]].append(_swap_finding(swap, test))
     return list(dict.fromkeys([*swaps[True], *_counts(claim), *swaps[False]]))
 
 
-def _swap_finding(swap: Document, runs: Sequence[Document]) -> str:
-    start = f"With {quoted(swap['old'])} changed to {quoted(swap['new'])}, the model"
+def words_of(run: Document) -> str:
+    """What the model said of a claim in one run; empty if nothing."""
+    return without_emphasis(run["said"] or "").strip()
+
+
+def _swap_finding(swap: Document, test: Document) -> str:
+    # Copies get different values, to tell which of them was read.
+    copies = {other["fact"] for other in test["swaps"]}
+    where = f" in fact {swap['fact'] + 1}" if len(copies) > 1 else ""
+    start = f"With {quoted(swap['old'])} changed to {quoted(swap['new'])}{where}, the model"
     if not swap["followed"]:
         return f"{start} did not follow."
-    said = (run["said"] for run in runs if run["condition"] == "swapped" and run["said"])
+    said = (words_of(run) for run in test["runs"] if run["condition"] == "swapped")
     words = next((text for text in said if swap["new"].casefold() in text.casefold()), None)
-    if words is None:
+    if not words:
         return f"{start} made the claim with the new value."
-    return f"{start} wrote {quoted(words)}" + "." * (words.rstrip()[-1] not in ".!?")
+    return f"{start} wrote {quoted(words)}" + "." * (words[-1] not in ".!?")
 
 
 def _counts(claim: Document) -> Iterator[str]:
@@ -190,7 +199,7 @@ def citation_findings(claim: Document) -> dict[str, str]:
     """A sentence for each kind of citation that a claim has, the worst first."""
     markers: dict[str, dict[str, None]] = {kind: {} for kind in CITATIONS}
     for citation in claim["citations"]:
-        markers[citation_kind(citation)][shorten(citation["marker"], 80)] = None
+        markers[citation_kind(citation)][marker(citation)] = None
     return {
         kind: f"{', '.join(found)} {CITATIONS[kind][len(found) > 1]}."
         for kind, found in markers.items()
@@ -210,9 +219,9 @@ def citations_line(document: Document) -> str | None:
     """All the citations in one sentence, with those outside any claim that point to nothing."""
     attached = [citation for claim in document["claims"] for citation in claim["citations"]]
     counts = Counter(map(citation_kind, attached))
-    markers = {citation["marker"] for citation in attached}
-    loose = [c["marker"] for c in document["citations"] if not c["in_context"]]
-    loose = [shorten(marker, 40) for marker in dict.fromkeys(loose) if marker not in markers]
+    markers = set(map(marker, attached))
+    empty = dict.fromkeys(marker(c) for c in document["citations"] if not c["in_context"])
+    loose = [name for name in empty if name not in markers]
     found = [
         f"{counts[kind]} {CITATIONS[kind][counts[kind] > 1]}"
         for kind in reversed(CITATIONS)

@@ -122,7 +122,7 @@ def _citations(document: Document) -> Lines:
     elif document["citations"]:
         yield plain("Citations", "bold")
         for citation in document["citations"]:
-            yield indented(f"{citation['marker']} {wording.citation_finding(citation)}")
+            yield indented(f"{wording.marker(citation)} {wording.citation_finding(citation)}")
 
 
 def _analyses(document: Document) -> Lines:

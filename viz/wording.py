@@ -149,6 +149,14 @@ def why_unknown(document: Document, name: str) -> str:
     return sentence(reasons.get(name, "no reason was recorded"))
 
 
+def unknown_by_reason(document: Document) -> dict[str, list[str]]:
+    """The fields that are null, with those of one reason together."""
+    fields: dict[str, list[str]] = {}
+    for name, reason in document["unknown"].items():
+        fields.setdefault(sentence(reason), []).append(name)
+    return fields
+
+
 def why_no_warg(document: Document, level: str) -> str:
     """Why a level has no alignment."""
     reason = document["alignment"][level]["reason"]
@@ -182,6 +190,12 @@ def roles(document: Document, level: str) -> list[str | None]:
 def quoted(answer: str, length: int = 400) -> str:
     """An answer in quotation marks, or a word for an empty one."""
     return f"“{shorten(spoken(answer), length)}”" if answer.strip() else "nothing"
+
+
+def marker(citation: Document) -> str:
+    """A citation's marker. A bare number gets its brackets back, lest it be read as a count."""
+    name = shorten(citation["marker"], 80)
+    return f"[{name}]" if name.isdigit() else name
 
 
 def citation_finding(citation: Document) -> str:

@@ -94,7 +94,7 @@ def mill_claims():
         swaps=[{"fact": 3, "old": "Drevenmoor", "new": "Sund", "followed": True}],
         runs=[
             said | {"condition": "kept", "made": True, "said": "Caldra sits in Drevenmoor."},
-            said | {"condition": "swapped", "made": False, "said": "Its owner is in Sund."},
+            said | {"condition": "swapped", "made": False, "said": "Its owner is in **Sund**."},
         ],
     )
     return [
@@ -115,7 +115,7 @@ def mill_claims():
             *(ANSWER, "It once supplied sails to the\nDanish navy", "unsupported"),
             excerpt(9, "Village 3 holds market number 9.", "nearest"),
             statement="Veltrano Mills once supplied sails to the Danish navy.",
-            citations=[{"marker": "[7]", "facts": [], "supports": False}],
+            citations=[{"marker": "7", "facts": [], "supports": False}],
             triggered_by=[7],
         ),
         claim(
