@@ -19,7 +19,7 @@ from viz.wording import Document, reasoning_blocks
 _PARSER = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_join"])
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"[*_~` ]*\]\([^)]*\)")
-_CITATION = re.compile(r"(\[[^\[\]\d]*\d[^\[\]]*\])")
+_CITATION = re.compile(r"(?<!\w)(\[[^\[\]\d]*\d[^\[\]]*\])")
 _BOLD = re.compile(r"(?<!\w)\*\*|\*\*(?!\w)")
 _HEADINGS = {"h1": "h3", "h2": "h3", "h3": "h4", "h4": "h5", "h5": "h5", "h6": "h5"}
 
@@ -74,17 +74,12 @@ def _cut(piece: Piece, claims: Sequence[Document]) -> Iterator[tuple[Markup, int
     for start, end in pairwise(sorted({0, len(text)}.union(*bounds.values()))):
         holders = (index for index, (low, high) in bounds.items() if low <= start < high)
         owner = min(holders, key=lambda i: claims[i]["end"] - claims[i]["start"], default=None)
-        if claims and owner is None:
-            yield _with_quiet_citations(text[start:end]), None
-        else:
-            yield escape(text[start:end]), owner
-
-
-def _with_quiet_citations(text: str) -> Markup:
-    """GraphRAG's citations run to a line each, and would drown the claims."""
-    cited = Markup('<span class="cited">{}</span>')
-    parts = enumerate(_CITATION.split(text))
-    return Markup().join(cited.format(part) if place % 2 else part for place, part in parts)
+        # GraphRAG's citations run to a line each, and would drown the claims.
+        for place, part in enumerate(_CITATION.split(text[start:end]) if claims else [text]):
+            if place % 2:
+                yield Markup('<span class="cited">{}</span>').format(part), None
+            elif part:
+                yield escape(part), owner
 
 
 class _Reader:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from viz.answer_markup import without_emphasis
-from viz.wording import Document, counted, marker, quoted
+from viz.wording import Document, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,6 @@ KINDS = {
 }
 """What needs attention comes first."""
 
-CITATIONS = {
-    "nothing": ("points to nothing in the prompt", "point to nothing in the prompt"),
-    "wrong": ("was not found to state the claim", "were not found to state the claim"),
-    "unknown": ("could not be checked", "could not be checked"),
-    "right": ("states the claim", "state the claim"),
-}
 CONDITIONS = {"kept": "Facts kept", "removed": "Facts removed", "swapped": "Value changed"}
 SMALL_PROMPT = "Seen only on a small prompt, which held just the facts behind the claims."
 
@@ -186,47 +180,3 @@ def _counts(claim: Document) -> Iterator[str]:
         yield f"{made(kept['made'], counted(kept['runs'], 'run'))}{these}{without}."
     elif removed["runs"]:
         yield f"{made(removed['made'], counted(removed['runs'], 'run'))} without these facts."
-
-
-def citation_kind(citation: Document) -> str:
-    """A key of `CITATIONS`."""
-    if not citation["facts"]:
-        return "nothing"
-    return {True: "right", False: "wrong", None: "unknown"}[citation["supports"]]
-
-
-def citation_findings(claim: Document) -> dict[str, str]:
-    """A sentence for each kind of citation that a claim has, the worst first."""
-    markers: dict[str, dict[str, None]] = {kind: {} for kind in CITATIONS}
-    for citation in claim["citations"]:
-        markers[citation_kind(citation)][marker(citation)] = None
-    return {
-        kind: f"{', '.join(found)} {CITATIONS[kind][len(found) > 1]}."
-        for kind, found in markers.items()
-        if found
-    }
-
-
-def citation_fault(claim: Document) -> str | None:
-    """What is wrong with a claim's citations as a whole, beyond what its verdict says."""
-    findings = citation_findings(claim)
-    if is_stated(claim) and "right" not in findings:
-        return findings.get("nothing") or findings.get("wrong")
-    return findings.get("nothing")
-
-
-def citations_line(document: Document) -> str | None:
-    """All the citations in one sentence, with those outside any claim that point to nothing."""
-    attached = [citation for claim in document["claims"] for citation in claim["citations"]]
-    counts = Counter(map(citation_kind, attached))
-    markers = set(map(marker, attached))
-    empty = dict.fromkeys(marker(c) for c in document["citations"] if not c["in_context"])
-    loose = [name for name in empty if name not in markers]
-    found = [
-        f"{counts[kind]} {CITATIONS[kind][counts[kind] > 1]}"
-        for kind in reversed(CITATIONS)
-        if counts[kind]
-    ]
-    if loose:
-        found.append(f"{', '.join(loose)} {CITATIONS['nothing'][len(loose) > 1]}")
-    return f"{'; '.join(found)}." if found else None

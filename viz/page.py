@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from viz import claims, deep, figures, proof_wording
+from viz import citations, claims, deep, figures, proof_wording
 from viz.answer_markup import answer_markup
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
@@ -53,6 +53,7 @@ def _claimed(document: Document) -> list[int]:
 def _context(document: Document) -> dict[str, Any]:
     return {
         "doc": document,
+        "citations": citations,
         "claims": claims,
         "figures": figures,
         "proof_wording": proof_wording,

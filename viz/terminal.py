@@ -7,7 +7,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
-from viz import claims, deep, figures, proof_wording, wording
+from viz import citations, claims, deep, figures, proof_wording, wording
 from viz.cards import Card
 from viz.terminal_claims import claim_lines, lone_claim_lines
 from viz.terminal_proof import proof_lines
@@ -117,7 +117,7 @@ def _spans(document: Document) -> Lines:
 
 def _citations(document: Document) -> Lines:
     if figures.cites_by_claim(document):
-        if line := claims.citations_line(document):
+        if line := citations.summary(document):
             yield labelled([("Citations", plain(line))])
     elif document["citations"]:
         yield plain("Citations", "bold")

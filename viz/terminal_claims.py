@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from viz import claims, figures, wording
+from viz import citations, claims, figures, wording
 from viz.terminal_text import Lines, plain, verdict_style
 from viz.wording import Document, quoted, shorten
 
@@ -109,9 +109,9 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
     yield from [*stating[:1], *against]
     for fact in claim["triggered_by"][:2]:
         line = wording.fact_line(document["evidence"][fact])
-        yield plain(f"set off by a fact that does not state it: {line}", "yellow")
-    if fault := claims.citation_fault(claim):
-        yield plain(f"citation {fault}", "yellow")
+        yield plain(f"Set off by a fact that does not state it: {line}", "yellow")
+    if fault := citations.fault(claim):
+        yield plain(fault, "yellow")
     if claim["verdict"] == "undetermined":
         yield plain(shorten(claim["reason"], 400), "dim")
     yield from [*tests[:1], *stating[1:], *tests[1:]]

@@ -201,7 +201,7 @@ def read(document):
     )
 
 
-def essay(count):
+def essay(count, facts=None):
     """So many long claims: the mill's verdicts in turn, then grounded ones."""
     patterns = mill_claims()
     texts = [f"Statement {n} runs on {'and on ' * 14}to its end." for n in range(count)]
@@ -214,6 +214,7 @@ def essay(count):
             | {"end": answer.index(text) + len(text)}
             for n, text in enumerate(texts)
         ],
+        facts,
     )
 
 

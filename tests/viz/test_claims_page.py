@@ -10,7 +10,7 @@ from kg_explain.server.workbench import Workbench
 from kg_explain.settings import Settings
 from tests.kg_explain.server.serving import serving
 from tests.viz.documents import FILM, MARKUP
-from tests.viz.long_answers import mill, mill_facts, read, short, with_text_in_every_claim
+from tests.viz.long_answers import essay, mill, mill_facts, read, short, with_text_in_every_claim
 from tests.viz.test_interaction import edges
 from tests.viz.test_page import words
 from viz.page import explanation_fragment, explanation_page
@@ -55,7 +55,7 @@ def test_it_opens_on_the_counts_the_worst_claims_and_the_marked_answer(browse):
 
 
 def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
-    page = browse.html(explanation_page(mill()))
+    page = browse.html(explanation_page(mill(facts=mill_facts(20))))
     card = pick(page, 3)
     card.get_by_text("What the model said in 2 runs").click()
     for expected in (
@@ -88,6 +88,15 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
     page.keyboard.press("Escape")
     page.keyboard.press("Tab")
     assert card.count() == 0 and page.evaluate("document.activeElement.dataset.id") == "2"
+
+
+def test_the_card_of_an_essays_last_claim_is_in_sight(browse):
+    page = browse.html(explanation_page(essay(30, facts=mill_facts(10))))
+    page.locator('.answer [data-id="29"]').evaluate("e => e.scrollIntoView()")
+    page.locator('.answer [data-id="29"]').dispatch_event("click")
+    expect(page.locator(".claim-panel")).to_be_in_viewport(ratio=1)
+    page.locator(".claim-panel").get_by_role("button", name="Show on graph").click()
+    expect(page.locator("canvas")).to_be_in_viewport()
 
 
 def test_hostile_claims_stay_text_and_fit_a_phone(browse):

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from tests.viz.documents import MARKUP, changed, two_hops
 from tests.viz.long_answers import essay, mill, read, short, with_text_in_every_claim
 from tests.viz.test_terminal import shown
+from viz import citations
 from viz.page import explanation_fragment
 
 
@@ -18,13 +19,14 @@ def test_counts_then_the_worst_claims_then_scores():
     expected = [
         "8 claims: 1 contradicted, 1 unsupported, 1 undetermined, 1 from memory, 2 grounded",
         "contradicted Veltrano Mills was founded in 1902. but history.pdf, p. 2: “The mill opened",
-        "unsupported Veltrano Mills once supplied sails to the Danish navy. set off by",
-        "citation [7] points to nothing in the prompt",
+        "unsupported Veltrano Mills once supplied sails to the Danish navy. Set off by",
+        "Citation [7] points to nothing in the prompt",
         "memory Linen is woven from flax. Made in 4 of 4 runs with these facts, 3 of 3 without.",
         "staff.csv: “Veltrano Mills employees 240” but press.md: “Veltrano Mills employees 310”",
         "Veltrano Mills --owned by--> Caldra --seat--> Drevenmoor (register.csv)",
         "(small prompt only) With “Drevenmoor” changed to “Sund”, the model wrote “Its owner is "
         "in Sund.” Made in 5 of 6 runs with these facts, 0 of 4 without.",
+        "For 1 of 3 cited claims, a cited fact states it. [7] points to nothing in the prompt.",
         "Caldra --seat--> Drevenmoor 25.0% 4",
         "edges 0.42",
         "14 of 24 calls, about 90,000 tokens in and 3,400 out, about 0.0312 at the given price, "
@@ -131,3 +133,15 @@ def test_an_analysis_of_one_claim_names_it_in_place_of_the_answer():
     section |= {"top_down": nothing, "bottom_up": nothing}
     text = words(mill(counterfactuals=section, analysed_claims={"counterfactuals": 5}))
     assert "The smallest changes (exact) For the claim “Linen is woven from flax.”" in text
+
+
+def test_a_paragraphs_citations_are_at_fault_only_when_none_states_the_claim():
+    rows = [{"marker": f"Entities ({n})", "facts": [n], "supports": False} for n in range(4)]
+    claim = {"verdict": "supported", "citations": rows}
+    assert citations.fault(claim) == "None of its 4 citations was found to state it."
+    rows[2]["supports"] = True
+    assert citations.fault(claim) is None
+    assert citations.findings(claim) == {
+        "right": "Entities (2) states the claim.",
+        "wrong": "Entities (0, 1, 3) were not found to state the claim.",
+    }

@@ -98,6 +98,7 @@
       const fromList = event.target.closest(".claim-list");
       pick(itemOf(under(event)), inCard);
       if (fromList) showInAnswer();
+      if (picked && picked === claim) claimPanel?.scrollIntoView({ block: "nearest" });
       // A click with no pointer came from the keyboard, whose user needs to reach the panel.
       if (event.detail === 0) (picked && picked === claim ? claimPanel : panel)?.focus({ preventScroll: true });
     });
