@@ -10,7 +10,15 @@ from kg_explain.server.workbench import Workbench
 from kg_explain.settings import Settings
 from tests.kg_explain.server.serving import serving
 from tests.viz.documents import FILM, MARKUP
-from tests.viz.long_answers import essay, mill, mill_facts, read, short, with_text_in_every_claim
+from tests.viz.long_answers import (
+    ANSWER,
+    essay,
+    mill,
+    mill_facts,
+    read,
+    short,
+    with_text_in_every_claim,
+)
 from tests.viz.test_interaction import edges
 from tests.viz.test_page import words
 from viz.page import explanation_fragment, explanation_page
@@ -121,8 +129,12 @@ def test_reading_leaves_out_what_it_did_not_measure():
 
 
 def test_the_workbench_inspects_a_claim_and_removes_a_fact(browse, tmp_path):
+    given = []
+
     def writer(question, facts):
-        return f"I was given {len(facts)} facts."
+        # The same words again, since comparing others would load a checker.
+        given.append([fact.object for fact in facts])
+        return "Missoula" if question == "Who?" else ANSWER
 
     made = kg_explain.explain("Who?", evidence=FILM, generator=writer, depth="quick", budget=4)
     document = mill(facts=mill_facts(20), setup={"generator": made.to_dict()["setup"]["generator"]})
@@ -137,7 +149,8 @@ def test_the_workbench_inspects_a_claim_and_removes_a_fact(browse, tmp_path):
         expect(page.locator("#facts .off")).to_have_count(0)
         expect(page.locator("#facts .tag", has_text="source")).to_have_count(6)
         card.locator('.quotation[data-facts="3"]').click()
-        expect(page.locator("#new-answer")).to_have_text("I was given 19 facts.")
+        expect(page.locator("#trial-state")).to_have_text("The same", timeout=30_000)
+        assert len(given[-1]) == 19 and "Drevenmoor" not in given[-1]
         page.get_by_role("link", name="All explanations").click()
         page.get_by_role("link", name="Only read").click()
         expect(page.locator("#explanation h1")).to_have_text("Only read")

@@ -61,7 +61,7 @@
       if (JSON.stringify(item) === hovered) return;
       hovered = JSON.stringify(item);
       mark(root, "lit", item);
-      show((item ?? picked)?.facts ?? [], false);
+      show((item?.facts.length ? item : picked)?.facts ?? [], false);
     }
 
     function pick(item, inCard = false) {
