@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from viz.wording import Document, counted, quoted, shorten
+from viz.answer_markup import without_emphasis
+from viz.wording import Document, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,6 @@ KINDS = {
 }
 """What needs attention comes first."""
 
-CITATIONS = {
-    "nothing": ("points to nothing in the prompt", "point to nothing in the prompt"),
-    "wrong": ("was not found to state the claim", "were not found to state the claim"),
-    "unknown": ("could not be checked", "could not be checked"),
-    "right": ("states the claim", "state the claim"),
-}
 CONDITIONS = {"kept": "Facts kept", "removed": "Facts removed", "swapped": "Value changed"}
 SMALL_PROMPT = "Seen only on a small prompt, which held just the facts behind the claims."
 
@@ -153,19 +148,27 @@ def tests(claim: Document) -> list[str]:
         return []
     swaps: dict[bool, list[str]] = {True: [], False: []}
     for swap in test["swaps"]:
-        swaps[swap["followed"]].append(_swap_finding(swap, test["runs"]))
+        swaps[swap["followed"]].append(_swap_finding(swap, test))
     return list(dict.fromkeys([*swaps[True], *_counts(claim), *swaps[False]]))
 
 
-def _swap_finding(swap: Document, runs: Sequence[Document]) -> str:
-    start = f"With {quoted(swap['old'])} changed to {quoted(swap['new'])}, the model"
+def words_of(run: Document) -> str:
+    """What the model said of a claim in one run; empty if nothing."""
+    return without_emphasis(run["said"] or "").strip()
+
+
+def _swap_finding(swap: Document, test: Document) -> str:
+    # Copies get different values, to tell which of them was read.
+    copies = {other["fact"] for other in test["swaps"]}
+    where = f" in fact {swap['fact'] + 1}" if len(copies) > 1 else ""
+    start = f"With {quoted(swap['old'])} changed to {quoted(swap['new'])}{where}, the model"
     if not swap["followed"]:
         return f"{start} did not follow."
-    said = (run["said"] for run in runs if run["condition"] == "swapped" and run["said"])
+    said = (words_of(run) for run in test["runs"] if run["condition"] == "swapped")
     words = next((text for text in said if swap["new"].casefold() in text.casefold()), None)
-    if words is None:
+    if not words:
         return f"{start} made the claim with the new value."
-    return f"{start} wrote {quoted(words)}" + "." * (words.rstrip()[-1] not in ".!?")
+    return f"{start} wrote {quoted(words)}" + "." * (words[-1] not in ".!?")
 
 
 def _counts(claim: Document) -> Iterator[str]:
@@ -177,47 +180,3 @@ def _counts(claim: Document) -> Iterator[str]:
         yield f"{made(kept['made'], counted(kept['runs'], 'run'))}{these}{without}."
     elif removed["runs"]:
         yield f"{made(removed['made'], counted(removed['runs'], 'run'))} without these facts."
-
-
-def citation_kind(citation: Document) -> str:
-    """A key of `CITATIONS`."""
-    if not citation["facts"]:
-        return "nothing"
-    return {True: "right", False: "wrong", None: "unknown"}[citation["supports"]]
-
-
-def citation_findings(claim: Document) -> dict[str, str]:
-    """A sentence for each kind of citation that a claim has, the worst first."""
-    markers: dict[str, dict[str, None]] = {kind: {} for kind in CITATIONS}
-    for citation in claim["citations"]:
-        markers[citation_kind(citation)][shorten(citation["marker"], 80)] = None
-    return {
-        kind: f"{', '.join(found)} {CITATIONS[kind][len(found) > 1]}."
-        for kind, found in markers.items()
-        if found
-    }
-
-
-def citation_fault(claim: Document) -> str | None:
-    """What is wrong with a claim's citations as a whole, beyond what its verdict says."""
-    findings = citation_findings(claim)
-    if is_stated(claim) and "right" not in findings:
-        return findings.get("nothing") or findings.get("wrong")
-    return findings.get("nothing")
-
-
-def citations_line(document: Document) -> str | None:
-    """All the citations in one sentence, with those outside any claim that point to nothing."""
-    attached = [citation for claim in document["claims"] for citation in claim["citations"]]
-    counts = Counter(map(citation_kind, attached))
-    markers = {citation["marker"] for citation in attached}
-    loose = [c["marker"] for c in document["citations"] if not c["in_context"]]
-    loose = [shorten(marker, 40) for marker in dict.fromkeys(loose) if marker not in markers]
-    found = [
-        f"{counts[kind]} {CITATIONS[kind][counts[kind] > 1]}"
-        for kind in reversed(CITATIONS)
-        if counts[kind]
-    ]
-    if loose:
-        found.append(f"{', '.join(loose)} {CITATIONS['nothing'][len(loose) > 1]}")
-    return f"{'; '.join(found)}." if found else None

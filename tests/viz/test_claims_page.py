@@ -10,7 +10,15 @@ from kg_explain.server.workbench import Workbench
 from kg_explain.settings import Settings
 from tests.kg_explain.server.serving import serving
 from tests.viz.documents import FILM, MARKUP
-from tests.viz.long_answers import mill, mill_facts, read, short, with_text_in_every_claim
+from tests.viz.long_answers import (
+    ANSWER,
+    essay,
+    mill,
+    mill_facts,
+    read,
+    short,
+    with_text_in_every_claim,
+)
 from tests.viz.test_interaction import edges
 from tests.viz.test_page import words
 from viz.page import explanation_fragment, explanation_page
@@ -55,7 +63,7 @@ def test_it_opens_on_the_counts_the_worst_claims_and_the_marked_answer(browse):
 
 
 def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
-    page = browse.html(explanation_page(mill()))
+    page = browse.html(explanation_page(mill(facts=mill_facts(20))))
     card = pick(page, 3)
     card.get_by_text("What the model said in 2 runs").click()
     for expected in (
@@ -90,6 +98,15 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
     assert card.count() == 0 and page.evaluate("document.activeElement.dataset.id") == "2"
 
 
+def test_the_card_of_an_essays_last_claim_is_in_sight(browse):
+    page = browse.html(explanation_page(essay(30, facts=mill_facts(10))))
+    page.locator('.answer [data-id="29"]').evaluate("e => e.scrollIntoView()")
+    page.locator('.answer [data-id="29"]').dispatch_event("click")
+    expect(page.locator(".claim-panel")).to_be_in_viewport(ratio=1)
+    page.locator(".claim-panel").get_by_role("button", name="Show on graph").click()
+    expect(page.locator("canvas")).to_be_in_viewport()
+
+
 def test_hostile_claims_stay_text_and_fit_a_phone(browse):
     text = f"{MARKUP} {'long' * 40}"
     page = browse.html(explanation_page(with_text_in_every_claim(text)), width=375, dark=True)
@@ -112,8 +129,12 @@ def test_reading_leaves_out_what_it_did_not_measure():
 
 
 def test_the_workbench_inspects_a_claim_and_removes_a_fact(browse, tmp_path):
+    given = []
+
     def writer(question, facts):
-        return f"I was given {len(facts)} facts."
+        # The same words again, since comparing others would load a checker.
+        given.append([fact.object for fact in facts])
+        return "Missoula" if question == "Who?" else ANSWER
 
     made = kg_explain.explain("Who?", evidence=FILM, generator=writer, depth="quick", budget=4)
     document = mill(facts=mill_facts(20), setup={"generator": made.to_dict()["setup"]["generator"]})
@@ -128,7 +149,8 @@ def test_the_workbench_inspects_a_claim_and_removes_a_fact(browse, tmp_path):
         expect(page.locator("#facts .off")).to_have_count(0)
         expect(page.locator("#facts .tag", has_text="source")).to_have_count(6)
         card.locator('.quotation[data-facts="3"]').click()
-        expect(page.locator("#new-answer")).to_have_text("I was given 19 facts.")
+        expect(page.locator("#trial-state")).to_have_text("The same", timeout=30_000)
+        assert len(given[-1]) == 19 and "Drevenmoor" not in given[-1]
         page.get_by_role("link", name="All explanations").click()
         page.get_by_role("link", name="Only read").click()
         expect(page.locator("#explanation h1")).to_have_text("Only read")

@@ -61,7 +61,7 @@
       if (JSON.stringify(item) === hovered) return;
       hovered = JSON.stringify(item);
       mark(root, "lit", item);
-      show((item ?? picked)?.facts ?? [], false);
+      show((item?.facts.length ? item : picked)?.facts ?? [], false);
     }
 
     function pick(item, inCard = false) {
@@ -98,6 +98,7 @@
       const fromList = event.target.closest(".claim-list");
       pick(itemOf(under(event)), inCard);
       if (fromList) showInAnswer();
+      if (picked && picked === claim) claimPanel?.scrollIntoView({ block: "nearest" });
       // A click with no pointer came from the keyboard, whose user needs to reach the panel.
       if (event.detail === 0) (picked && picked === claim ? claimPanel : panel)?.focus({ preventScroll: true });
     });
