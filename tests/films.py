@@ -18,6 +18,17 @@ def walk(question, facts):
     return objects.get((director, "place of birth"), "Los Angeles")
 
 
+def essay(question, facts):
+    """Invents one claim, remembers one, and reads the two hops."""
+    objects = {(fact.subject, fact.predicate): fact.object for fact in facts}
+    sentences = ["Cinema is a young art.", "Ronnie Rocket is a comedy."]
+    if director := objects.get(("Ronnie Rocket", "director")):
+        sentences.append(f"It was directed by {director}.")
+    if place := objects.get((director, "place of birth")):
+        sentences.append(f"He was born in {place}.")
+    return " ".join(sentences)
+
+
 class Recording:
     """A generator that keeps what it was asked, and is known not to vary."""
 

@@ -31,7 +31,7 @@ _SUBJECT = re.compile(
 # In "It is vital to rest" and "It is Lyon", "it" stands for nothing earlier.
 _PRONOUN = re.compile(
     r"(?:(he|she|they|who|which|it(?!['’]s| (?:is|was|\w+ be) (?:not )?"
-    r"(?:(?-i:[A-Z\d])|(?:\w+ )?\w+(?<!ed) (?:to|that) )))|(his|her|its|their))\b",
+    r"(?:(?-i:[A-Z])|\d\S*$|(?:\w+ )?\w+(?<!ed) (?:to|that) )))|(his|her|its|their))\b",
     re.I,
 )
 # A connective or an attribution, such as "In summary," or "The sources indicate that".

@@ -61,7 +61,9 @@ def states_answer(query: Query, facts: Collection[int], answer: str) -> bool | N
         # "Old Marley" may or may not be Jacob Marley.
         last = {content(value)[-1].term for value in values if len(content(value)) > 1}
         alike = any(last & e.terms and not _gives(e, v) for e in excerpts for v in values)
-        return by_checker(against=None) or None if alike or not query.subjects else False
+        is_named = all(any(_gives(e, value) for e in excerpts) for value in values)
+        is_open = alike or (is_named and not query.subjects)
+        return by_checker(against=None) or None if is_open else False
     if _skips_a_relation(
         query, [excerpt for path in paths for excerpt, _ in path or ()], values[0]
     ):

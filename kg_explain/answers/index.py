@@ -142,6 +142,10 @@ class ExcerptIndex:
                 pieces.append(f"{excerpt.about}:")
             elif missing and any(word.key in PRONOUNS for word in words(excerpt.text)):
                 pieces += [earlier.text for earlier in self._antecedent(excerpt, missing)]
+            if excerpt.triple and len(excerpt.triple[1].split()) <= 2 and _is_noun(excerpt.triple[1]):
+                subject, relation, value = (part.replace("_", " ").strip('"') for part in excerpt.triple)
+                pieces.append(f"The {relation} of {subject} is {value}.")
+                continue
             pieces.append(excerpt.text if excerpt.text[-1] in ".!?\"'”’" else f"{excerpt.text}.")
         return " ".join(dict.fromkeys(pieces))
 
@@ -172,7 +176,10 @@ class ExcerptIndex:
         return around[0] * (0.2 + here[1]) * (1 + here[0]) * (1 + relation) / 4.8
 
     def _share(self, label: Terms, held: Terms) -> float:
-        return self.weight(label & held) / self.weight(label) if label else 0.0
+        share = self.weight(label & held) / self.weight(label) if label else 0.0
+        # A year names a date, and a number its measurement.
+        by_number = any(term.isdigit() and len(term) > 2 for term in label & held) and len(label) <= 3
+        return max(share, _NAMED * by_number)
 
     def _gain(self, excerpt: Excerpt, wanted: Terms, left: Terms, named: set[str]) -> float:
         new = (excerpt.terms | terms(excerpt.about)) & left
@@ -184,3 +191,8 @@ class ExcerptIndex:
         # A name alone is no reason to add a sentence: it would lend that name to a pronoun.
         is_idle = left != wanted and not new - named and not excerpt.terms & named - left
         return 0.0 if is_idle else self.weight(new) - len(excerpt.terms) / 50
+
+
+def _is_noun(relation: str) -> bool:
+    """Whether a relation reads as "the X of": it has no preposition, auxiliary or verb's ending."""
+    return len(content(relation)) == len(words(relation)) and not relation.endswith(("ed", "s"))

@@ -112,6 +112,8 @@ class Query:
 
     def main_index(self, statements: Sequence[str]) -> int:
         """Which claim answers the question: the first that adds to it, or the end of a chain."""
+        if len(statements) < 2:
+            return 0
         adding = [at for at, s in enumerate(statements) if terms(s) - self.asked]
         adding = adding[:_CLAIMS_TO_THE_POINT] or [0]
         speaking = (at for at in adding if self._speaks_to_question(statements[at]))

@@ -85,11 +85,19 @@ class ClaimCheck:
         yield from ([e] for e in self._ranked[:_COPIES] if repeats(e.text, self._claim))
         cover = self._index.cover(self._claim, self._ranked, self._spoken_of)
         yield from [cover] if cover else []
-        yield from (list(dict.fromkeys([*chain, *cover])) for chain in chains)
+        joined = {end for excerpt in cover for end in (excerpt.triple or ())[::2]}
+        for chain in chains:
+            if not joined.issuperset((chain[-1].triple or ())[::2]) and not self._is_idle(chain, cover):
+                yield list(dict.fromkeys([*chain, *cover]))
         prose = [excerpt for excerpt in self._ranked if not excerpt.triple]
         yield from ([e] for e in prose[: _SECOND_TRIES + 1] if self._coverage([e]) >= _NEAR)
         # A passage often spreads one statement over neighbouring sentences.
         yield from (around for e in prose[:1] if len(around := self._index.around(e)) > 1)
+
+    def _is_idle(self, chain: Sequence[Excerpt], cover: Sequence[Excerpt]) -> bool:
+        """Whether the claim's own triples already hold all of it that the chain does."""
+        triples = [excerpt for excerpt in cover if excerpt.triple]
+        return self._coverage([*chain, *triples]) <= self._coverage(triples)
 
     def _score(self, premise: Sequence[Excerpt]) -> float:
         if len(premise) == 1 and repeats(premise[0].text, self._claim):
@@ -136,6 +144,8 @@ class ClaimCheck:
             if other.fact in seen or self._index.coverage(shared, [other]) < (
                 0.6 if is_alone else 1
             ):
+                continue
+            if excerpt.triple and other.triple and _ends(excerpt) != _ends(other):
                 continue
             if repeats(other.text, excerpt.text):
                 is_copy = True
@@ -203,6 +213,10 @@ class ClaimCheck:
 
     def _coverage(self, premise: Sequence[Excerpt]) -> float:
         return self._index.coverage(self._wanted, premise)
+
+
+def _ends(excerpt: Excerpt) -> set[frozenset[str]]:
+    return {terms(end) for end in (excerpt.triple or ())[::2]}
 
 
 def last_word(name: str) -> str:

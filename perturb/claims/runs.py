@@ -96,7 +96,12 @@ class ClaimRuns:
             made, runs = tally.count("kept")
             return not tally.is_settled and (made > 0 or runs < _GIVE_UP_AFTER)
 
-        return [claim for claim in self._active() if is_open(self.tally(claim))]
+        def may_be_set_off(tally: Tally) -> bool:
+            made, runs = tally.count("kept")
+            return made == runs > 0 and not tally.count("removed")[0] and not tally.is_settled
+
+        tests = {False: is_open, True: may_be_set_off}
+        return [c for c, t in self.judge.targets.items() if tests[t.passive](self.tally(c))]
 
     def _unconfirmed(self) -> list[int]:
         tallies = {claim: self.tally(claim) for claim in self._active()}

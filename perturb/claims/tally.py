@@ -26,7 +26,7 @@ class Target:
     """A name or number of the claim that can be changed in its facts."""
     main: bool = False
     passive: bool = False
-    """Whether it is only watched: its facts do not state it, and no run is spent on it."""
+    """Whether its facts do not state it, and are only suspected of setting it off."""
 
     @property
     def facts(self) -> frozenset[int]:

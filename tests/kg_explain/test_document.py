@@ -7,7 +7,7 @@ import pytest
 import kg_explain
 from kg_explain import KGExplainError, explain
 from kg_explain.document.explanation import FORMAT_VERSION
-from tests.films import EVIDENCE, QUESTION, Scoring, walk
+from tests.films import essay, EVIDENCE, QUESTION, Scoring, walk
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "docs" / "explanation.schema.json").read_text())
@@ -47,7 +47,7 @@ def test_every_released_format_opens_whole(version):
     saved, opened = json.loads(path.read_text(encoding="utf-8")), kg_explain.load(path)
     assert saved.pop("format_version") == version
     assert kept_in(saved, opened.to_dict())
-    assert kg_explain.verify(opened, generator=Scoring()).holds
+    assert kg_explain.verify(opened, generator=Scoring() if version == 1 else essay).holds
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_passages_are_linked_to_the_graph_that_is_given():
         return "Missoula" if passages[2] in [fact.text for fact in facts] else "Boston"
 
     e = explain(QUESTION, evidence=passages, graph=EVIDENCE, generator=read)
-    assert (e.verdict, e.sufficient, e.proof.connection_tested) == ("grounded", [2], False)
+    assert (e.verdict, e.sufficient, e.proof.connection_tested) == ("shortcut", [2], True)
     assert {node.label for node in e.evidence[0].mentions} == {"David Lynch", "Ronnie Rocket"}
 
 

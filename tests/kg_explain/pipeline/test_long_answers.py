@@ -9,19 +9,9 @@ from kg_explain import KGExplainError, analyse, explain, load, verify
 from kg_explain.adapters.framework import FrameworkModel
 from kg_explain.answers.spans import saved_support
 from kg_explain.document.record import Ledger, LedgerEntry
-from tests.films import EVIDENCE, QUESTION, Recording
+from tests.films import EVIDENCE, QUESTION, Recording, essay
 
 pytestmark = pytest.mark.model
-
-
-def essay(question, facts):
-    objects = {(fact.subject, fact.predicate): fact.object for fact in facts}
-    sentences = ["Cinema is a young art.", "Ronnie Rocket is a comedy."]
-    if director := objects.get(("Ronnie Rocket", "director")):
-        sentences.append(f"It was directed by {director}.")
-    if place := objects.get((director, "place of birth")):
-        sentences.append(f"He was born in {place}.")
-    return " ".join(sentences)
 
 
 @pytest.fixture(scope="module")
