@@ -48,6 +48,9 @@ class Fact:
     relevance: float | None = None
     mentions: tuple[Entity, ...] = ()
     """For a passage, the graph's entities that it names."""
+    valid_from: str | None = None
+    valid_until: str | None = None
+    """In ISO 8601: when the fact began and ceased to hold, where the graph says."""
 
     @property
     def nodes(self) -> dict[str, str]:
@@ -71,10 +74,14 @@ def make_fact(
     kind: FactKind = "relation",
     sources: Iterable[Source] = (),
     relevance: float | None = None,
+    valid_from: str | None = None,
+    valid_until: str | None = None,
 ) -> Fact:
     """Build a fact. Labels stand in for missing ids, and the triple's sentence for missing text."""
     ids = (subject_id or subject, predicate_id or predicate, object_id or object)
-    identity = json.dumps([*ids, text]).encode()
+    # What held twice is two facts, of which one may have expired.
+    period = [valid_from, valid_until] if valid_from or valid_until else []
+    identity = json.dumps([*ids, text, *period]).encode()
     return Fact(
         hashlib.blake2b(identity, digest_size=8).hexdigest(),
         subject,
@@ -85,6 +92,8 @@ def make_fact(
         kind=kind,
         sources=tuple(sources),
         relevance=relevance,
+        valid_from=valid_from,
+        valid_until=valid_until,
     )
 
 
