@@ -14,10 +14,23 @@ from graph_store.errors import InputError, ServiceError
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EFBIG)
 
 
+def usable_path(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` expanded, if the system can look for it. It need not exist."""
+    try:
+        expanded = Path(path).expanduser()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            expanded.stat()
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        shown = repr(os.fspath(path))[1:-1][:200]
+        raise InputError(f"Cannot use the path {shown}: {cause}. Choose another.") from error
+    return expanded
+
+
 @contextmanager
 def open_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a draft that replaces `path` only if the block ends without an error."""
-    given = Path(path).expanduser()
+    given = usable_path(path)
     try:
         if given.exists() and not given.is_file():
             # A pipe or device such as /dev/stdout must not be replaced by a file.

@@ -6,17 +6,17 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from graph_store.errors import InputError
+from graph_store.files import usable_path
 
 MAX_FIELD_CHARS = 10_000_000
 """One cell of a table, string of JSON or value of GraphML."""
 MAX_NESTING = 200
 """Levels of JSON or XML."""
 MAX_DECOMPRESSED_BYTES = 4 * 2**30
-MAX_EXPANSION = 500
+MAX_EXPANSION = 200
 """Past `_SMALL_BYTES`, how many times its size a file may unpack to. Real graphs reach about 50."""
 _SMALL_BYTES = 64 * 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -48,7 +48,7 @@ def open_bounded(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     The stream has `peek`, and may not be able to seek.
     """
     try:
-        with Path(path).expanduser().open("rb") as stream:
+        with usable_path(path).open("rb") as stream:
             if stream.peek(2)[:2] == _GZIP_MAGIC:
                 yield io.BufferedReader(_Unpacking(path, stream), 2**16)
             else:
@@ -64,7 +64,7 @@ def open_bounded(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 class _Unpacking(io.RawIOBase):
     def __init__(self, path: str | os.PathLike[str], packed: BinaryIO) -> None:
         self._path = path
-        self._size = os.fstat(packed.fileno()).st_size
+        self._packed = packed
         self._unpacked = gzip.GzipFile(fileobj=packed)
 
     def readable(self) -> bool:
@@ -72,5 +72,7 @@ class _Unpacking(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self._unpacked.readinto(buffer)
-        check_unpacked_size(self._path, self._size, self._unpacked.tell())
+        # Against the part that has been read, so that a bomb is refused at its start.
+        packed = self._packed.tell() if self._packed.seekable() else 0
+        check_unpacked_size(self._path, packed, self._unpacked.tell())
         return count

@@ -1,5 +1,6 @@
 """Splitting text into rows of cells, and telling which character separates them."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,6 +17,8 @@ SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 HEADER_ROWS = 30
 """How far down a header is looked for."""
 _SAMPLE_ROWS = 500
+_ONE_CHARACTER = "\0"
+"""Stands in for a longer separator, which `csv` does not take. No text holds it."""
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;| ]*$', re.IGNORECASE | re.MULTILINE)
 
 
@@ -35,14 +38,18 @@ def split_table(
         separator = SEPARATORS.get(separator.lower(), separator.replace("\\t", "\t"))
         if not separator or '"' in separator or "\n" in separator:
             raise InputError(f"The separator is a character or one of {', '.join(SEPARATORS)}.")
-    chosen = separator or (hint[1] if hint else _detect(text, name, is_header, fix))
-    return _Splitter(text, name, chosen, notices).rows()
+    lines = text.split("\n")
+    chosen = separator or (hint[1] if hint else _separator(lines, name, is_header, fix))
+    return _rows(lines, name, chosen, notices)
 
 
-def _detect(text: str, name: str, is_header: Callable[[list[str]], bool], fix: str) -> str:
+def _separator(
+    lines: list[str], name: str, is_header: Callable[[list[str]], bool], fix: str
+) -> str:
+    """The one that gives a known header or three columns. `csv.Sniffer` knows of neither."""
     fits = {}
     for word, separator in SEPARATORS.items():
-        rows = _Splitter(text, name, separator, []).rows()
+        rows = _rows(lines, name, separator, [])
         sample = [cells for _, cells in islice(rows, _SAMPLE_ROWS)]
         header = next(filter(is_header, sample[:HEADER_ROWS]), [])
         widths = Counter(len(cells) for cells in sample if len(cells) > 2)
@@ -56,61 +63,46 @@ def _detect(text: str, name: str, is_header: Callable[[list[str]], bool], fix: s
     return "\t" if header_width == 1 else SEPARATORS[best[0]]
 
 
-class _Splitter:
-    """Unlike `csv`, takes a quote for part of a name unless it encloses a whole cell.
+def _rows(lines: list[str], name: str, separator: str, notices: list[str]) -> Iterator[Row]:
+    """Graph dumps quote nothing, so a row that is not valid CSV keeps its quotes as text."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_FIELD_CHARS))
+    at, warned = 0, False
+    while at < len(lines):
+        cells, count = lines[at].split(separator), 1
+        if '"' in lines[at]:
+            if quoted := _quoted_row(lines, at, separator):
+                cells, count = quoted
+            elif not warned and any(c[:1] == '"' and c.count('"') == 1 for c in cells):
+                warned = True
+                notices.append(
+                    f"{name}, line {at + 1}: a quote is not closed, so it was kept as text."
+                )
+        if count > 1 or len(lines[at]) > MAX_FIELD_CHARS:
+            check_cells(cells, f"{name}, line {at + 1}")
+        if cells := tidy(cells):
+            yield at + 1, cells
+        at += count
 
-    Graph dumps quote nothing, so `csv` would join all the rows after `"Weird Al` into one.
-    """
 
-    def __init__(self, text: str, name: str, separator: str, notices: list[str]) -> None:
-        self._text, self._name, self._separator, self._notices = text, name, separator, notices
-        pad, end = ("" if separator == " " else " *+"), re.escape(separator)
-        quoted = rf'{pad}"([^"]*+(?:""[^"]*+)*+)"{pad}'
-        self._cell = re.compile(rf"(?:{quoted}|(.*?))({end}|\n|\Z)")
-        self._warned = False
-
-    def rows(self) -> Iterator[Row]:
-        text, start, line = self._text, 0, 1
-        while start < len(text):
-            end = text.find("\n", start)
-            plain = text[start:end] if end >= 0 else text[start:]
-            if '"' in plain:
-                cells, end = self._quoted_row(start, plain, line)
-                lines = text.count("\n", start, end)
-            else:
-                cells, end, lines = plain.split(self._separator), start + len(plain) + 1, 1
-            if end - start > MAX_FIELD_CHARS:
-                check_cells(cells, f"{self._name}, line {line}")
-            if cells := tidy(cells):
-                yield line, cells
-            start, line = end, line + lines
-
-    def _quoted_row(self, start: int, plain: str, line: int) -> tuple[list[str], int]:
-        cells, end = [], start
-        for cell in self._cell.finditer(self._text, start):
-            quoted, bare, ending = cell.groups()
-            cells.append(bare if quoted is None else quoted.replace('""', '"'))
-            if bare and bare[0] == '"' and bare.count('"') == 1:
-                self._warn(line)
-            if ending != self._separator:
-                end = cell.end()
-                break
-        spanned = self._text[start:end].rstrip("\n").split("\n")
-        if len(spanned) == 1 or self._text.count('"', start, end) > 2:
-            return cells, end
-        widths = {sum(map(bool, tidy(part.split(self._separator)))) for part in spanned}
+def _quoted_row(lines: list[str], start: int, separator: str) -> tuple[list[str], int] | None:
+    """The cells of the row that starts on a line, and how many lines it takes."""
+    delimiter = separator if len(separator) == 1 else _ONE_CHARACTER
+    rest = (lines[at].replace(separator, delimiter) + "\n" for at in range(start, len(lines)))
+    if separator != " ":
+        # `csv` allows blanks before a quoted cell, but not after it.
+        padding = re.compile(rf'(?<!")((?:"")*+") ++(?=[{re.escape(delimiter)}\n])')
+        rest = (padding.sub(r"\1", line) for line in rest)
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=separator != " ", strict=True)
+    try:
+        cells = [cell.replace(_ONE_CHARACTER, separator) for cell in next(reader)]
+    except csv.Error:
+        return None
+    spanned = lines[start : start + reader.line_num]
+    if len(spanned) > 1 and sum(line.count('"') for line in spanned) == 2:
+        widths = {sum(map(bool, tidy(line.split(separator)))) for line in spanned}
         if len(widths) == 1 and min(widths) >= max(3, len(cells)):
-            # Each line is a full row by itself: two stray quotes, not a cell of several lines.
-            self._warn(line)
-            return plain.split(self._separator), start + len(plain) + 1
-        return cells, end
-
-    def _warn(self, line: int) -> None:
-        if not self._warned:
-            self._warned = True
-            self._notices.append(
-                f"{self._name}, line {line}: a quote is not closed, so it was kept as text."
-            )
+            return None  # Each line is a full row by itself, so these are two stray quotes.
+    return cells, reader.line_num
 
 
 def tidy(cells: list[str]) -> list[str]:

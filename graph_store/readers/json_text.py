@@ -4,14 +4,18 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.limits import MAX_FIELD_CHARS, MAX_NESTING, check_cells
 from graph_store.readers.text import read_text
+from graph_store.readers.values import WrittenFloat
 
-_BLANK = re.compile(r"[\s\ufeff]*")
+_VALUE_START = re.compile(r"[^\s\ufeff]")
+_LAST_COMMA = re.compile(r",(?=\s*+\]\s*+\Z)")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_DECODER = json.JSONDecoder(strict=False, parse_float=WrittenFloat)
 
 
 def read_json_records(
@@ -27,85 +31,81 @@ def read_json_records(
 
 def json_records(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """As `read_json_records`, for text at hand. `name` is what errors call it."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    cursor = _Cursor(text, name)
-    if cursor.next_char() == "[":
-        items = list(cursor.items())
-        if not cursor.next_char():
-            yield from items
-            return
-        cursor = _Cursor(text, name)
-    while cursor.next_char():
-        yield cursor.value()
+    text = _LAST_COMMA.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    line, counted = 1, 0
+    with _explained(name):
+        for start, end, value in _values(text):
+            line, counted = line + text.count("\n", counted, start), start
+            yield line, _checked(value, text[start:end], f"{name}, line {line}")
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:
     """A file that holds exactly one JSON value."""
-    cursor = _Cursor(read_text(path), str(path))
-    cursor.next_char()
-    _, value = cursor.value()
-    if cursor.next_char():
-        raise cursor.error("more follows the first value")
-    return value
+    text = read_text(path)
+    with _explained(str(path)):
+        return _checked(json.loads(text, strict=False), text, str(path))
 
 
-class _Cursor:
-    def __init__(self, text: str, name: str) -> None:
-        self._text, self._name = text, name
-        self._at, self._line = 0, 1
-        self._decode = json.JSONDecoder(strict=False).raw_decode
+def _values(text: str) -> Iterator[tuple[int, int, Any]]:
+    """Each record, after where it starts and ends."""
+    items = []
 
-    def next_char(self) -> str:
-        """Skip blanks. The result is empty at the end of the text."""
-        blank = _BLANK.match(self._text, self._at)
-        self._move(blank.end() if blank else self._at)
-        return self._text[self._at : self._at + 1]
+    def read_item(text: str, start: int) -> tuple[Any, int]:
+        value, end = _DECODER.raw_decode(text, start)
+        items.append((start, end, value))
+        return value, end
 
-    def value(self) -> tuple[int, Any]:
-        line, start = self._line, self._at
-        try:
-            value, end = self._decode(self._text, start)
-        except json.JSONDecodeError as error:
-            self._move(error.pos)
-            raise self.error(error.msg.removesuffix(" at").lower()) from error
-        except RecursionError as error:
-            raise self._too_deep() from error
-        except ValueError as error:
-            raise self.error("a number is too long") from error
-        opened = self._text.count("[", start, end) + self._text.count("{", start, end)
-        if opened > MAX_NESTING or end - start > MAX_FIELD_CHARS:
-            for depth, level in enumerate(_levels(value)):
-                if depth > MAX_NESTING:
-                    raise self._too_deep()
-                check_cells([v for v in level if isinstance(v, str)], f"{self._name}, line {line}")
-        if _SURROGATE_ESCAPE.search(self._text, start, end):
-            # Half of a pair, left by a cut string, could be neither printed nor saved.
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-        self._move(end)
-        return line, value
+    first = _VALUE_START.search(text)
+    if first and first[0] == "[":
+        # json's own reader of arrays, which is the only one that lets us see each item's place.
+        _, end = json.decoder.JSONArray((text, first.end()), read_item)  # type: ignore[attr-defined]
+        if not _VALUE_START.search(text, end):
+            yield from items
+            return
+    while first:
+        value, end = _DECODER.raw_decode(text, first.start())
+        yield first.start(), end, value
+        first = _VALUE_START.search(text, end)
 
-    def items(self) -> Iterator[tuple[int, Any]]:
-        self._move(self._at + 1)
-        while self.next_char() != "]":
-            yield self.value()
-            if self.next_char() == ",":
-                self._move(self._at + 1)
-            elif self.next_char() != "]":
-                raise self.error("expecting ',' or ']'")
-        self._move(self._at + 1)
 
-    def error(self, cause: str) -> InputError:
-        return InputError(f"{self._name}, line {self._line}: not valid JSON ({cause}). Mend it.")
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").lower()
+        raise InputError(
+            f"{name}, line {error.lineno}: not valid JSON ({cause}). Mend it."
+        ) from error
+    except RecursionError as error:
+        raise _too_deep(name) from error
+    except ValueError as error:
+        raise InputError(f"{name}: not valid JSON (a number is too long). Mend it.") from error
 
-    def _too_deep(self) -> InputError:
-        return InputError(
-            f"{self._name}, line {self._line}: JSON nested over {MAX_NESTING} levels deep, "
-            "which is the limit. Flatten it."
-        )
 
-    def _move(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+def _checked(value: Any, text: str, place: str) -> Any:
+    """The value that `text` gave, if it is within the limits."""
+    if text.count("[") + text.count("{") > MAX_NESTING or len(text) > MAX_FIELD_CHARS:
+        for depth, level in enumerate(_levels(value)):
+            if depth > MAX_NESTING:
+                raise _too_deep(place)
+            check_cells([v for v in level if isinstance(v, str)], place)
+    return _whole_characters(value) if _SURROGATE_ESCAPE.search(text) else value
+
+
+def _whole_characters(value: Any) -> Any:
+    """Half of a surrogate pair, left by a cut string, could be neither printed nor saved."""
+    if isinstance(value, dict):
+        return {_whole_characters(key): _whole_characters(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_whole_characters(item) for item in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(
+        f"{place}: JSON nested over {MAX_NESTING} levels deep, which is the limit. Flatten it."
+    )
 
 
 def _levels(value: Any) -> Iterator[list[Any]]:

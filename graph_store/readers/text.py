@@ -1,6 +1,5 @@
 """Text files in the encodings that editors and spreadsheets save."""
 
-import codecs
 import os
 import re
 from pathlib import Path
@@ -8,16 +7,11 @@ from pathlib import Path
 from graph_store.errors import InputError
 from graph_store.limits import open_bounded
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-# Western text has lone accented letters; other code pages, read as Western, have runs of them.
-_FOREIGN_RUN = re.compile(rb"[\xc0-\xff]{4}")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1257)), "cp932", "cp949", "gb18030", "big5")
+_WEIGHTS = {"cp1252": 1.25}
+"""A few accents fit several code pages about equally, and then Western is the likeliest."""
+_ACCENTED_WORD = re.compile(r"[a-zA-Z]{0,20}[^\0-\x7f][^\0-@]{0,20}")
 
 
 def format_suffix(path: str | os.PathLike[str]) -> str:
@@ -31,24 +25,24 @@ def read_text(
     notices: list[str] | None = None,
     fix: str = "Save it as UTF-8.",
 ) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, gzipped or not. `fix` ends a refusal."""
+    """Read Unicode or a Windows code page, gzipped or not. `fix` ends a refusal."""
     with open_bounded(path) as stream:
         raw = stream.read()
-    chosen = encoding or _marked_encoding(raw)
+    chosen = encoding or _detected(raw)
     try:
-        text = raw.decode(chosen or "utf-8")
+        text = raw.decode(chosen)
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
     except UnicodeError as error:
-        western = None if chosen else _as_western(raw)
-        if western is None:
-            line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(
-                f"{path}, line {line}: this is not {chosen or 'UTF-8 or Windows-1252'} text. {fix}"
-            ) from error
-        text = western
-        if notices is not None:
-            notices.append(f"{Path(path).name} is not UTF-8, so it was read as Windows-1252.")
+        raise _not_text(path, raw, chosen, error, fix) from error
+    if not encoding and not chosen.startswith(_UNICODE):
+        _refuse_damaged_utf8(path, raw, fix)
+        if notices is not None and (word := _ACCENTED_WORD.search(text)):
+            name = chosen.replace("cp125", "Windows-125")
+            notices.append(
+                f"{Path(path).name} is not UTF-8, so it was read as {name}. "
+                f'If "{word[0]}" is misspelt, that is the wrong encoding. {fix}'
+            )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
@@ -58,23 +52,33 @@ def read_text(
     return text.lstrip("\ufeff").removesuffix("\x1a")
 
 
-def _marked_encoding(raw: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return encoding
-    start = raw[:4096]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 20 and min(even, odd) <= max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def _detected(raw: bytes) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(
+        raw,
+        ignore_threshold=True,
+        max_bytes=len(raw) + 1,
+        compat_names=False,
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        no_match_encoding="utf-8",
+    )
+    best = max(guesses, key=lambda g: g["confidence"] * _WEIGHTS.get(g["encoding"] or "", 1))
+    return best["encoding"] or "utf-8"
 
 
-def _as_western(raw: bytes) -> str | None:
-    """The text as Windows-1252, unless it looks like damaged UTF-8 or another code page."""
-    high = len(raw) - len(raw.decode("ascii", errors="ignore"))
-    if _FOREIGN_RUN.search(raw) or 4 * len(_UTF8_LETTER.findall(raw)) > high:
-        return None
+def _refuse_damaged_utf8(path: str | os.PathLike[str], raw: bytes, fix: str) -> None:
+    """Any code page would take it, and garble every accent for the sake of one bad byte."""
     try:
-        return raw.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
+        raw.decode()
+    except UnicodeError as error:
+        whole = len(raw.decode(errors="ignore").encode())
+        if whole - len(raw.decode("ascii", errors="ignore")) > 3 * (len(raw) - whole):
+            raise _not_text(path, raw, "utf-8", error, fix) from error
+
+
+def _not_text(
+    path: str | os.PathLike[str], raw: bytes, encoding: str, error: UnicodeError, fix: str
+) -> InputError:
+    line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    return InputError(f"{path}, line {line}: this is not a text file in {encoding.upper()}. {fix}")

@@ -5,7 +5,25 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from numbers import Real
-from typing import Any
+from typing import Any, Self
+
+
+class WrittenFloat(float):
+    """A number that prints as its file wrote it: version 3.10 is not version 3.1."""
+
+    __slots__ = ("_text",)
+    _text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number._text = text
+        return number
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WrittenFloat, (self._text,)
 
 
 def composed(text: str) -> str:
@@ -29,7 +47,7 @@ def as_label(value: object) -> str | None:
         return value.date().isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Real) and not isinstance(value, int):
+    if isinstance(value, Real) and not isinstance(value, int | WrittenFloat):
         return None if math.isnan(value) else str(value).removesuffix(".0")
     return None if getattr(value, "ndim", 0) else str(value)
 

@@ -2,18 +2,24 @@
 
 import io
 import os
-import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
+from datetime import date
+from functools import cache
 from typing import Any
 
 from graph_store.errors import InputError, KGExplainError
 from graph_store.limits import check_cells, check_unpacked_size, open_bounded
-from graph_store.readers.delimited import HEADER_ROWS, Row, tidy
+from graph_store.readers.delimited import HEADER_ROWS, Row
 from graph_store.readers.values import as_label
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_LAST_ROW = 1_048_576
+_EMPTY_CELLS = 5_000_000
+"""Left of filled ones, beyond 50 for each of those: what a stray far column may cost."""
+_DEFAULT_DATES = ("mm-dd-yy", "m/d/yy h:mm", "yyyy-mm-dd h:mm:ss", "yyyy-mm-dd hh:mm:ss")
+"""Formats that no user chose. Excel shows the first two in the order of the reader's country."""
 
 
 def sheet_rows(
@@ -69,19 +75,62 @@ def _read_sheets(path: str | os.PathLike[str], wanted: str | None) -> dict[str, 
 
 
 def _rows(sheet: Any, path: str | os.PathLike[str]) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut the table.
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if cells := tidy([_shown(cell) for cell in row]):
-            check_cells(cells, f"{path}, row {number}")
-            yield number, cells
+    spare = _EMPTY_CELLS
+    for number, shown in _filled_cells(sheet):
+        spare += 50 * len(shown) - max(shown)
+        if spare < 0 or number > _LAST_ROW:
+            raise InputError(
+                f"{path}, row {number}: cells lie far outside the table on the sheet "
+                f"{sheet.title}. Delete them, or copy the table to a new workbook."
+            )
+        cells = [shown.get(column, "") for column in range(1, max(shown) + 1)]
+        check_cells(cells, f"{path}, row {number}")
+        yield number, cells
+
+
+def _filled_cells(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
+    """Each row's texts by column. `iter_rows` would make up every empty cell and row between."""
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    with sheet._get_source() as source:
+        for number, row in WorkSheetParser(source, sheet._shared_strings, data_only=True).parse():
+            shown = {cell["column"]: _shown(ReadOnlyCell(sheet, **cell)) for cell in row}
+            if filled := {column: text for column, text in shown.items() if text}:
+                yield number, filled
 
 
 def _shown(cell: Any) -> str:
-    if cell.value is None or cell.data_type == "e":
+    from openpyxl.styles.numbers import is_timedelta_format
+    from openpyxl.utils.datetime import from_excel, to_excel
+
+    value, form = cell.value, cell.number_format
+    if value is None or cell.data_type == "e":
         return ""
-    if isinstance(cell.value, bool):
-        return str(cell.value).upper()
-    text = as_label(cell.value) or ""
-    if cell.data_type == "n" and re.fullmatch("00+", cell.number_format or ""):
-        return text.zfill(len(cell.number_format))
-    return text
+    if isinstance(value, bool):
+        return str(value).upper()
+    if cell.data_type != "n":
+        return as_label(value) or ""
+    if cell.is_date:
+        moment = from_excel(value, cell.parent.parent.epoch)
+        if form.lower() in _DEFAULT_DATES or value < 0:
+            return as_label(moment) or ""
+        # A workbook may count its days from 1904.
+        value = (
+            to_excel(moment)
+            if isinstance(moment, date) and not is_timedelta_format(form)
+            else value
+        )
+    # Excel keeps 15 digits. With no format it rounds further only to fit the column.
+    plain = f"{value:.15g}" if isinstance(value, float) else str(value)
+    if form in ("General", "@"):
+        return plain
+    text = " ".join(_formatter().format(form, value).split())
+    return text if text.strip("#") else plain  # A format that hides the value, or does not fit it.
+
+
+@cache
+def _formatter() -> Any:
+    from ssf import SSF
+
+    return SSF(locale_support=False, errors="pounds")
