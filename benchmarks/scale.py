@@ -1,9 +1,11 @@
 """Time and memory to open large graphs from TSV, and the time to retrieve from them.
 
-python -m benchmarks.scale [--facts 100000 1000000] [--neo4j bolt://127.0.0.1:7687]
+python -m benchmarks.scale [--facts 100000 1000000] [--neo4j URI [--own-schema] [--filled]]
 
 With --neo4j each graph is loaded into that server, which should be empty, and retrieval is timed
-there. A smaller graph is part of every larger one, so sizes can follow each other.
+there. A smaller graph is part of every larger one, so sizes can follow each other. --own-schema
+writes plain nodes and typed relationships, as a user would, in place of `graph load`. --filled
+times a server that an earlier run has filled.
 """
 
 import argparse
@@ -14,12 +16,15 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+from graph_store.neo4j import load_into
+from graph_store.neo4j.connection import Connection
 from graph_store.opening import open_graph
 from graph_store.store import Store
 
@@ -78,7 +83,34 @@ def time_retrieval(store: Store, facts: int) -> None:
         print(f"  retrieve, {kind}: median {middle:.2f} s, slowest {slowest:.2f} s", flush=True)
 
 
-def measure(path: Path, facts: int, neo4j: str | None) -> None:
+def write_own_schema(store: Store, uri: str) -> None:
+    """`(:Person {name})-[:TEACHER]->(:Person)`, with the names unique."""
+    pairs, facts = defaultdict(list), store.facts()
+    with closing(Connection(uri, None)) as connection:
+        connection.write("CREATE CONSTRAINT IF NOT EXISTS FOR (n:Person) REQUIRE n.name IS UNIQUE")
+        while batch := list(islice(facts, 20_000)):
+            for fact in batch:
+                pairs[fact.predicate.upper().replace(" ", "_")].append([fact.subject, fact.object])
+            while pairs:
+                relation, rows = pairs.popitem()
+                connection.write(
+                    "UNWIND $rows AS row MERGE (a:Person {name: row[0]}) "
+                    f"MERGE (b:Person {{name: row[1]}}) MERGE (a)-[:{relation}]->(b)",
+                    rows=rows,
+                )
+
+
+def time_server(uri: str, facts: int) -> None:
+    """Opening, counting and retrieving, on a server that holds the graph."""
+    start = time.perf_counter()
+    with closing(open_graph(uri)) as store:
+        print(f"  connect: {time.perf_counter() - start:.1f} s", flush=True)
+        time_retrieval(store, facts)
+        start = time.perf_counter()
+        print(f"  count {store.stats().facts:,} facts: {time.perf_counter() - start:.1f} s")
+
+
+def measure(path: Path, facts: int, neo4j: str | None, own_schema: bool) -> None:
     """Runs in a fresh process, so that the peak memory is that of opening alone."""
     start = time.perf_counter()
     store = open_graph(path)
@@ -90,13 +122,12 @@ def measure(path: Path, facts: int, neo4j: str | None) -> None:
     print(f"{counts.relations['member of']:,} facts at the hub")
     print(f"  open: {seconds:.1f} s, peak {peak:,.0f} MB", flush=True)
     if neo4j:
-        from graph_store.neo4j import load_into
-
         start = time.perf_counter()
-        load_into(store, neo4j)
+        (write_own_schema if own_schema else load_into)(store, neo4j)
         print(f"  load into Neo4j: {time.perf_counter() - start:.0f} s", flush=True)
-        store = open_graph(neo4j)
-    with closing(store):
+        del store  # Else the garbage collector would sweep it while the server is timed.
+        time_server(neo4j, facts)
+    else:
         time_retrieval(store, facts)
 
 
@@ -104,14 +135,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--facts", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--neo4j", metavar="URI")
+    parser.add_argument("--own-schema", action="store_true")
+    parser.add_argument("--filled", action="store_true")
     arguments = parser.parse_args()
+    if arguments.filled:
+        time_server(arguments.neo4j, max(arguments.facts))
+        return
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "people.tsv"
         for facts in sorted(arguments.facts):
             with path.open("w", encoding="utf-8") as file:
                 file.writelines("\t".join(triple) + "\n" for triple in islice(triples(), facts))
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                fresh.submit(measure, path, facts, arguments.neo4j).result()
+                fresh.submit(measure, path, facts, arguments.neo4j, arguments.own_schema).result()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import Any
 
 from graph_store import rdf
 from graph_store.errors import InputError
+from graph_store.files import usable_path
 from graph_store.memory import MemoryStore
 from graph_store.readers.frames import read_frame
 from graph_store.readers.networks import read_networkx
@@ -21,6 +22,7 @@ from graph_store.store import Store
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _FILE_OPTIONS = ("columns", "separator", "encoding", "sheet", "passages", "name_property")
+_PATH_OPTIONS = ("labels", "reports", "claims")
 
 
 def open_graph(
@@ -35,6 +37,9 @@ def open_graph(
     database: str | None = None,
     language: str | None = None,
     allow_network: bool = False,
+    labels: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
+    reports: bool = False,
+    claims: bool = False,
 ) -> Store:
     """Open a path, a Neo4j or SPARQL address, a networkx graph, a DataFrame or some triples.
 
@@ -48,6 +53,9 @@ def open_graph(
         database: The Neo4j database, if not the default one.
         language: The language to prefer for RDF labels, such as "de".
         allow_network: Let a JSON-LD file fetch its remote context.
+        labels: Tables that give the labels of a file's ids: a list, or paths between commas.
+        reports: Read GraphRAG's community reports too.
+        claims: Read GraphRAG's claims too.
     """
     given = {name for name, value in locals().items() if name != "source" and value}
     if isinstance(source, Store):
@@ -67,8 +75,14 @@ def open_graph(
         _allow(given, "an RDF file", "language", "allow_network")
         return rdf.open_rdf(_existing(source), language=language, allow_network=allow_network)
     name = os.fspath(source) if is_path else "memory"
-    _allow(given, name if is_path else "a graph in memory", *_FILE_OPTIONS)
-    reading = Reading(separator, encoding, _three(columns), sheet, name_property)
+    if is_path:
+        _allow(given, name, *_FILE_OPTIONS, *_PATH_OPTIONS)
+    else:
+        _allow(given, "a graph in memory", *_FILE_OPTIONS)
+    tables = _paths(labels or ())
+    reading = Reading(
+        separator, encoding, _three(columns), sheet, name_property, tables, reports, claims
+    )
     facts = read_path(_existing(source), reading) if is_path else _read_object(source, reading)
     store = MemoryStore(
         with_passages(facts) if passages else facts, reading.entities, name, reading.report()
@@ -94,13 +108,15 @@ def _scheme(source: Any) -> str | None:
 
 
 def _existing(source: str | os.PathLike[str]) -> Path:
-    try:
-        path = Path(source).expanduser()
-        if os.fspath(source) and path.exists():
-            return path
-    except (OSError, RuntimeError) as error:
-        raise InputError(f"Cannot read {source}: {error}. Check the path.") from error
+    if os.fspath(source) and (path := usable_path(source)).exists():
+        return path
     raise InputError(f"There is no file or folder {os.fspath(source)!r}. Check the graph's path.")
+
+
+def _paths(given: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> tuple[Path, ...]:
+    if isinstance(given, str):
+        return tuple(map(_existing, given.split(",")))
+    return tuple(map(_existing, given if isinstance(given, Sequence) else [given]))
 
 
 def _allow(given: set[str], what: str, *allowed: str) -> None:

@@ -1,4 +1,5 @@
-"""The stored form of a loaded graph. Databases outlive releases: any change needs a new VERSION.
+"""The stored form of a loaded graph. It outlives releases, so only optional properties may be added
+without a new VERSION.
 
     (:KGLayout {version, unfinished})
     (:KGEntity {key, id, label, aliases, kind, folded})
@@ -103,6 +104,8 @@ def fact_properties(fact: Fact, labels: Mapping[str, str]) -> Row:
         "object": (fact.object, labels[fact.object_id] if is_relation else fact.object),
         "text": (fact.text, phrase(fact.subject, fact.predicate, fact.object)),
         "kind": (fact.kind, "relation"),
+        "valid_from": (fact.valid_from, None),
+        "valid_until": (fact.valid_until, None),
         "mentions": (json.dumps([astuple(e) for e in fact.mentions]) if fact.mentions else "", ""),
     }
     unusual = {key: value for key, (value, expected) in usual.items() if value != expected}
@@ -144,4 +147,6 @@ def stored_fact(subject: Row, fact: Row, far: Row, passages: Mapping[str, str]) 
             Entity(entity_id, label, tuple(aliases), kind)
             for entity_id, label, aliases, kind in json.loads(fact.get("mentions", "[]"))
         ),
+        valid_from=fact.get("valid_from"),
+        valid_until=fact.get("valid_until"),
     )

@@ -6,17 +6,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from graph_store import spellings
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore
 from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.hubs import HUB_DEGREE
+from graph_store.neo4j.native_counts import count_facts
 from graph_store.neo4j.native_facts import RowReader
+from graph_store.neo4j.native_names import SCANNED_NODES, NameFinder
 from graph_store.neo4j.schema import Key, Schema
-from graph_store.store import Branch, GraphStats, Step, tally
+from graph_store.store import Branch, GraphStats, Step
 
-SCANNED_NODES = 300_000
-"""Past this, reading every name for each question takes too long."""
-_CANDIDATES = 2000
 _LIGHTRAG_EDGES = 2000
 _ARROWS = {True: "-[link]->", False: "<-[link]-"}
 
@@ -31,27 +30,20 @@ class NativeGraph:
         self._whole = f"RETURN {self._rows.node('near', whole=True)} AS node"
         self._link = f"RETURN {self._rows.relationship('link', 'near', 'far')} AS link"
         self.notices = list(self._rows.notices)
-        if schema.nodes > SCANNED_NODES:
+        self._hub_sizes: dict[Step, int] = {}
+        self._hub_links: dict[Step, list[Row]] = {}
+        self._names = NameFinder(connection, schema)
+        if not self._names.is_thorough:
             self.notices.append(
-                f"With over {SCANNED_NODES:,} nodes, names are looked up by their usual spellings. "
-                "Index the name property of each label to make that fast."
+                f"Over {SCANNED_NODES:,} nodes have no index on their name, so only its usual "
+                "spellings are found. Index the name property of each label."
             )
 
     def named(self, names: Sequence[str]) -> list[Entity]:
-        if self._schema.nodes <= SCANNED_NODES:
-            return self._matching(spellings.made_of(names))
-        arms = (
-            f"UNWIND $names AS name MATCH {key.match('near', 'name')} RETURN near"
-            for key in self._schema.labelled_names()
-        )
-        return self._entities(
-            f"CALL {{ {' UNION '.join(arms)} }} WITH near WHERE {self._schema.is_entity('near')} "
-            f"WITH near LIMIT {_CANDIDATES} {self._whole}",
-            names=spellings.usual_spellings(names),
-        )
+        return self._found(*self._names.named(names))
 
     def with_words(self, words: Sequence[str], limit: int) -> list[Entity]:
-        return self._matching([f".*{spellings.holding(word)}.*" for word in words])
+        return self._found(*self._names.with_words(words, limit))
 
     def entities(self, ids: Sequence[str]) -> list[Entity]:
         return list(self._with_values(ids).entities(ids).values())
@@ -66,10 +58,15 @@ class NativeGraph:
         for outgoing, arrow in _ARROWS.items():
             rest = (
                 f"MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} "
-                "RETURN row.id AS id, type(link) AS type, count(*) AS size"
+                f"RETURN row.id AS id, {self._schema.predicate('link')} AS type, count(*) AS size"
             )
             for row in self._from([{"id": i} for i in ids], rest):
-                yield Branch(Step(row["id"], row["type"], outgoing), row["type"], row["size"])
+                step = Step(row["id"], row["type"], outgoing)
+                if self._hub_sizes.get(step, 0) != row["size"]:
+                    self._hub_links.pop(step, None)
+                    if row["size"] > HUB_DEGREE or step in self._hub_sizes:
+                        self._hub_sizes[step] = row["size"]
+                yield Branch(step, row["type"], row["size"])
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
         leaving = [step.entity_id for step in steps if step.outgoing]
@@ -90,25 +87,10 @@ class NativeGraph:
             yield from self._rows.graph(relationships=batch).facts()
 
     def stats(self) -> GraphStats:
-        """Streams every fact, since a property can give none or several."""
-        relations, documents = tally(self.facts())
-        query = f"MATCH (near) WHERE {self._schema.is_entity('near')} RETURN count(*) AS size"
-        entities = sum(row["size"] for row in self._connection.stream(query))
-        return GraphStats(relations.total(), entities, relations, len(documents))
+        return count_facts(self._connection, self._schema)
 
-    def _matching(self, patterns: Sequence[str]) -> list[Entity]:
-        """Entities with a name that matches, those that match most patterns first."""
-        return self._entities(
-            f"MATCH (near) WHERE {self._schema.is_entity('near')} "
-            f"WITH near, {self._schema.all_names('near')} + coalesce(near.aliases, []) AS own "
-            "WITH near, toStringOrNull(own[0]) AS name, "
-            "size([p IN $patterns WHERE any(n IN own WHERE toStringOrNull(n) =~ p)]) AS hits "
-            f"WHERE hits > 0 WITH near ORDER BY hits DESC, size(name), name LIMIT {_CANDIDATES} "
-            f"{self._whole}",
-            patterns=[f"(?ius){pattern}" for pattern in patterns],
-        )
-
-    def _entities(self, query: str, **parameters: Any) -> list[Entity]:
+    def _found(self, scan: str, parameters: Row) -> list[Entity]:
+        query = f"{scan} {self._whole}"
         nodes = [row["node"] for row in self._connection.read(query, **parameters)]
         ids = [self._rows.id_of(node) for node in nodes]
         return list(self._rows.graph(nodes).entities(ids).values())
@@ -118,10 +100,23 @@ class NativeGraph:
         return self._rows.graph(row["node"] for row in rows)
 
     def _first_behind(self, steps: Sequence[Step], limit: int) -> Iterator[Row]:
+        """The server sorts all of a hub's links to find the first, so those are kept.
+
+        They are dropped when `branches` finds that the hub has grown or shrunk.
+        """
+        yield from self._sorted([step for step in steps if step not in self._hub_sizes], limit)
+        for step in filter(self._hub_sizes.__contains__, steps):
+            links = self._hub_links.get(step, [])
+            if len(links) < min(limit, self._hub_sizes[step]):
+                links = self._hub_links[step] = list(self._sorted([step], limit))
+            yield from links[:limit]
+
+    def _sorted(self, steps: Sequence[Step], limit: int) -> Iterator[Row]:
         for outgoing, arrow in _ARROWS.items():
             rest = (
                 f"CALL {{ WITH near, row MATCH (near){arrow}(far) "
-                f"WHERE type(link) = row.type AND {self._schema.is_entity('far')} RETURN link, far "
+                f"WHERE {self._schema.predicate('link')} = row.type "
+                f"AND {self._schema.is_entity('far')} RETURN link, far "
                 f"ORDER BY {self._schema.name('far')}, elementId(link) LIMIT $limit }} {self._link}"
             )
             rows = [

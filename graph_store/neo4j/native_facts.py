@@ -9,20 +9,13 @@ from typing import Any
 from graph_store.facts import Source
 from graph_store.memory import MemoryStore
 from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.native_chunks import ChunkReader
 from graph_store.neo4j.schema import Schema
 from graph_store.readers.lightrag import facts_with_chunks, read_chunks
-from graph_store.readers.property_graph import Edge, Node, facts_of_graph
+from graph_store.readers.property_graph import Edge, Node, facts_of_entities
 from graph_store.readers.reading import Reading
 
 _NAME = "_name"
-_CHUNKS_PER_FACT = 10
-_CHUNKS = """
-UNWIND $elements AS element
-MATCH (chunk) WHERE elementId(chunk) = element
-OPTIONAL MATCH (chunk)-[:FROM_DOCUMENT]->(document)
-RETURN element, chunk.text AS text, chunk.index AS index,
-  coalesce(document.path, document.title, document.name) AS document
-"""
 _NO_PASSAGES = (
     "LightRAG keeps its chunks outside Neo4j. To see their text, set WORKING_DIR to its working "
     "folder (the workspace's folder, if it has one)."
@@ -44,6 +37,7 @@ class RowReader:
     def __init__(self, connection: Connection, schema: Schema) -> None:
         self._connection = connection
         self._schema = schema
+        self._chunks = ChunkReader(connection, schema)
         self.notices: list[str] = []
         self._lightrag_chunks: Mapping[str, Source] = {}
         if schema.is_lightrag:
@@ -57,17 +51,16 @@ class RowReader:
         keys = ", ".join(key.value(node) for key in schema.keys)
         parts = f"element: elementId({node}), name: {schema.name(node)}, keys: [{keys}]"
         if whole:
-            parts += f", properties: {properties_of(node)}, chunks: {self._chunks(node)}"
+            parts += f", properties: {properties_of(node)}, chunks: {self._chunks.of_node(node)}"
         return f"{{{parts}, labels: labels({node})}}"
 
     def relationship(self, relationship: str, near: str, far: str) -> str:
-        """The expression for a relationship, whose chunks are those that both ends came from."""
+        """The expression for a relationship between `near` and `far`."""
         start, end = f"startNode({relationship})", f"endNode({relationship})"
-        shared = self._chunks(far, f" WHERE EXISTS {{ ({near})-[:FROM_CHUNK]->(chunk) }}")
         return (
             f"{{ends: [side IN [{start}, {end}] | {self.node('side')}], "
             f"type: type({relationship}), properties: {properties_of(relationship)}, "
-            f"chunks: {shared}}}"
+            f"chunks: {self._chunks.of_relationship(relationship, near, far)}}}"
         )
 
     def id_of(self, node: Row) -> str:
@@ -83,14 +76,21 @@ class RowReader:
         by_id = {self.id_of(node): node for node in (*ends, *nodes)}
         if not by_id:
             return MemoryStore(())
-        chunks = self._read_chunks([*by_id.values(), *relationships])
-        origin = self._connection.name
+        cited = [
+            chunk for row in (*by_id.values(), *relationships) for chunk in row.get("chunks", ())
+        ]
+        sources = self._chunks.sources(cited)
+
+        def origin(row: Row) -> tuple[str, None, list[Source]]:
+            chunks = [sources[chunk] for chunk in row.get("chunks", ()) if chunk in sources]
+            return self._connection.name, None, chunks
+
         vertices = [
-            Node(i, sorted(node["labels"]), self._node_properties(node, chunks), origin)
+            Node(i, sorted(node["labels"]), self._node_properties(node), *origin(node))
             for i, node in by_id.items()
         ]
         edges = [
-            Edge(self.id_of(start), row["type"], self.id_of(end), _properties(row, chunks), origin)
+            Edge(self.id_of(start), row["type"], self.id_of(end), _properties(row), *origin(row))
             for row in relationships
             for start, end in [row["ends"]]
         ]
@@ -98,11 +98,11 @@ class RowReader:
         if self._schema.is_lightrag:
             facts = facts_with_chunks(vertices, edges, self._lightrag_chunks, reading)
         else:
-            facts = facts_of_graph(vertices, edges, reading)
+            facts = facts_of_entities(vertices, edges, self._schema.builder, reading)
         return MemoryStore(facts, reading.entities)
 
-    def _node_properties(self, node: Row, chunks: Mapping[str, Row]) -> Row:
-        properties = _properties(node, chunks)
+    def _node_properties(self, node: Row) -> Row:
+        properties = _properties(node)
         kind = min((label for label in node["labels"] if label[:2] != "__"), default="node")
         name = node["name"] or f"{kind} {node['element'].rpartition(':')[2]}"
         if self._schema.is_lightrag:
@@ -115,31 +115,9 @@ class RowReader:
                 break
         return {**properties, _NAME: name}
 
-    def _chunks(self, node: str, condition: str = "") -> str:
-        if not self._schema.has_chunks:
-            return "[]"
-        return (
-            f"COLLECT {{ MATCH ({node})-[:FROM_CHUNK]->(chunk){condition} RETURN elementId(chunk) "
-            f"ORDER BY chunk.index, elementId(chunk) LIMIT {_CHUNKS_PER_FACT} }}"
-        )
 
-    def _read_chunks(self, rows: Sequence[Row]) -> dict[str, Row]:
-        elements = sorted({element for row in rows for element in row.get("chunks", ())})
-        return {
-            chunk["element"]: {
-                "document": chunk["document"] or self._connection.name,
-                "locator": None if chunk["index"] is None else f"chunk {chunk['index']}",
-                "passage": chunk["text"],
-            }
-            for chunk in (self._connection.read(_CHUNKS, elements=elements) if elements else ())
-        }
-
-
-def _properties(row: Row, chunks: Mapping[str, Row]) -> Row:
-    properties = {key: _plain(value) for key, value in sorted(row.get("properties", ()))}
-    if sources := [chunks[element] for element in row.get("chunks", ()) if element in chunks]:
-        properties["sources"] = sources
-    return properties
+def _properties(row: Row) -> Row:
+    return {key: _plain(value) for key, value in sorted(row.get("properties", ()))}
 
 
 def _plain(value: Any) -> Any:

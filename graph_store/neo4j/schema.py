@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from graph_store.errors import InputError
 from graph_store.neo4j import layout
 from graph_store.neo4j.connection import Connection, quoted
+from graph_store.readers.layouts import Layout, recognise
 
 _NAMES = ("name", "title", "label", "preflabel", "rdfslabel", "entityid")
 _IDENTIFIERS = ("id", "uri", "key", "code")
@@ -36,6 +38,11 @@ class Key(NamedTuple):
         label = f":{quoted(self.label)}" if self.label else ""
         return f"({node}{label} {{{quoted(self.property)}: {value}}})"
 
+    def among(self, node: str, values: str) -> str:
+        """As `match`, for any of `values`. Without an index this is one scan, not one for each."""
+        label = f":{quoted(self.label)}" if self.label else ""
+        return f"({node}{label}) WHERE {node}.{quoted(self.property)} IN {values}"
+
     def value(self, node: str) -> str:
         """The expression for the node's value, which is null if it lacks the label."""
         value = f"{node}.{quoted(self.property)}"
@@ -52,8 +59,7 @@ class Schema:
     keys: Sequence[Key]
     nodes: int
     has_loaded: bool
-    has_chunks: bool
-    """neo4j-graphrag's Chunk and Document nodes are sources, not entities."""
+    builder: Layout
     is_lightrag: bool
 
     def name(self, node: str) -> str:
@@ -79,9 +85,20 @@ class Schema:
         tests = ["true"]
         if self.has_loaded:
             tests.append(f"NOT {node}:{'|'.join(layout.LABELS)}")
-        if self.has_chunks:
-            tests.append(f"({node}:__Entity__ OR NOT {node}:Chunk|Document)")
+        if hidden := self.builder.hidden:
+            marked = "|".join(map(quoted, self.builder.entity_labels))
+            kinds = " OR ".join(
+                f"{node}:{quoted(label)}"
+                + "".join(f" AND {node}.{quoted(key)} IS NOT NULL" for key in properties)
+                for label, properties, _ in hidden
+            )
+            tests.append(f"({node}:{marked} OR NOT ({kinds}))")
         return " AND ".join(tests)
+
+    def predicate(self, link: str) -> str:
+        """The expression for a relationship's predicate."""
+        named = [f"nullIf(toStringOrNull({link}.{quoted(k)}), '')" for k in self.builder.predicates]
+        return f"coalesce({', '.join(named)}, type({link}))" if named else f"type({link})"
 
 
 def detect_schema(connection: Connection, name_property: str | None) -> Schema | None:
@@ -97,11 +114,20 @@ def detect_schema(connection: Connection, name_property: str | None) -> Schema |
     is_lightrag = bool(lightrag) and set(catalogue["types"]) - {*layout.TYPES} <= {"DIRECTED"}
     if is_lightrag:
         keys += [Key(label, "entity_id") for label in _workspaces(connection, lightrag)]
-    names = _name_keys(properties, name_property, connection.name, required=not has_loaded)
+    builder = recognise(properties, partial(_has_link, connection))
+    names = _name_keys(properties, name_property, builder, connection.name, not has_loaded)
     if not names:
         return None
-    has_chunks = "Chunk" in labels and "FROM_CHUNK" in catalogue["types"]
-    return Schema(properties, names, keys, catalogue["nodes"], has_loaded, has_chunks, is_lightrag)
+    return Schema(properties, names, keys, catalogue["nodes"], has_loaded, builder, is_lightrag)
+
+
+def _has_link(connection: Connection, label: str, link: str) -> bool:
+    """The server keeps these counts, so no relationship is read."""
+    node, arrow = f"(:{quoted(label)})", f"-[link:{quoted(link)}]->"
+    counts = (
+        f"MATCH {p} RETURN count(link) AS size" for p in (f"{node}{arrow}()", f"(){arrow}{node}")
+    )
+    return any(row["size"] for row in connection.read(" UNION ALL ".join(counts)))
 
 
 def _sample_properties(
@@ -129,7 +155,11 @@ def _workspaces(connection: Connection, labels: Sequence[str]) -> list[str]:
 
 
 def _name_keys(
-    properties: dict[str | None, set[str]], given: str | None, address: str, required: bool
+    properties: dict[str | None, set[str]],
+    given: str | None,
+    builder: Layout,
+    address: str,
+    required: bool,
 ) -> list[Key]:
     every = sorted(set().union(*properties.values()))
     ranked = sorted(
@@ -137,7 +167,8 @@ def _name_keys(
         for label, own in properties.items()
         for rank, key in filter(None, (_as_name(label, property) for property in own))
     )
-    names = list(dict.fromkeys(key for *_, key in ranked))
+    usual = [Key(None, name) for name in builder.names if name in every]
+    names = list(dict.fromkeys([*usual, *(key for *_, key in ranked)]))
     if given in every:
         return [Key(None, given), *names]
     if required and (given or not names):

@@ -28,6 +28,11 @@ def read_parquet_table(path: Path, reading: Reading) -> Facts:
 def _facts(names: list[str], rows: Iterable[Iterable[Any]], name: str, reading: Reading) -> Facts:
     cells = enumerate((tidy([as_label(value) or "" for value in row]) for row in rows), 1)
     header = names if is_triple_header(names, reading.columns) else None
-    return facts_of_rows(
-        Table(header, (row for row in cells if row[1]), [], []), name, reading, "row"
-    )
+    named = not all(map(str.isdecimal, names))
+    if named and header is None and len(names) == 3 and not reading.columns:
+        reading.note(
+            f"The columns {', '.join(names)} of {name} were read as subject, predicate and object. "
+            "For another order, name them with the option columns."
+        )
+    table = Table(header, (row for row in cells if row[1]), [], [])
+    return facts_of_rows(table, name, reading, "row", named)

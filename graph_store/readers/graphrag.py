@@ -1,22 +1,28 @@
 """The parquet output of Microsoft GraphRAG, with its text units as sources."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity, Source
+from graph_store.facts import Entity, Source, make_fact
 from graph_store.readers.columns import RELATED
 from graph_store.readers.parquet import read_parquet
-from graph_store.readers.prose import describe, describe_edge
+from graph_store.readers.prose import describe, describe_edge, pieces
 from graph_store.readers.reading import Facts, Reading
-from graph_store.readers.values import as_label, first_label
+from graph_store.readers.values import as_label, as_mapping, first_label
 
 _COLUMNS = {
     "documents": ("id", "title"),
     "text_units": ("id", "text", "document_id", "document_ids"),
-    "entities": ("title", "name", "type", "description", "text_unit_ids"),
+    "entities": ("id", "title", "name", "type", "description", "text_unit_ids"),
     "relationships": ("source", "target", "description", "text_unit_ids"),
+    "communities": ("community", "id", "entity_ids"),
+    "community_reports": ("community", "title", "summary", "findings"),
+    "covariates": ("subject_id", "status", "description", "text_unit_id"),
 }
+_CITATION = re.compile(r"\s*\[Data:[^\]]*\]")
 
 
 def table_path(folder: Path, table: str) -> Path | None:
@@ -62,6 +68,72 @@ def read_graphrag(folder: Path, reading: Reading) -> Facts:
             )
         else:
             reading.skip("the relationships", "without a source and a target", f"row {number}")
+    if reading.reports:
+        yield from _reports(folder, reading)
+    if reading.claims:
+        yield from _claims(folder, units, reading)
+
+
+def refuse_extras(path: Path, reading: Reading) -> None:
+    """Only an index has reports and claims."""
+    if reading.reports or reading.claims:
+        option = "reports" if reading.reports else "claims"
+        raise InputError(f"The option {option} is for GraphRAG, which {path} is not. Leave it out.")
+
+
+def _reports(folder: Path, reading: Reading) -> Facts:
+    """A community is an entity that its report describes, and that its members are part of."""
+    titles = {
+        row.get("id"): first_label(row, ("title", "name")) for row in _rows(folder, "entities")
+    }
+    members = {
+        first_label(row, ("community", "id")): _ids(row.get("entity_ids"))
+        for row in _rows(folder, "communities")
+    }
+    for row in _asked_for(folder, "community_reports"):
+        number = as_label(row.get("community"))
+        name = as_label(row.get("title")) or f"Community {number}"
+        community = Entity(f"community {number}", name, kind="community")
+        reading.entities.append(community)
+        sources = [Source("community_reports.parquet", f"report {number}")]
+        findings = (as_mapping(finding).get("explanation") for finding in row.get("findings") or ())
+        for text in filter(None, map(as_label, (row.get("summary"), *findings))):
+            yield from describe(community, _CITATION.sub("", text), sources)
+        for title in filter(None, map(titles.get, members.get(number, ()))):
+            member = Entity(title, title.strip('"'))
+            yield from describe_edge(member, "in community", community, "", sources)
+
+
+def _claims(folder: Path, units: Mapping[str, Source], reading: Reading) -> Facts:
+    """A claim that the extractor did not hold true says so in every piece."""
+    for number, row in enumerate(_asked_for(folder, "covariates"), 1):
+        title, text = as_label(row.get("subject_id")), as_label(row.get("description"))
+        if not title or not text:
+            reading.skip("the claims", "without a subject and a description", f"row {number}")
+            continue
+        status = (as_label(row.get("status")) or "true").lower()
+        claim = "claim" if status == "true" else f"{status} claim"
+        unit = units.get(
+            str(row.get("text_unit_id")), Source("covariates.parquet", f"row {number}")
+        )
+        name = title.strip('"')
+        for piece in pieces(text):
+            yield make_fact(
+                name,
+                claim,
+                piece,
+                subject_id=title,
+                text=f"{claim.capitalize()} about {name}: {piece}",
+                kind="description",
+                sources=[unit],
+            )
+
+
+def _asked_for(folder: Path, table: str) -> list[dict[str, Any]]:
+    if not table_path(folder, table):
+        option = "claims" if table == "covariates" else "reports"
+        raise InputError(f"{folder} has no {table}.parquet. Leave out the option {option}.")
+    return _rows(folder, table)
 
 
 def _text_units(folder: Path, reading: Reading) -> dict[str, Source]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.facts import Entity
 from graph_store.names import fold
-from graph_store.readers import llama_index
+from graph_store.readers import browser, llama_index
 from graph_store.readers.columns import names_parts
 from graph_store.readers.json_text import read_json_records
 from graph_store.readers.networks import facts_of_network
@@ -22,7 +23,7 @@ _TRIPLE_LISTS = ("docs", "triples", "triplets", "facts", "evidence", *_EDGE_LIST
 
 
 def read_json_graph(path: Path, reading: Reading) -> Facts:
-    """Triples, HippoRAG's OpenIE, a LlamaIndex store, an APOC export or node-link data."""
+    """Triples, an extractor's output, a LlamaIndex store, a Neo4j export or node-link data."""
     records = read_json_records(path, reading.encoding, reading.notices)
     top = list(islice(records, 4))
     values = [value for _, value in top]
@@ -34,6 +35,8 @@ def read_json_graph(path: Path, reading: Reading) -> Facts:
         rest = _numbered(value for _, value in rest)  # All on one line, which locates nothing.
     if _apoc_type(first) in ("node", "relationship") and "id" in first:
         return _apoc(rest, path, reading)
+    if "nodes" not in first and any(map(browser.holds_elements, values)):
+        return browser.facts_of_json(rest, path.name, reading)
     if len(top) == 1 and first:
         return _lone_object(first, path, reading)
     if len(top) == 3 and all(map(as_label, values)):
@@ -51,15 +54,19 @@ def _lone_object(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts
             for pair in _items(pairs)
         )
         return facts_of_records(_numbered(triples), path.name, reading)
+    if isinstance(bindings := as_mapping(data.get("results")).get("bindings"), list):
+        return facts_of_records(_numbered(bindings), path.name, reading)
+    if data.keys() >= {"entities", "edges", "relations"} and "nodes" not in data:
+        # KGGen, whose "edges" are only the names of its predicates.
+        for name, cluster in as_mapping(data.get("entity_clusters")).items():
+            aliases = sorted(filter(None, map(as_label, _items(cluster))))
+            reading.entities.append(Entity(name, name, tuple(a for a in aliases if a != name)))
+        return facts_of_records(_numbered(_items(data["relations"])), path.name, reading)
     edges = next((data[key] for key in _EDGE_LISTS if key in data), None)
+    if "metaedge_tuples" in data and "nodes" in data:
+        return _hetionet(data, path, reading)
     if "nodes" in data and edges is not None:
-        listed = _items(data["nodes"])
-        if any(isinstance(as_mapping(edge).get("source"), int) for edge in _items(edges)[:1]):
-            # D3 lets a link give a node's position in place of an id.
-            listed = [{"id": at, **n} if isinstance(n, dict) else n for at, n in enumerate(listed)]
-        nodes = _nodes(_numbered(listed, "node"), path.name, reading)
-        links = _edges(_numbered(_items(edges), "edge"), nodes, path.name, reading)
-        return facts_of_network(list(nodes.values()), links, path.parent, reading)
+        return _node_link(_items(data["nodes"]), _items(edges), path, reading)
     if names_parts(list(data), reading.columns) or data.keys() & {"passage", "text"}:
         return facts_of_records([(1, data)], path.name, reading)
     lists = [key for key, value in data.items() if isinstance(value, list)]
@@ -72,24 +79,58 @@ def _lone_object(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts
     return facts_of_records(_numbered(data[lists[0]]), path.name, reading)
 
 
+def _hetionet(data: Mapping[str, Any], path: Path, reading: Reading) -> Facts:
+    """A node's id is its kind and its identifier, joined here as in Hetionet's tables."""
+
+    def joined(parts: Any) -> str:
+        return "::".join(filter(None, map(as_label, _items(parts))))
+
+    nodes = [
+        {
+            "id": joined([n.get("kind"), n.get("identifier")]),
+            "labels": [n.get("kind")],
+            "name": n.get("name"),
+        }
+        for n in map(as_mapping, _items(data["nodes"]))
+    ]
+    links = [
+        {
+            "source": joined(e.get("source_id")),
+            "target": joined(e.get("target_id")),
+            "type": e.get("kind"),
+        }
+        for e in map(as_mapping, _items(data.get("edges")))
+    ]
+    return _node_link(nodes, links, path, reading)
+
+
+def _node_link(listed: list[Any], links: list[Any], path: Path, reading: Reading) -> Facts:
+    if any(isinstance(as_mapping(link).get("source"), int) for link in links[:1]):
+        # D3 lets a link give a node's position in place of an id.
+        listed = [{"id": at, **n} if isinstance(n, dict) else n for at, n in enumerate(listed)]
+    nodes = _nodes(_numbered(listed, "node"), path.name, reading)
+    edges = _edges(_numbered(links, "edge"), nodes, path.name, reading)
+    return facts_of_network(nodes, edges, path.parent, reading)
+
+
 def _apoc(records: _Records, path: Path, reading: Reading) -> Facts:
     listed = list(records)
     is_node = [_apoc_type(as_mapping(record)) == "node" for _, record in listed]
     nodes = _nodes((r for r, n in zip(listed, is_node, strict=True) if n), path.name, reading)
     others = (r for r, n in zip(listed, is_node, strict=True) if not n)
     edges = _edges(others, nodes, path.name, reading)
-    return facts_of_network(list(nodes.values()), edges, path.parent, reading)
+    return facts_of_network(nodes, edges, path.parent, reading)
 
 
 def _apoc_type(record: Mapping[str, Any]) -> str:
     return fold(str(record.get("type")))
 
 
-def _nodes(records: _Records, file: str, reading: Reading) -> dict[str, Node]:
-    nodes = {}
+def _nodes(records: _Records, file: str, reading: Reading) -> list[Node]:
+    nodes = []
     for place, record in records:
         if node := _node(record, file, place):
-            nodes[node.id] = node
+            nodes.append(node)
         else:
             reading.skip(file, "without an id", place)
     return nodes
@@ -105,9 +146,9 @@ def _node(record: Any, file: str, place: int | str) -> Node | None:
     return Node(node_id, labels, {k: v for k, v in data.items() if k != "id"}, file, place)
 
 
-def _edges(records: _Records, nodes: dict[str, Node], file: str, reading: Reading) -> list[Edge]:
+def _edges(records: _Records, nodes: list[Node], file: str, reading: Reading) -> list[Edge]:
     """Ends that are written out in an edge, and nowhere else, are added to `nodes`."""
-    edges = []
+    edges, known, is_listed = [], {node.id for node in nodes}, bool(nodes)
     for place, record in records:
         data = dict(as_mapping(record))
         start, end = (
@@ -117,8 +158,12 @@ def _edges(records: _Records, nodes: dict[str, Node], file: str, reading: Readin
         if start is None or end is None:
             reading.skip(file, "without a start and an end", place)
             continue
-        nodes.setdefault(start.id, start)
-        nodes.setdefault(end.id, end)
+        for node in (start, end):
+            if node.id not in known:
+                known.add(node.id)
+                nodes.append(node)
+                if is_listed and not node.properties:
+                    reading.missing_id(node.id, file, place)
         if "properties" in data or _apoc_type(data) == "relationship":
             label, properties = first_label(data, ("label", "type")), data.get("properties")
             edges.append(Edge(start.id, label, end.id, as_mapping(properties), file, place))

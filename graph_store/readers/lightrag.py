@@ -45,14 +45,17 @@ def facts_with_chunks(
     reading.entities.extend(entities.values())
     for edge in edges:
         start, end = (entities.get(i) or Entity(i, _unquoted(i)) for i in (edge.start, edge.end))
-        listed = ",".join(_values(edge.properties, "keywords")).split(",")
-        # The extracting model sometimes writes an edge's strength among its keywords.
-        words = (word.strip() for word in listed if any(map(str.isalpha, word)))
-        keywords = list(dict.fromkeys(words))
-        predicate = ", ".join(keywords[:_KEYWORDS_KEPT]) or RELATED
-        sources = _sources(edge, chunks)
+        predicate, sources = predicate_of_edge(edge.properties), _sources(edge, chunks)
         for description in _values(edge.properties, "description") or [""]:
             yield from describe_edge(start, predicate, end, description, sources)
+
+
+def predicate_of_edge(properties: Mapping[str, Any]) -> str:
+    """An edge's first few keywords."""
+    listed = ",".join(_values(properties, "keywords")).split(",")
+    # The extracting model sometimes writes an edge's strength among its keywords.
+    words = (word.strip() for word in listed if any(map(str.isalpha, word)))
+    return ", ".join(list(dict.fromkeys(words))[:_KEYWORDS_KEPT]) or RELATED
 
 
 def read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.readers.delimited import Row
-from graph_store.readers.property_graph import Edge, Node, facts_of_graph
+from graph_store.readers.lexical_graph import facts_of_graph
+from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
 from graph_store.readers.text import format_suffix

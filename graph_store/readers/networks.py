@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.readers.graphml import parse_graphml
+from graph_store.readers.lexical_graph import facts_of_graph
 from graph_store.readers.lightrag import facts_of_lightrag, is_lightrag
-from graph_store.readers.property_graph import Edge, Node, facts_of_graph
+from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.reading import Facts, Reading
 
 

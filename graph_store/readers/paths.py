@@ -8,6 +8,7 @@ from graph_store.limits import open_bounded
 from graph_store.readers import graphrag, lightrag, llama_index, neo4j_csv
 from graph_store.readers.frames import read_parquet_table
 from graph_store.readers.json_graph import read_json_graph
+from graph_store.readers.labels import TABLE_SUFFIXES, is_label_table, with_labels
 from graph_store.readers.networks import read_graphml
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.text import format_suffix
@@ -15,7 +16,7 @@ from graph_store.readers.triple_table import read_triple_table
 
 _Reader = Callable[[Path, Reading], Facts]
 _READERS: dict[str, _Reader] = {
-    **dict.fromkeys((".tsv", ".csv", ".psv", ".tab", ".xlsx", ".xlsm"), read_triple_table),
+    **dict.fromkeys((".tsv", ".csv", ".psv", ".tab", ".sif", ".xlsx", ".xlsm"), read_triple_table),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json_graph),
     **dict.fromkeys((".graphml", ".xml"), read_graphml),
     ".parquet": read_parquet_table,
@@ -39,7 +40,9 @@ def read_path(path: Path, reading: Reading) -> Facts:
         path == graphrag.table_path(path.parent, table) for table in ("entities", "relationships")
     ):
         return graphrag.read_graphrag(path.parent, reading)
-    return (_READERS.get(suffix) or _reader_by_content(path))(path, reading)
+    graphrag.refuse_extras(path, reading)
+    facts = (_READERS.get(suffix) or _reader_by_content(path))(path, reading)
+    return with_labels(facts, path, reading)
 
 
 def _reader_by_content(path: Path) -> _Reader:
@@ -53,6 +56,10 @@ def _reader_by_content(path: Path) -> _Reader:
     return read_json_graph if is_json else read_triple_table
 
 
+def _is_table(path: Path) -> bool:
+    return path.is_file() and format_suffix(path) in TABLE_SUFFIXES
+
+
 def _read_folder(folder: Path, reading: Reading) -> Facts:
     for name in (lightrag.GRAPH_FILE, *llama_index.STORE_FILES):
         if (folder / name).is_file():
@@ -60,11 +67,17 @@ def _read_folder(folder: Path, reading: Reading) -> Facts:
     for place in (folder, folder / "output", folder / "artifacts"):
         if graphrag.is_graphrag(place):
             return graphrag.read_graphrag(place, reading)
+    graphrag.refuse_extras(folder, reading)
     if len(extractions := list(folder.glob("openie*.json"))) == 1:
         return read_json_graph(extractions[0], reading)
     if neo4j_csv.has_import(folder, reading):
         return neo4j_csv.read_import(folder, reading)
+    tables = [path for path in sorted(folder.glob("*")) if _is_table(path)]
+    labels = tuple(path for path in tables if is_label_table(path, reading))
+    if labels and len(others := [path for path in tables if path not in labels]) == 1:
+        reading.labels += labels
+        return read_path(others[0], reading)
     raise InputError(
-        f"{folder} is a folder, but not one of LightRAG, GraphRAG, HippoRAG, LlamaIndex or Neo4j "
-        "import files. Give the path of the graph's file."
+        f"{folder} is a folder, but not one of LightRAG, GraphRAG, HippoRAG, LlamaIndex, Neo4j "
+        "import files, or one table with its labels. Give the path of the graph's file."
     )

@@ -1,14 +1,15 @@
 """Nodes and edges with properties, whichever format they came in."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.memory import sources_at
 from graph_store.phrasing import phrase
-from graph_store.readers.columns import RELATED, fact_of, origin_of
+from graph_store.readers.columns import GEPHI_TYPES, RELATED, fact_of, origin_of
+from graph_store.readers.layouts import Layout
 from graph_store.readers.prose import PIECE_CHARS, closest_first, describe, describe_edge
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.records import listed_sources
@@ -35,6 +36,7 @@ class Node(NamedTuple):
     properties: Mapping[str, Any]
     file: str | None = None
     place: int | str | None = None
+    chunks: Sequence[Source] = ()
 
 
 class Edge(NamedTuple):
@@ -46,57 +48,72 @@ class Edge(NamedTuple):
     properties: Mapping[str, Any]
     file: str | None = None
     place: int | str | None = None
+    chunks: Sequence[Source] = ()
 
 
-def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], reading: Reading) -> Facts:
-    """Edges become relations, and a node's properties its values. Chunks of text become sources."""
+def facts_of_entities(
+    nodes: Sequence[Node], edges: Sequence[Edge], layout: Layout, reading: Reading
+) -> Facts:
+    """Edges become relations, and a node's properties its values."""
     nodes = [node._replace(properties=_lowered(node.properties)) for node in nodes]
     edges = [edge._replace(properties=_lowered(edge.properties)) for edge in edges]
-    name_keys = _name_keys(nodes, reading)
+    name_keys = (*_chosen_name(nodes, reading), *layout.names, *_NAME_KEYS)
     if edges and all(edge.properties.keys() >= {"kind", "predicate", "text"} for edge in edges):
         yield from _exported(nodes, edges)
         return
-    lexical, chunks = _lexical_graph(nodes, edges)
+    if any(map(_has_two_predicates, edges)):
+        reading.note(
+            "The label and the type of an edge could each be its predicate. The label was taken; "
+            'for the type, rename it "predicate".'
+        )
     entities = {}
     for node in nodes:
-        if node.id not in lexical:
-            name_key = _first_key(node.properties, name_keys)
-            entities[node.id] = entity = _entity(node, name_key)
-            yield from _values(node, entity, name_key, chunks.get(node.id, []))
+        name_key = _first_key(node.properties, name_keys)
+        entities[node.id] = entity = _entity(node, name_key, layout)
+        yield from _values(node, entity, name_key, layout)
     reading.entities.extend(entities.values())
     for edge in edges:
-        if edge.start not in lexical and edge.end not in lexical:
-            start, end = (entities.get(i) or Entity(i, i) for i in (edge.start, edge.end))
-            at_end = set(chunks.get(edge.end, ()))
-            shared = [chunk for chunk in chunks.get(edge.start, ()) if chunk in at_end]
-            yield from _relation(edge, start, end, shared)
+        start, end = (entities.get(i) or Entity(i, i) for i in (edge.start, edge.end))
+        yield from _relation(edge, start, end, layout)
 
 
-def _name_keys(nodes: Sequence[Node], reading: Reading) -> tuple[str, ...]:
+def predicate_of_property(key: str, layout: Layout) -> str | None:
+    """The predicate of the facts that a node's property states, if it states any."""
+    key = _lowered_key(key)
+    if key in layout.descriptions:
+        return "description"
+    if key in _NOT_FACTS or key in ("labels", "labelv") or key.startswith("_"):
+        return None
+    return None if "embedding" in key.lower() or layout.is_bookkeeping(key) else key
+
+
+def _chosen_name(nodes: Sequence[Node], reading: Reading) -> tuple[str, ...]:
     if reading.name_property is None:
-        return _NAME_KEYS
+        return ()
     keys = {key for node in nodes for key in node.properties}
-    (wanted,) = _lowered({reading.name_property: None})
+    wanted = _lowered_key(reading.name_property)
     if wanted not in keys:
         raise InputError(
             f"No node has the property {reading.name_property!r}. "
             f"Set name_property to one of: {', '.join(sorted(keys)[:30])}."
         )
-    return (wanted, *_NAME_KEYS)
+    return (wanted,)
 
 
-def _entity(node: Node, name_key: str | None) -> Entity:
-    labels = [label for label in node.labels if not label.startswith("__")]
-    kind = labels[0] if labels else first_label(node.properties, _KIND_KEYS)
+def _entity(node: Node, name_key: str | None, layout: Layout) -> Entity:
+    kinds = [*node.labels, first_label(node.properties, _KIND_KEYS)]
+    kind = next((k for k in kinds if k and k[:2] != "__" and k not in layout.entity_labels), None)
     name = as_label(node.properties[name_key]) if name_key else None
     unnamed = f"{kind} {node.id}" if kind and node.id.isdecimal() else node.id
     aliases = tuple(_scalars(node.properties.get("aliases")))
     return Entity(node.id, name or composed(unnamed), aliases, kind and kind.lstrip(":"))
 
 
-def _values(node: Node, entity: Entity, name_key: str | None, chunks: list[Source]) -> Facts:
-    sources = _own_sources(node, chunks)
-    for key, value in _stated(node.properties, {name_key, "labels", "labelv"}):
+def _values(node: Node, entity: Entity, name_key: str | None, layout: Layout) -> Facts:
+    sources = _own_sources(node)
+    for key, value in _stated(node.properties, {name_key}, layout):
+        if layout.signs and (key, value) == ("description", entity.label):
+            continue  # Cognee describes each type by its own name.
         if key == "description" or len(value) > PIECE_CHARS:
             yield from describe(entity, value, sources)
         else:
@@ -111,16 +128,20 @@ def _values(node: Node, entity: Entity, name_key: str | None, chunks: list[Sourc
             )
 
 
-def _relation(edge: Edge, start: Entity, end: Entity, chunks: list[Source]) -> Facts:
-    key = None if edge.type else _first_key(edge.properties, _PREDICATE_KEYS)
-    predicate = edge.type or (key and as_label(edge.properties[key])) or RELATED
-    sources = _own_sources(edge, chunks)
-    if description := as_label(edge.properties.get("description")):
-        yield from describe_edge(start, predicate, end, description, sources)
+def _relation(edge: Edge, start: Entity, end: Entity, layout: Layout) -> Facts:
+    keys = layout.predicates if edge.type else (*layout.predicates, *_PREDICATE_KEYS)
+    key = _first_key(edge.properties, keys)
+    predicate = (key and as_label(edge.properties[key])) or edge.type or RELATED
+    sources = _own_sources(edge)
+    period = _time(edge, layout.valid_from), _time(edge, layout.valid_until)
+    description = first_label(edge.properties, ("description", *layout.descriptions))
+    if description and (description != predicate or not layout.signs):
+        yield from describe_edge(start, predicate, end, description, sources, period)
         return
+    used = {key, *layout.valid_from, *layout.valid_until}
     details = "; ".join(
         f"{name}: {value}"
-        for name, value in _stated(edge.properties, {key})
+        for name, value in _stated(edge.properties, used, layout)
         if len(value) <= PIECE_CHARS and value != predicate
     )
     sentence = phrase(start.label, predicate, end.label)
@@ -132,42 +153,42 @@ def _relation(edge: Edge, start: Entity, end: Entity, chunks: list[Source]) -> F
         object_id=end.id,
         text=f"{sentence.removesuffix('.')} ({details})." if details else None,
         sources=closest_first(sentence, sources),
+        valid_from=period[0],
+        valid_until=period[1],
     )
 
 
-def _own_sources(item: Node | Edge, chunks: list[Source]) -> Sequence[Source]:
+def _has_two_predicates(edge: Edge) -> bool:
+    if edge.type or _first_key(edge.properties, _PREDICATE_KEYS) != "label":
+        return False
+    return as_label(edge.properties.get("type")) not in (
+        None,
+        edge.properties["label"],
+        *GEPHI_TYPES,
+    )
+
+
+def _time(edge: Edge, keys: Sequence[str]) -> str | None:
+    """In one spelling, whether Neo4j, APOC or Python wrote it."""
+    if (written := first_label(edge.properties, keys)) is None:
+        return None
+    try:
+        return datetime.fromisoformat(written.partition("[")[0]).isoformat()
+    except ValueError:
+        raise InputError(
+            f"{edge.file or 'The graph'}: the {keys[0]} of a relationship is {written[:40]!r}. "
+            "Write it as an ISO 8601 date, such as 2025-01-31."
+        ) from None
+
+
+def _own_sources(item: Node | Edge) -> Sequence[Source]:
     fields = {
         "document": first_label(item.properties, _DOCUMENT_KEYS) or "",
         "locator": first_label(item.properties, ["locator"]) or "",
         "passage": first_label(item.properties, _PASSAGE_KEYS) or "",
     }
     listed = listed_sources(item.properties.get("sources"))
-    return listed or chunks or sources_at(*origin_of(fields, item.file, item.place))
-
-
-def _lexical_graph(
-    nodes: Sequence[Node], edges: Sequence[Edge]
-) -> tuple[set[str], dict[str, list[Source]]]:
-    """The ids of chunks and documents, and each entity's chunks, as graph builders lay them out."""
-    by_id = {node.id: node for node in nodes}
-    documents = {edge.start: edge.end for edge in edges if edge.type == "FROM_DOCUMENT"}
-    links = [(edge.start, edge.end) for edge in edges if edge.type == "FROM_CHUNK"]
-    links += [(edge.end, edge.start) for edge in edges if edge.type == "MENTIONS"]
-    lexical: set[str] = set()
-    chunks = defaultdict(list)
-    for entity_id, chunk_id in links:
-        chunk = by_id.get(chunk_id)
-        if chunk and {"Chunk", "Document"} & set(chunk.labels) and "text" in chunk.properties:
-            document = by_id.get(documents.get(chunk_id, ""), chunk)
-            name = (
-                first_label(document.properties, (*_DOCUMENT_KEYS, "path", "title")) or chunk.file
-            )
-            text = as_label(chunk.properties["text"])
-            chunks[entity_id].append(Source(name or document.id, f"chunk {chunk_id}", text))
-            lexical.add(chunk_id)
-    if lexical:
-        lexical.update(documents, documents.values())
-    return lexical, chunks
+    return listed or item.chunks or sources_at(*origin_of(fields, item.file, item.place))
 
 
 def _exported(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[Fact]:
@@ -177,13 +198,15 @@ def _exported(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[Fact]:
         fields = {key: as_label(value) or "" for key, value in edge.properties.items()}
         fields |= {"subject": labels.get(edge.start, edge.start), "subject_id": edge.start}
         fields |= {"object": labels.get(edge.end, edge.end), "object_id": edge.end}
-        yield fact_of(fields, _own_sources(edge, []))
+        yield fact_of(fields, _own_sources(edge))
 
 
-def _stated(properties: Mapping[str, Any], used: set[str | None]) -> Iterator[tuple[str, str]]:
+def _stated(
+    properties: Mapping[str, Any], used: set[str | None], layout: Layout
+) -> Iterator[tuple[str, str]]:
     for key, value in properties.items():
-        if key not in used and key not in _NOT_FACTS and not key.startswith("_"):
-            yield from ((key, scalar) for scalar in _scalars(value) if "embedding" not in key)
+        if key not in used and (predicate := predicate_of_property(key, layout)):
+            yield from ((predicate, scalar) for scalar in _scalars(value))
 
 
 def _scalars(value: Any) -> list[str]:
@@ -198,8 +221,9 @@ def _first_key(properties: Mapping[str, Any], keys: Sequence[str]) -> str | None
 
 
 def _lowered(properties: Mapping[Any, Any]) -> dict[str, Any]:
+    return {_lowered_key(str(key)): value for key, value in properties.items()}
+
+
+def _lowered_key(key: str) -> str:
     """Keys with a meaning of their own match in any case. The rest are labels, and keep theirs."""
-    return {
-        (str(key).lower() if str(key).lower() in _KNOWN_KEYS else str(key)): value
-        for key, value in properties.items()
-    }
+    return key.lower() if key.lower() in _KNOWN_KEYS else key

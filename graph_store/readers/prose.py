@@ -48,7 +48,12 @@ def describe(entity: Entity, description: str, sources: Sequence[Source]) -> Ite
 
 
 def describe_edge(
-    start: Entity, predicate: str, end: Entity, description: str, sources: Sequence[Source]
+    start: Entity,
+    predicate: str,
+    end: Entity,
+    description: str,
+    sources: Sequence[Source],
+    period: tuple[str | None, str | None] = (None, None),
 ) -> Iterator[Fact]:
     """An edge that is stated in prose, as one fact for each piece of it."""
     for piece in pieces(description) or [""]:
@@ -61,6 +66,8 @@ def describe_edge(
             object_id=end.id,
             text=(piece or None) if is_named else f"{start.label} and {end.label}: {piece}",
             sources=closest_first(piece or f"{start.label} {end.label}", sources),
+            valid_from=period[0],
+            valid_until=period[1],
         )
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 
 from graph_store.errors import InputError
 from graph_store.memory import Triple, sources_at
-from graph_store.readers import columns, neo4j_csv
+from graph_store.readers import browser, columns, neo4j_csv
 from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
 from graph_store.readers.delimited import Row
+from graph_store.readers.headers import SAMPLE_ROWS, check_first_row
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
 from graph_store.writers.fields import FACT_COLUMNS
 from graph_store.writers.spreadsheet import restore
 
-_SAMPLE_ROWS = 500
 _NAME_COLUMNS = (
     "Name the subject, predicate and object with --graph-option columns=A,B,C: "
     "by their headers, or by numbers from 1 if there is no header."
@@ -41,20 +41,45 @@ def read_triple_table(path: Path, reading: Reading) -> Facts:
     reading.notices.extend(table.notices)
 
 
-def facts_of_rows(table: Table, name: str, reading: Reading, unit: str | None = None) -> Facts:
-    """The facts of a table called `name`. Rows are numbered in lines, or else in `unit`."""
-    sample = list(islice(table.rows, _SAMPLE_ROWS))
+def facts_of_rows(
+    table: Table, name: str, reading: Reading, unit: str | None = None, named: bool = False
+) -> Facts:
+    """The facts of a table called `name`. Rows are numbered in lines, or else in `unit`.
+
+    In a table whose columns are `named` apart from its rows, no row can be a header.
+    """
+    sample = list(islice(table.rows, SAMPLE_ROWS))
     if not sample:
         return
     header = table.header
     rows: Iterable[Row] = chain(sample, table.rows)
+    if any(browser.is_drawn(cells) for _, cells in sample[:2]):
+        has_names = header is None and not browser.is_drawn(sample[0][1])
+        yield from browser.facts_of_csv(islice(rows, has_names, None), name, reading)
+        return
     if header is None:
         roles, width = _roles_by_position(sample, name, reading)
+        if not reading.columns and not named:
+            rows = _checked_for_header(
+                rows, [roles[part] for part in PARTS], f"{name}, {unit or 'line'}", reading
+            )
     else:
+        columns.check_predicate(header, [cells for _, cells in sample], name, reading)
         roles, width = _roles_by_name(header, sample, name, reading), table.width
         if tuple(header[: len(FACT_COLUMNS)]) == FACT_COLUMNS:
             rows = ((line, [restore(cell) for cell in cells]) for line, cells in rows)
-    plain, rich = roles.keys() == set(PARTS), columns.is_rich(roles)
+    yield from _facts(rows, roles, width, name, unit, reading)
+
+
+def _facts(
+    rows: Iterable[Row],
+    roles: dict[str, int],
+    width: int | None,
+    name: str,
+    unit: str | None,
+    reading: Reading,
+) -> Facts:
+    plain = roles.keys() == set(PARTS)
     s, o = roles["subject"], roles["object"]
     p = roles.get("predicate", s)
     last = max(s, p, o)
@@ -69,8 +94,24 @@ def facts_of_rows(table: Table, name: str, reading: Reading, unit: str | None = 
         else:
             fields = {"predicate": RELATED}
             fields.update((role, cells[at]) for role, at in roles.items() if at < len(cells))
-            triple = columns.triple_of(fields, name, place)
+            columns.take_labels(fields)
+            triple, rich = (
+                columns.triple_of(fields, name, place),
+                columns.is_rich(roles.keys() | fields.keys()),
+            )
             yield columns.fact_of(fields, sources_at(*triple[3:])) if rich else triple
+
+
+def _checked_for_header(
+    rows: Iterable[Row], used: list[int], where: str, reading: Reading
+) -> Iterator[Row]:
+    rows, ahead = tee(rows)
+    full = (row for row in ahead if all(at < len(row[1]) and row[1][at] for at in used))
+    triples = ((line, [cells[at] for at in used]) for line, cells in full)
+    if sample := list(islice(triples, SAMPLE_ROWS)):
+        rest = (cells for _, cells in triples)
+        check_first_row([cells for _, cells in sample], rest, f"{where} {sample[0][0]}", reading)
+    return rows
 
 
 def is_triple_header(cells: list[str], chosen: tuple[str, ...] | None) -> bool:
@@ -99,7 +140,7 @@ def _roles_by_name(
         raise InputError(f"{name} has no {missing} among {_listed(header)}. {_NAME_COLUMNS}")
     if (at := roles.get("predicate")) is not None and names[at] == "type":
         types = {cell for _, cells in sample for cell in cells[at : at + 1]}
-        if types <= {"Directed", "Undirected"}:  # Gephi's column of that name.
+        if types <= columns.GEPHI_TYPES:  # Gephi's column of that name.
             del roles["predicate"]
     if "predicate" not in roles:
         reading.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
@@ -142,18 +183,12 @@ def _roles_by_position(
 
 
 def _doubts(rows: list[Row], used: list[int], name: str) -> Iterator[str]:
-    """Predicates repeat. Where they do not, the table may not be what it was taken for."""
+    """Predicates repeat. Where they do not, the columns may be in another order."""
     middle, last = ([cells[at] for _, cells in rows] for at in used[1:])
     if len(set(middle)) > max(10, 5 * len(set(last))):
         yield (
             f"{name} was read as subject, predicate, object, but its third column looks like the "
             "predicate. If it is, add --graph-option columns=1,3,2."
-        )
-    elif middle.count(middle[0]) == 1 and len(middle) > 5 * len(set(middle)):
-        line, cells = rows[0]
-        yield (
-            f"{name}, line {line} was read as a fact. If it is a header, "
-            f"add --graph-option columns={','.join(cells[at] for at in used)}."
         )
 
 

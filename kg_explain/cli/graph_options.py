@@ -1,7 +1,7 @@
 """The one flag through which every command that takes a graph says how to read it."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +12,11 @@ from graph_store.errors import InputError
 if TYPE_CHECKING:
     from graph_store.store import Store
 
-TEXT_KEYS = ("columns", "separator", "encoding", "sheet", "language", "name_property", "database")
-SWITCH_KEYS = ("passages", "allow_network")
+TEXT_KEYS = (
+    *("columns", "separator", "encoding", "sheet", "labels"),
+    *("language", "name_property", "database"),
+)
+SWITCH_KEYS = ("passages", "reports", "claims", "allow_network")
 _SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _KEYS = ", ".join(TEXT_KEYS + SWITCH_KEYS)
 
@@ -52,9 +55,25 @@ def open_with_options(graph: str, options: list[str] | None) -> "Store":
     from graph_store.opening import open_graph
 
     store = open_graph(graph, **parse_options(options))
-    for notice in store.notices:
-        print(f"Note: {printable(notice)}", file=sys.stderr)
+    show_notices(store.notices)
     return store
+
+
+@contextmanager
+def graph_in_use(graph: str, options: list[str] | None) -> "Iterator[Store]":
+    """Open a graph for a block. What a server gives cause to note meanwhile is shown at its end."""
+    with closing(open_with_options(graph, options)) as store:
+        shown = len(store.notices)
+        try:
+            yield store
+        finally:
+            show_notices(store.notices[shown:])
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    """Print notices apart from a command's result."""
+    for notice in notices:
+        print(f"Note: {printable(notice)}", file=sys.stderr)
 
 
 @contextmanager
@@ -66,7 +85,7 @@ def graph_if_given(
         yield None
         return
     progress("Opening the graph", 0)
-    with closing(open_with_options(graph, options)) as store:
+    with graph_in_use(graph, options) as store:
         yield store
 
 

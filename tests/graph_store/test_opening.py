@@ -47,6 +47,8 @@ def test_files_that_unpack_too_far_are_refused(tmp_path):
     filler = bytes(65 * 2**20)
     with pytest.raises(InputError, match="unpacks to more than 64 MB"):
         opened(tmp_path / "kb.tsv.gz", gzip.compress(filler))
+    with pytest.raises(InputError, match="unpacks to more than 64 MB"):
+        opened(tmp_path / "huge.tsv.gz", gzip.compress(filler) * 60)
     with zipfile.ZipFile(tmp_path / "kb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", filler)
     with pytest.raises(InputError, match="unpacks to more than 64 MB"):
@@ -58,6 +60,8 @@ def test_files_that_unpack_too_far_are_refused(tmp_path):
     [
         ("nowhere.tsv", {}, "no file or folder"),
         ("", {}, "no file or folder"),
+        ("x" * 300 + ".tsv", {}, "name too long"),
+        ("~nobody-at-all/kb.tsv", {}, "home directory"),
         ("ftp://example.org/kb.tsv", {}, "cannot be opened from ftp://"),
         (5, {}, "not a graph"),
         ([], {}, "holds no facts"),

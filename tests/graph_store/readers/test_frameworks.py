@@ -4,6 +4,7 @@ import networkx as nx
 import pandas as pd
 import pytest
 
+from graph_store.errors import InputError
 from graph_store.facts import Source
 from graph_store.opening import open_graph
 from graph_store.readers.prose import PIECE_CHARS, pieces
@@ -98,6 +99,46 @@ def test_real_graphrag_output_keeps_every_word_and_its_passage(data, file):
     for row in pd.read_parquet(path).itertuples():
         assert said[row.source, row.target] >= set(row.description.split())
     assert all(f.sources[0].passage and f.sources[0].document.endswith(".txt") for f in facts)
+
+
+def test_graphrag_reports_and_claims_on_request(tmp_path):
+    finding = {"summary": "Letters", "explanation": "They wrote often [Data: Entities (1, 2)]."}
+    claim = {"subject_id": "ADA", "status": "FALSE", "description": "She fled."}
+    tables = {
+        "entities": {"id": "e1", "title": "ADA"},
+        "relationships": {"source": "ADA", "target": "CHARLES"},
+        "text_units": {"id": "u", "text": MET},
+        "communities": {"community": 7, "entity_ids": ["e1"]},
+        "community_reports": {"community": 7, "title": "Pals", "findings": [finding]},
+        "covariates": {**claim, "text_unit_id": "u"},
+    }
+    for name, row in tables.items():
+        pd.DataFrame([row]).to_parquet(tmp_path / f"{name}.parquet")
+
+    def added(**options):
+        facts = set(open_graph(tmp_path, **options).facts()) - set(open_graph(tmp_path).facts())
+        return sorted((fact.text, fact.sources[0].locator) for fact in facts)
+
+    assert added(reports=True) == [
+        ("ADA in community Pals.", "report 7"),
+        ("Pals: They wrote often.", "report 7"),
+    ]
+    assert added(claims=True) == [("False claim about ADA: She fled.", "text unit 1")]
+    (tmp_path / "covariates.parquet").unlink()
+    with pytest.raises(InputError, match=r"no covariates\.parquet"):
+        open_graph(tmp_path, claims=True)
+
+
+def test_real_graphrag_reports_and_claims(data):
+    folder = data / "graphrag" / "dulce"
+    facts = list(open_graph(folder, reports=True, claims=True).facts())
+    reports = pd.read_parquet(folder / "community_reports.parquet")
+    assert {f.object for f in facts if f.predicate == "in community"} == set(reports.title)
+    claims = [fact for fact in facts if fact.predicate.endswith("claim")]
+    assert {f.subject for f in claims} == set(
+        pd.read_parquet(folder / "covariates.parquet").subject_id.dropna()
+    )
+    assert all(fact.sources[0].passage for fact in claims)
 
 
 def test_real_hipporag_output(data):

@@ -1,7 +1,7 @@
 import csv
 import gzip
 import io
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import openpyxl
 import pytest
@@ -91,7 +91,12 @@ def test_source_columns_replace_the_line(tmp_path):
         ("a b c\n", "no row of three.*separator=", {"separator": " "}, "a b c"),
         ("source,verb,target\na,b,c", "no predicate", {"columns": "source,verb,target"}, "a b c"),
         ("head,link,tail\na,b,c", "header or a fact", {"columns": "head,link,tail"}, "a b c"),
-        ("Юрий,b,c".encode("cp1251"), "line 1.*encoding=", {"encoding": "cp1251"}, "Юрий b c"),
+        (
+            "Zoë,b,Noël".encode() + b"\xff",
+            "line 1.*encoding=",
+            {"encoding": "latin-1"},
+            "ZoÃ« b NoÃ«lÿ",
+        ),
     ],
 )
 def test_what_is_ambiguous_names_the_option_that_settles_it(
@@ -113,11 +118,34 @@ def test_damaged_utf8_is_not_taken_for_windows_1252(tmp_path):
         opened(tmp_path / "kb.csv", "Amélie,in,Zürich\n".encode() + b"a,b,\xe9\n")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1250", ("Łódź", "located in", "Poland")),
+        ("cp1251", ("Юрий", "жил в", "Москве")),
+        ("cp1252", ("São Paulo", "fare", "£5")),
+        ("cp1252", ("Tromsø", "serves", "crème brûlée")),
+        ("gbk", ("青河公司", "创始人", "李岚")),
+    ],
+)
+def test_code_pages_are_read_with_a_word_to_check(tmp_path, encoding, row):
+    store = opened(tmp_path / "kb.csv", written([HEADER, row]).encode(encoding))
+    assert triples(store) == [row]
+    assert f'If "{row[0].split()[0]}" is misspelt' in store.notices[0]
+
+
+def test_blanks_around_quoted_cells_and_long_separators(tmp_path):
+    assert triples(opened(tmp_path / "a.csv", '"a, b" , "is" , "c ""d"" " ')) == [
+        ("a, b", "is", 'c "d"')
+    ]
+    assert triples(opened(tmp_path / "b.txt", '"a::b"::is::c', separator="::")) == [
+        ("a::b", "is", "c")
+    ]
+
+
 def test_doubtful_layouts_are_pointed_out(tmp_path):
     rows = [(f"s{n}", "knows", f"o{n}") for n in range(30)]
     assert opened(tmp_path / "a.csv", written(rows)).notices == ()
-    (notice,) = opened(tmp_path / "b.csv", written([("who", "verb", "whom"), *rows])).notices
-    assert "columns=who,verb,whom" in notice
     (notice,) = opened(tmp_path / "c.csv", written([(s, o, p) for s, p, o in rows])).notices
     assert "columns=1,3,2" in notice
 
@@ -139,6 +167,46 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
     with pytest.raises(InputError, match=r"Facts, Facts Copy.*sheet="):
         open_graph(path)
     assert open_graph(path, sheet="Facts Copy").stats().facts == 3
+
+
+def workbook(path, cells):
+    book = openpyxl.Workbook()
+    book.active.append(HEADER)
+    for number, (value, form) in enumerate(cells):
+        book.active.append([f"row {number}", "shows", value])
+        book.active.cell(number + 2, 3).number_format = form
+    book.save(path)
+    return book
+
+
+def test_number_formats(tmp_path):
+    shown = {
+        "5%": (0.05, "0%"),
+        "$1,234.50": (1234.5, '"$"#,##0.00'),
+        "Apr 1989": (datetime(1989, 4, 1), "mmm yyyy"),
+        "1989-04-01": (datetime(1989, 4, 1), "mm-dd-yy"),
+        "26:05": (timedelta(hours=26, minutes=5), "[h]:mm"),
+        "5.0 mg": (5, '0.0 "mg"'),
+        "0.3": (0.1 + 0.2, "General"),
+        "4006381333931": (4006381333931, "General"),
+        "#7": (7, '"#"0'),
+    }
+    workbook(tmp_path / "kb.xlsx", shown.values())
+    assert [value for *_, value in triples(open_graph(tmp_path / "kb.xlsx"))] == list(shown)
+
+
+@pytest.mark.timeout(10)
+def test_sparse_workbooks_are_read_or_refused_at_once(tmp_path):
+    book = workbook(path := tmp_path / "kb.xlsx", [("near", "General")])
+    for column, text in enumerate(("a", "is", "far"), 1):
+        book.active.cell(1_048_576, column, text)
+    book.save(path)
+    assert fact_about(open_graph(path), "a", "far").sources == (Source("kb.xlsx", "line 1048576"),)
+    for row in range(3, 1000):
+        book.active.cell(row, 16_384, "stray")
+    book.save(path)
+    with pytest.raises(InputError, match="far outside the table"):
+        open_graph(path)
 
 
 @pytest.mark.parametrize(
