@@ -3,6 +3,9 @@
 import base64
 import json
 import re
+import time
+from email.message import Message
+from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from itertools import count
 from typing import Any
@@ -15,6 +18,16 @@ from graph_store.errors import InputError, ServiceError
 from graph_store.rdf.terms import Term, literal
 
 TIME_LIMIT_SECONDS = 60.0
+LONGEST_WAIT_SECONDS = 120.0
+_TRIES = 4
+_PARTIAL = (
+    "The endpoint gave only part of a result, so facts may be missing. "
+    "Raise its time limit, or open a dump of the graph."
+)
+_CAPPED = (
+    "The endpoint capped a result at {:,} rows, so facts may be missing. "
+    "Raise its limit, or open a dump of the graph."
+)
 _IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:([^\x00-\x20<>"{}|^`\\%]|%[0-9A-Fa-f]{2})*')
 
 Row = dict[str, Term]
@@ -32,12 +45,24 @@ class Endpoint:
         self.name = self._address.name
         self._opener = build_opener(_NoRedirects)
         self._replies = count()
+        self.notices: list[str] = []
+
+    def note(self, notice: str) -> None:
+        """Add a notice, unless it is there."""
+        if notice not in self.notices:
+            self.notices.append(notice)
 
     def select(self, query: str) -> list[Row]:
         """A blank node's label holds within one reply, so each reply's are made distinct."""
         reply = next(self._replies)
+        status, headers, body = self._post(query)
         try:
-            rows = json.loads(self._post(query))["results"]["bindings"]
+            rows = json.loads(body)["results"]["bindings"]
+            # Virtuoso says that it stopped early only in the status and the headers.
+            if status == 206 or headers["X-SQL-State"] == "S1TAT":
+                self.note(_PARTIAL)
+            if (cap := headers.get("X-SPARQL-MaxRows", "")).isdecimal() and len(rows) >= int(cap):
+                self.note(_CAPPED.format(int(cap)))
             return [{name: _term(cell, reply) for name, cell in row.items()} for row in rows]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise QueryFailedError(
@@ -45,7 +70,7 @@ class Endpoint:
                 "Give the query endpoint, which often ends in /sparql or /query."
             ) from error
 
-    def _post(self, query: str) -> bytes:
+    def _post(self, query: str, tries: int = _TRIES) -> tuple[int, Message, bytes]:
         address = self._address
         headers = {"Accept": "application/sparql-results+json", "User-Agent": "kg-explain"}
         if address.username is not None:
@@ -55,10 +80,18 @@ class Endpoint:
         # The causes are dropped because they can quote the address, with any key in its query.
         try:
             with self._opener.open(request, timeout=TIME_LIMIT_SECONDS) as response:
-                return bytes(response.read())
+                return response.status, response.headers, response.read()
         except HTTPError as error:
             error.close()
-            raise self._refusal(error.code) from None
+            wait = _seconds(error.headers["Retry-After"]) if error.code in (429, 503) else None
+            if wait is None and error.code != 429:
+                raise self._refusal(error.code) from None
+            if wait is None or wait > LONGEST_WAIT_SECONDS or tries == 1:
+                # Not a QueryFailedError, after which another query would be tried.
+                when = "later" if wait is None else f"in {wait:.0f} s"
+                raise ServiceError(
+                    f"{self.name} asks for a pause (HTTP {error.code}). Try again {when}."
+                ) from None
         except TimeoutError:
             raise QueryFailedError(
                 f"{self.name} took over {TIME_LIMIT_SECONDS:.0f} s on one query. Try again later."
@@ -67,6 +100,8 @@ class Endpoint:
             raise ServiceError(
                 f"Cannot reach the SPARQL endpoint {self.name}. Check that it is running."
             ) from None
+        time.sleep(wait)
+        return self._post(query, tries - 1)
 
     def _refusal(self, status: int) -> Exception:
         if status in (401, 403):
@@ -80,6 +115,16 @@ class Endpoint:
                 "address that answers queries; an RDF file must be downloaded first."
             )
         return QueryFailedError(f"{self.name} failed on a query (HTTP {status}). See its log.")
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """Retry-After is a number of seconds or a date."""
+    if retry_after is None or retry_after.strip().isdecimal():
+        return None if retry_after is None else float(retry_after)
+    try:
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except ValueError:
+        return None
 
 
 def is_iri(text: str) -> bool:

@@ -19,6 +19,8 @@ DESCRIBING = frozenset(
         *terms.CITATIONS,
         *terms.PART_OF,
         *terms.PASSAGE_TEXTS,
+        *terms.PERIOD,
+        *terms.CLAIMS,
         terms.LOCATION,
         terms.TYPE,
     )
@@ -39,12 +41,15 @@ class Meaning:
         self._values: dict[Term, dict[str, set[Term]]] = {}
         self._entities: dict[Term, Entity] = {}
         self._relations: dict[str, str] = {}
+        self._properties: dict[str, Term] = {}
 
     def learn(self, quads: Iterable[Quad]) -> None:
         """Take in the quads that name, type or cite. Others are passed over."""
         for subject, predicate, value, _ in quads:
             if predicate in DESCRIBING:
                 self._values.setdefault(subject, {}).setdefault(predicate, set()).add(value)
+            if predicate in terms.CLAIMS:
+                self._properties[value.value] = subject
         self._entities.clear()
         self._relations.clear()
 
@@ -66,7 +71,9 @@ class Meaning:
         if predicate not in self._relations:
             words = terms.split_humps(terms.local_name(predicate)).split()
             spelled = " ".join(word.lower() if word.istitle() else word for word in words)
-            self._relations[predicate] = self._label(Term("iri", predicate)) or spelled
+            own = Term("iri", predicate)
+            label = self._label(own) or self._label(self._properties.get(predicate, own))
+            self._relations[predicate] = label or spelled
         return self._relations[predicate]
 
     def statements(self) -> dict[Triple, list[Term]]:
@@ -97,6 +104,13 @@ class Meaning:
     def _fact(self, triple: Triple, statements: Sequence[Term], sources: Sequence[Source]) -> Fact:
         subject, predicate, value = triple
         wordings = [text.value for node in statements for text in self.values(node, [terms.VALUE])]
+        start, end = (
+            min(
+                (time.value for node in statements for time in self.values(node, [side])),
+                default=None,
+            )
+            for side in terms.PERIOD
+        )
         kind: FactKind = "relation"
         if value.kind == "literal":
             kind = "description" if predicate in terms.DESCRIPTIONS else "literal"
@@ -110,6 +124,8 @@ class Meaning:
             text=min(wordings, default=None),
             kind=kind,
             sources=sources,
+            valid_from=start,
+            valid_until=end,
         )
 
     def _sources(

@@ -8,7 +8,8 @@ from graph_store.rdf.meaning import DESCRIBING, Triple
 from graph_store.rdf.terms import Term, literal
 from graph_store.store import Step
 
-PROBE = "SELECT ?s { ?s ?p ?o } LIMIT 1"
+PROBE = "SELECT ?s { VALUES ?s { 1 } }"
+"""Reads no triple."""
 PROBE_NAMED_GRAPHS = "SELECT ?g { GRAPH ?g { ?s ?p ?o } } LIMIT 1"
 
 
@@ -50,6 +51,19 @@ class Queries:
 
     def any_statement(self) -> str:
         return f"SELECT ?s {{ {self._anywhere(f'?s {_iri(terms.REIFYING[0])} ?o')} }} LIMIT 1"
+
+    def label_past(self, count: int) -> str:
+        """A row if there are more labels than `count`. No more than that many are read."""
+        labels = self._anywhere(f"?s {_iri(terms.RDFS + 'label')} ?o")
+        return f"SELECT ?s {{ {labels} }} OFFSET {count} LIMIT 1"
+
+    def properties(self, predicates: Sequence[Term]) -> str:
+        """The Wikidata properties that these predicates stand for."""
+        rows = ([Term("iri", claim), p] for p in predicates for claim in terms.CLAIMS)
+        return f"SELECT ?s ?p ?o {{ {self._anywhere('?s ?p ?o', _values('?p ?o', rows))} }}"
+
+    def any_property(self) -> str:
+        return f"SELECT ?s {{ {self._anywhere(f'?s {_iri(terms.CLAIMS[0])} ?o')} }} LIMIT 1"
 
     def matching(self, names: Sequence[str], iris: Sequence[str], limit: int) -> str:
         """Nodes with a name that matches, or with no label and an IRI that matches."""

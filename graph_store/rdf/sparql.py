@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import TypeVar
 
 from graph_store import spellings
@@ -14,6 +16,8 @@ from graph_store.rdf.meaning import Meaning, Triple, language_order
 from graph_store.rdf.terms import Quad, Term
 from graph_store.store import Branch, GraphStats, Step
 
+SCANNED_LABELS = 500_000
+"""Past this, a scan of the names would hold up a shared server, and run out of time."""
 _BATCH = 100
 _SORTED_HERE = 100
 """Up to this many facts behind a step are all fetched. Past it the endpoint picks the first."""
@@ -23,9 +27,7 @@ _BLANKS = (
     "Facts about blank nodes are left out, since SPARQL cannot name one from query to query. "
     "Open a dump of the graph to include them."
 )
-_NO_SCANS = (
-    "The endpoint could not search its names in time, so only their usual spellings are found."
-)
+_NO_SCANS = "The endpoint has too many names to search, so only their usual spellings are found."
 
 Item = TypeVar("Item")
 
@@ -37,14 +39,28 @@ class SparqlStore:
         self._endpoint = Endpoint(url)
         self._url, self._language = url, language
         self.name = self._endpoint.name
-        self.notices: list[str] = []
+        self.notices = self._endpoint.notices
         self._endpoint.select(queries.PROBE)
+
+    @cached_property
+    def _queries(self) -> queries.Queries:
         try:
             named_graphs = bool(self._endpoint.select(queries.PROBE_NAMED_GRAPHS))
         except QueryFailedError:
             named_graphs = False  # Stores of plain triples refuse the word GRAPH.
-        self._queries = queries.Queries(named_graphs, language_order(language))
-        self._reified = bool(self._endpoint.select(self._queries.any_statement()))
+        return queries.Queries(named_graphs, language_order(self._language))
+
+    @cached_property
+    def _reified(self) -> bool:
+        return bool(self._endpoint.select(self._queries.any_statement()))
+
+    @cached_property
+    def _is_wikibase(self) -> bool:
+        return bool(self._endpoint.select(self._queries.any_property()))
+
+    @cached_property
+    def _is_small(self) -> bool:
+        return not self._endpoint.select(self._queries.label_past(SCANNED_LABELS))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process connects anew."""
@@ -77,7 +93,7 @@ class SparqlStore:
 
     def branches(self, ids: Sequence[str]) -> dict[str, list[Branch]]:
         sizes = self._sizes(ids)
-        meaning = self._describe(Term("iri", step.predicate_id) for step in sizes)
+        meaning = self._describe((), [step.predicate_id for step in sizes])
         found: dict[str, list[Branch]] = {entity_id: [] for entity_id in ids}
         for step, size in sizes.items():
             found[step.entity_id].append(Branch(step, meaning.relation(step.predicate_id), size))
@@ -99,13 +115,13 @@ class SparqlStore:
             quads = self._quads(self._queries.leaving, [row["s"] for row in rows])
             named = [quad for quad in quads if quad.object.kind != "blank"]
             if len(named) < len(quads):
-                self._notice(_BLANKS)
+                self._endpoint.note(_BLANKS)
             yield from self._facts(named)
             last = rows[-1]["s"].value
 
     def stats(self) -> GraphStats:
         rows = self._without_blanks(self._endpoint.select(self._queries.relation_sizes()))
-        meaning = self._describe(row["p"] for row in rows)
+        meaning = self._describe((), [row["p"].value for row in rows])
         relations: Counter[str] = Counter()
         for row in rows:
             relations[meaning.relation(row["p"].value)] += int(row["size"].value)
@@ -120,11 +136,11 @@ class SparqlStore:
         """The entities that the scans turn up, or on a huge graph those spelled as usual."""
         rows = None
         if _NO_SCANS not in self.notices:
-            try:
-                rows = [row for scan in scans for row in self._endpoint.select(scan)]
-            except QueryFailedError:
-                self._notice(_NO_SCANS)
+            with suppress(QueryFailedError):
+                if self._is_small:
+                    rows = [row for scan in scans for row in self._endpoint.select(scan)]
         if rows is None:
+            self._endpoint.note(_NO_SCANS)
             rows = self._rows(self._queries.named_exactly, spellings.usual_spellings(names))
         return MemoryStore((), self.entities([row["node"].value for row in rows]).values())
 
@@ -145,18 +161,24 @@ class SparqlStore:
     def _facts(self, quads: Sequence[Quad]) -> list[Fact]:
         nodes = [
             node
-            for subject, predicate, value, graph in quads
-            for node in (subject, Term("iri", predicate), value, graph or subject)
+            for subject, _, value, graph in quads
+            for node in (subject, value, graph or subject)
         ]
         triples = list(dict.fromkeys(quad[:3] for quad in quads)) if self._reified else []
-        return self._describe(nodes, triples).facts(quads)
+        return self._describe(nodes, [quad.predicate for quad in quads], triples).facts(quads)
 
-    def _describe(self, nodes: Iterable[Term], triples: Sequence[Triple] = ()) -> Meaning:
+    def _describe(
+        self, nodes: Iterable[Term], predicates: Iterable[str] = (), triples: Sequence[Triple] = ()
+    ) -> Meaning:
         """Learn of the nodes, then of their types and passages, then of the passages' documents."""
         meaning = Meaning(self._language)
         seen: set[Term] = set()
         quads = self._quads(self._queries.about_statements, triples)
         pending = [*nodes, *(quad.object for quad in quads if quad.predicate in queries.LINKS)]
+        relations = [Term("iri", predicate) for predicate in sorted(set(predicates))]
+        claims = self._quads(self._queries.properties, relations) if self._is_wikibase else []
+        pending += [*relations, *(claim.subject for claim in claims)]
+        quads += claims
         for _ in range(3):
             new = sorted({node for node in pending if node.kind == "iri"} - seen)
             seen.update(new)
@@ -183,9 +205,5 @@ class SparqlStore:
             if "end" in row:
                 ends[row["end"].value].append(row)
         if ends["blank"]:
-            self._notice(_BLANKS)
+            self._endpoint.note(_BLANKS)
         return ends["named"]
-
-    def _notice(self, text: str) -> None:
-        if text not in self.notices:
-            self.notices.append(text)

@@ -10,6 +10,8 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 PROV = "http://www.w3.org/ns/prov#"
 DCT = "http://purl.org/dc/terms/"
 FOAF = "http://xmlns.com/foaf/0.1/"
+WIKIBASE = "http://wikiba.se/ontology#"
+OWN = "urn:kg-explain:term:"
 XSD_STRING = "http://www.w3.org/2001/XMLSchema#string"
 
 
@@ -36,7 +38,12 @@ CITATIONS = (*DERIVATIONS, DCT + "source")
 PART_OF = (*DERIVATIONS, DCT + "isPartOf", *_schema("isPartOf"))
 PASSAGE_TEXTS = (VALUE, *_schema("text"))
 LOCATION = PROV + "atLocation"
-BOOKKEEPING = (*REIFYING, *DERIVATIONS, VALUE)
+PERIOD = (OWN + "valid_from", OWN + "valid_until")
+CLAIMS = tuple(
+    WIKIBASE + name for name in ("directClaim", "claim", "statementProperty", "qualifier")
+)
+"""From one of Wikidata's properties, which has the labels, to a predicate that stands for it."""
+BOOKKEEPING = (*REIFYING, *DERIVATIONS, VALUE, *PERIOD, *CLAIMS)
 NO_FACT_IF_LITERAL = (*NAMES, LOCATION)
 BOOKKEEPING_TYPES = (RDF + "Statement", PROV + "Entity")
 

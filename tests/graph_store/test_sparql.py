@@ -6,14 +6,16 @@ import time
 import traceback
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote_plus
+from urllib.parse import quote, unquote_plus
 from urllib.request import Request, urlopen
 
 import pytest
 
 from graph_store.errors import InputError, ServiceError
-from graph_store.rdf import endpoint, open_sparql
+from graph_store.rdf import endpoint, open_sparql, sparql
 from graph_store.store import Step
+from kg_explain.cli.graph_options import graph_in_use
+from tests.graph_store.graphs import opened, triples
 from tests.sparql_server import oxigraph
 
 pytestmark = pytest.mark.service
@@ -31,7 +33,7 @@ def url():
 
 @contextmanager
 def gateway(url, intercept=lambda query, headers: None):
-    """Pass queries on to `url`, unless `intercept` gives a status and a body."""
+    """Pass queries on to `url`, unless `intercept` gives a status, a body and any headers."""
     sizes = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -43,6 +45,8 @@ def gateway(url, intercept=lambda query, headers: None):
                     reply = 200, response.read()
             sizes.append(len(reply[1]))
             self.send_response(reply[0])
+            for header in dict(*reply[2:]).items():
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(reply[1])
 
@@ -114,6 +118,68 @@ def test_credentials_are_sent_and_never_shown(url):
 def test_bad_replies(url, reply, error, message):
     with gateway(url, lambda *_: reply) as (address, _), pytest.raises(error, match=message):
         open_sparql(f"http://{address}")
+
+
+def test_opening_reads_no_triple_and_many_names_are_never_scanned(url, monkeypatch):
+    monkeypatch.setattr(sparql, "SCANNED_LABELS", 1)
+    asked = []
+    with gateway(url, lambda query, _: asked.append(query)) as (address, _):
+        store = open_sparql(f"http://{address}")
+        assert asked == ["query=SELECT ?s { VALUES ?s { 1 } }"]
+        assert store.find(["vienna"])["vienna"][0].label == "Vienna"
+    assert "REGEX" not in "".join(asked)
+    assert "usual spellings" in store.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "notice"),
+    [
+        (206, {}, "only part of a result"),
+        (200, {"X-SQL-State": "S1TAT"}, "only part of a result"),
+        (200, {"X-SPARQL-MaxRows": "1"}, "capped a result at 1 rows"),
+    ],
+)
+def test_partial_results_are_reported(url, capsys, status, headers, notice):
+    def mark(query, _):
+        request = Request(url, f"query={quote(query[6:])}".encode(), {"Accept": "application/json"})
+        with urlopen(request) as response:
+            return (status, response.read(), headers) if "COUNT" in query else None
+
+    with gateway(url, mark) as (address, _), graph_in_use(f"http://{address}", None) as store:
+        assert store.stats().facts == 3000
+    assert notice in capsys.readouterr().err
+
+
+def test_retry_after_is_honoured(url):
+    times, waits = [], ["Wed, 21 Oct 2015 07:28:00 GMT", "1"]
+
+    def limit(*_):
+        times.append(time.monotonic())
+        return (429, b"", {"Retry-After": waits.pop()}) if waits else None
+
+    with gateway(url, limit) as (address, _):
+        store = open_sparql(f"http://{address}")
+        assert (len(times), times[1] - times[0] >= 1) == (3, True)
+        waits.append("3600")
+        with pytest.raises(ServiceError, match="Try again in 3600 s"):
+            store.find(["vienna"])
+    assert len(times) == 4
+
+
+def test_wikidata_names_predicates_through_their_properties(tmp_path):
+    text = """
+    @prefix wd: <http://www.wikidata.org/entity/> . @prefix wikibase: <http://wikiba.se/ontology#> .
+    @prefix wdt: <http://www.wikidata.org/prop/direct/> .
+    @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+    wd:Q1 wdt:P127 wd:Q2 ; rdfs:label "Lumo"@en . wd:Q2 rdfs:label "Harbex"@en .
+    wd:P127 rdfs:label "owned by"@en, "Eigentümer"@de ; wikibase:directClaim wdt:P127 .
+    """
+    lumo = "http://www.wikidata.org/entity/Q1"
+    with oxigraph(text) as address:
+        for store in (open_sparql(address), opened(tmp_path / "wikidata.ttl", text)):
+            assert triples(store) == [("Lumo", "owned by", "Harbex")]
+            assert store.branches([lumo])[lumo][0].predicate == "owned by"
+            assert store.stats().relations == {"owned by": 1}
 
 
 def test_a_query_has_a_time_limit(url, monkeypatch):
