@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from graph_store.facts import Fact
-from graph_store.writers.fields import Marks, sources_json
+from graph_store.writers.fields import Marks, period_fields, sources_json
 
 
 def cypher_lines(facts: Iterable[tuple[Fact, Marks]], label: str, key: Marks) -> Iterator[str]:
@@ -13,6 +13,7 @@ def cypher_lines(facts: Iterable[tuple[Fact, Marks]], label: str, key: Marks) ->
     for fact, marks in facts:
         relation = re.sub(r"\W+", "_", fact.predicate).strip("_").upper()[:200] or "RELATED"
         own = {name: getattr(fact, name) for name in ("predicate", "kind", "text")}
+        own |= period_fields(fact)
         identity = {"id": fact.id, **key}
         yield (
             f"MERGE (s:{label} {_map({'id': fact.subject_id})}) "

@@ -1,7 +1,7 @@
 """A fact as named text fields, from which the readers make the same fact again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from graph_store.facts import Fact, Source, make_fact
 
@@ -21,13 +21,14 @@ FACT_COLUMNS = (
     "predicate_id",
     "object_id",
 )
+PERIOD_COLUMNS = ("valid_from", "valid_until")
 
 
 def fields_of(fact: Fact) -> dict[str, str]:
     """The three labels, and whatever else does not follow from them."""
     plain = make_fact(fact.subject, fact.predicate, fact.object)
     fields = {"subject": fact.subject, "predicate": fact.predicate, "object": fact.object}
-    for name in ("kind", "text", "subject_id", "predicate_id", "object_id"):
+    for name in ("kind", "text", "subject_id", "predicate_id", "object_id", *PERIOD_COLUMNS):
         if getattr(fact, name) != getattr(plain, name):
             fields[name] = getattr(fact, name)
     return fields
@@ -39,11 +40,16 @@ def source_fields(source: Source) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value}
 
 
-def rows_of(fact: Fact) -> Iterator[list[str | None]]:
-    """Cells under `FACT_COLUMNS`: one row for each source."""
+def period_fields(fact: Fact) -> dict[str, str]:
+    """The ends that a fact's period of validity has."""
+    return {name: value for name in PERIOD_COLUMNS if (value := getattr(fact, name))}
+
+
+def rows_of(fact: Fact, columns: Sequence[str] = FACT_COLUMNS) -> Iterator[list[str | None]]:
+    """Cells under `columns`: one row for each source."""
     fields = fields_of(fact)
     for source in [source_fields(source) for source in fact.sources] or [{}]:
-        yield [fields.get(name) or source.get(name) for name in FACT_COLUMNS]
+        yield [fields.get(name) or source.get(name) for name in columns]
 
 
 def sources_json(fact: Fact) -> str:

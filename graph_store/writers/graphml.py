@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from xml.sax.saxutils import escape, quoteattr
 
 from graph_store.facts import Fact
-from graph_store.writers.fields import Marks, sources_json
+from graph_store.writers.fields import Marks, period_fields, sources_json
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}
@@ -32,7 +32,8 @@ def graphml_lines(
         labels.setdefault(fact.subject_id, fact.subject)
         labels.setdefault(fact.object_id, fact.object)
         own = {name: getattr(fact, name) for name in ("predicate", "predicate_id", "kind", "text")}
-        own |= {"label": fact.predicate, "sources": sources_json(fact), **marks}
+        own |= {"label": fact.predicate, "sources": sources_json(fact)}
+        own |= {**period_fields(fact), **marks}
         ends = f"source={_quoted(fact.subject_id)} target={_quoted(fact.object_id)}"
         edges.append(f"    <edge {ends}>{data('edge', own)}</edge>")
     nodes = [

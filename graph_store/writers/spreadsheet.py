@@ -22,9 +22,17 @@ def write_csv(
             # Quoted, so that a spreadsheet that splits at semicolons finds no formula after one.
             writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(map(defuse, header))
-            writer.writerows([defuse(c) if isinstance(c, str) else c for c in row] for row in rows)
+            writer.writerows(
+                [defuse(without_zero_bytes(c)) if isinstance(c, str) else c for c in row]
+                for row in rows
+            )
         finally:
             text.detach()
+
+
+def without_zero_bytes(text: str) -> str:
+    """RDF and Neo4j allow them, but a file that holds one is not taken for text."""
+    return text.replace("\0", "\ufffd")
 
 
 def defuse(cell: str) -> str:

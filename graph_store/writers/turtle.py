@@ -9,11 +9,11 @@ from urllib.parse import quote
 from graph_store.facts import Fact, Source
 from graph_store.phrasing import phrase
 from graph_store.rdf import terms
-from graph_store.writers.fields import Marks
+from graph_store.writers.fields import Marks, period_fields
 
 _BASE = "urn:kg-explain:"
 _IRI = re.compile(r"(?:https?://|urn:)[^\x00-\x20<>\"{}|\\^`]+")
-_PREFIXES = {"rdf": terms.RDF, "rdfs": terms.RDFS, "prov": terms.PROV, "kgx": f"{_BASE}term:"}
+_PREFIXES = {"rdf": terms.RDF, "rdfs": terms.RDFS, "prov": terms.PROV, "kgx": terms.OWN}
 
 
 def turtle_lines(facts: Iterable[Fact]) -> Iterator[str]:
@@ -40,6 +40,7 @@ def turtle_lines(facts: Iterable[Fact]) -> Iterator[str]:
         pairs = [("rdf:subject", subject), ("rdf:predicate", predicate), ("rdf:object", value)]
         if fact.text != phrase(fact.subject, fact.predicate, fact.object):
             pairs.append(("prov:value", literal(fact.text)))
+        pairs += marked(period_fields(fact))
         pairs += [("prov:wasDerivedFrom", _source_iri(source)) for source in fact.sources]
         yield block(iri("fact", fact.id), "rdf:Statement, prov:Entity", pairs)
 

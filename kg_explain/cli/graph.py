@@ -1,13 +1,18 @@
 """`kg-explain graph`: look at a graph, convert it, or load it into Neo4j."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from graph_store.errors import InputError
-from kg_explain.cli.graph_options import GraphOptions, open_with_options, parse_options, printable
+from kg_explain.cli.graph_options import (
+    GraphOptions,
+    graph_in_use,
+    parse_options,
+    printable,
+    show_notices,
+)
 
 app = typer.Typer(help="Look at a graph, convert it, or load it into Neo4j.", no_args_is_help=True)
 
@@ -20,7 +25,7 @@ _RELATIONS_SHOWN = 20
 @app.command()
 def stats(graph: _Graph, graph_option: GraphOptions = None) -> None:
     """Count a graph's facts, entities, relation types and source documents."""
-    with closing(open_with_options(graph, graph_option)) as store:
+    with graph_in_use(graph, graph_option) as store:
         counts = store.stats()
     totals = {
         "facts": counts.facts,
@@ -56,10 +61,12 @@ def export(
     from graph_store.writers.graph import GRAPH_SUFFIXES, checked_suffix, write_graph
 
     checked_suffix(file, GRAPH_SUFFIXES)
-    with closing(open_with_options(graph, graph_option)) as store:
+    with graph_in_use(graph, graph_option) as store:
         if _same_file(graph, file):
             raise InputError(f"{file} is the graph itself. Export it under another name.")
-        count = write_graph(store.facts(), file)
+        notices: list[str] = []
+        count = write_graph(store.facts(), file, notices)
+    show_notices(notices)
     print(f"Wrote {count} facts to {printable(str(file))}.")
 
 
@@ -87,7 +94,7 @@ def load(
     options = [option for option in options if "database" not in parse_options([option])]
     console = Console(stderr=True)
     with (
-        closing(open_with_options(graph, options)) as store,
+        graph_in_use(graph, options) as store,
         Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
     ):
         task = bar.add_task("Loading", total=store.stats().facts)
@@ -100,5 +107,5 @@ def load(
 def _same_file(graph: str, file: Path) -> bool:
     try:
         return Path(graph).expanduser().samefile(file.expanduser())
-    except OSError:
+    except (OSError, RuntimeError):
         return False

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from graph_store.errors import InputError
 from graph_store.facts import Source, make_fact
 from graph_store.opening import open_graph
-from graph_store.writers.graph import write_graph
+from graph_store.writers.graph import GRAPH_SUFFIXES, write_graph
 from graph_store.writers.spreadsheet import write_csv
 from tests.graph_store.graphs import triples
 
@@ -19,6 +19,9 @@ FACTS = [
     make_fact("Paris", "in", "France", text="Paris lies in France.", sources=SOURCES[1:]),
     make_fact("Paris", "area", "105", object_id='"105"', kind="literal", sources=SOURCES[:1]),
     make_fact("Paris", "description", "A city.", kind="description", sources=SOURCES[:1]),
+    make_fact(
+        "Mira", "at", "Lumo", sources=SOURCES[:1], valid_from="2020", valid_until="2025-01-01"
+    ),
 ]
 LABELS = st.text("ab \"',;|\t\n=\\é", min_size=1, max_size=6).map(str.strip).filter(bool)
 
@@ -31,7 +34,10 @@ def test_an_export_reads_back_to_the_same_facts(tmp_path, suffix):
 
 def test_turtle_reads_back_to_the_same_labels_kinds_and_sources(tmp_path):
     def said(facts):
-        return {(f.subject, f.predicate, f.object, f.kind, frozenset(f.sources)) for f in facts}
+        return {
+            (f.subject, f.predicate, f.object, f.kind, f.valid_until, frozenset(f.sources))
+            for f in facts
+        }
 
     write_graph(FACTS, tmp_path / "kb.ttl")
     assert said(open_graph(tmp_path / "kb.ttl").facts()) == said(FACTS)
@@ -47,6 +53,30 @@ def test_any_labels_survive_tsv_and_csv(tmp_path_factory, rows):
     with (folder / "labels.tsv").open(encoding="utf-8", newline="") as stream:
         read = list(map(tuple, csv.reader(stream, delimiter="\t")))
     assert read == [("subject", "predicate", "object"), *rows]
+
+
+def test_tsv_says_what_it_merges_and_loses(tmp_path):
+    write_graph(FACTS, tmp_path / "kb.tsv", notices := [])
+    assert 'merges namesakes: 2 called "Paris"' in notices[0]
+    assert "end of validity of 1 of" in notices[1]
+    write_graph(FACTS, tmp_path / "kb.csv", notices := [])
+    assert notices == []
+
+
+ODD = st.sampled_from(
+    ["subject", "predicate", "object", "sep=;", "---", "[:A]", "(:A)", "x:ID", "3.10"]
+)
+TEXTS = ODD | st.text("a \0\x01\x1a\x1b\r\n\t\"'<[{\\\ufeff\x85\u2028é李", max_size=4)
+
+
+@pytest.mark.parametrize("suffix", GRAPH_SUFFIXES)
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(rows=st.lists(st.tuples(TEXTS, TEXTS, TEXTS), min_size=1, max_size=3))
+def test_whatever_is_exported_opens_again(tmp_path_factory, suffix, rows):
+    facts = [make_fact(*row, subject_id=f"n{n}") for n, row in enumerate([*rows, "abc"])]
+    count = write_graph(facts, path := tmp_path_factory.getbasetemp() / f"odd{suffix}")
+    found = open_graph(path).stats().facts
+    assert found == count or (suffix == ".tsv" and 0 < found < count)
 
 
 def test_no_cell_runs_as_a_formula(tmp_path):
