@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,20 @@ class CallCache:
         self._lock = threading.Lock()
         self._broken = False
 
-    def get(self, keys: Sequence[str]) -> dict[str, Any]:
-        """The results that are stored under any of these keys."""
+    def get(
+        self, keys: Sequence[str], restore: Callable[[Any], Any] = lambda stored: stored
+    ) -> dict[str, Any]:
+        """The results that are stored under any of these keys, each as `restore` makes it.
+
+        A row that is not JSON, or that `restore` cannot use, is dropped, to be computed again.
+        """
         found = {}
         for key in keys:
-            for (result,) in self._try("SELECT result FROM calls WHERE key = ?", key):
-                found[key] = json.loads(result)
+            for (result,) in self._try("SELECT CAST(result AS BLOB) FROM calls WHERE key = ?", key):
+                try:
+                    found[key] = restore(json.loads(result))
+                except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+                    self._try("DELETE FROM calls WHERE key = ?", key)
         return found
 
     def put(self, key: str, model: str, result: object) -> None:
@@ -53,10 +61,12 @@ class CallCache:
 
     def counts(self) -> dict[str, int]:
         """The number of stored calls for each model."""
-        if not self.path.exists():
+        if not os.path.exists(self.path):  # noqa: PTH110  Path.exists raises on a long name.
             return {}
         with self._database() as database:
-            return dict(database.execute("SELECT model, count(*) FROM calls GROUP BY model"))
+            return dict(
+                database.execute("SELECT CAST(model AS TEXT), count(*) FROM calls GROUP BY 1")
+            )
 
     def clear(self) -> int:
         """Forget every call, and return how many there were."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,8 +12,9 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from graph_store.errors import InputError
-from graph_store.files import write_whole
+from graph_store.files import usable_path, write_whole
 from graph_store.readers.json_text import read_json
+from graph_store.store import Store
 from kg_explain.audits.result import Result
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
@@ -21,6 +23,7 @@ from viz.page import packed_page
 
 AUDIT_VERSION = 1
 _OUTPUTS = ("summary.json", "questions.csv", "report.html", "results", "explanations", "pages")
+_SERVER_COUNTS = re.compile(r"(\d+) facts, (\d+) entities on a server")
 
 
 class Manifest(Part):
@@ -35,7 +38,7 @@ class AuditFolder:
     """Results are read one at a time, so memory does not grow with the audit."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = usable_path(path)
 
     def manifest(self) -> Manifest:
         """What the folder holds."""
@@ -54,9 +57,11 @@ class AuditFolder:
             raise InputError(f"{file} is damaged. Restore it, or use another folder.") from None
 
     @contextmanager
-    def claimed(self, settings: Mapping[str, Any], keys: Sequence[str]) -> Iterator[None]:
-        """Hold the folder for one run, refusing one that would mix with what is there."""
-        self._check_fits(settings, keys)
+    def claimed(
+        self, settings: Mapping[str, Any], keys: Sequence[str], store: Store | None = None
+    ) -> Iterator[None]:
+        """Hold the folder for a run on `store`, refusing one that would mix with what is there."""
+        self._check_fits(settings, keys, store)
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -108,7 +113,9 @@ class AuditFolder:
     def _file(self, kind: str, key: str) -> Path:
         return self.path / kind / f"{Path(key).name}.json"
 
-    def _check_fits(self, settings: Mapping[str, Any], keys: Sequence[str]) -> None:
+    def _check_fits(
+        self, settings: Mapping[str, Any], keys: Sequence[str], store: Store | None
+    ) -> None:
         if not (self.path / "audit.json").exists():
             for name in (name for name in _OUTPUTS if (self.path / name).exists()):
                 raise InputError(f"{self.path} holds a {name} of its own. Choose an empty folder.")
@@ -118,6 +125,8 @@ class AuditFolder:
             return
         # A setting that one side lacks was added by a later release, and had its default.
         for name in sorted(settings.keys() & held.settings.keys()):
+            if name == "graph" and _counted_otherwise(held.settings[name], settings[name], store):
+                continue
             if settings[name] != held.settings[name]:
                 raise InputError(
                     f"{self.path} holds an audit with other settings: {name} was "
@@ -128,3 +137,14 @@ class AuditFolder:
             raise InputError(
                 f"{self.path} holds an audit of other questions. Choose another folder."
             )
+
+
+def _counted_otherwise(held: object, now: object, store: Store | None) -> bool:
+    """Whether two fingerprints of a server differ only because the first counted fact by fact.
+
+    Release 0.1 did, so a text that is read in pieces counted once for each piece.
+    """
+    before, after = (_SERVER_COUNTS.fullmatch(str(counts)) for counts in (held, now))
+    if store is None or not before or not after or held == now or before[2] != after[2]:
+        return False
+    return sum(1 for _ in store.facts()) == int(before[1])
