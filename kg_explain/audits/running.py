@@ -62,7 +62,9 @@ def run_audit(
     traces = are_traces(items)
     if not traces and explainer.store is None and explainer.retriever is None:
         raise InputError("Questions need a graph to retrieve from. Give --graph, or use --traces.")
-    with folder.claimed(_identity(explainer, traces), [item.key for item in items]):
+    with folder.claimed(
+        _identity(explainer, traces), [item.key for item in items], explainer.store
+    ):
         waiting = [item for item in items if not folder.finished(item.key)]
         done = len(items) - len(waiting)
         progress(done, len(items))

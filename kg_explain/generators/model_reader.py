@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, cast
 
 from graph_store.facts import Fact
 from kg_explain.cache import CallCache, call_key
@@ -85,8 +85,8 @@ class ModelReader(Reader):
             return None
         prompt, spans = self.messages(facts), [fact.text for fact in facts]
         key = call_key(self.identity, [["slopes", answer.text, answer.ended, spans, gates], prompt])
-        if self.cache is not None and (stored := self.cache.get([key]).get(key)):
-            return Slopes(tuple(map(tuple, stored["rows"])))
+        if self.cache is not None and (stored := self.cache.get([key], _slopes)):
+            return cast(Slopes, stored[key])
         most = (1 + 2 * len(gates)) * self.most_tokens(facts) if self.token_cap else 0
         if self.token_cap is not None and self.tokens + most > self.token_cap:
             return None
@@ -117,3 +117,7 @@ class ModelReader(Reader):
 
     def _score(self, contexts: Contexts, answer: Reply) -> list[Score]:
         return self.model.score([self.messages(facts) for facts in contexts], answer)
+
+
+def _slopes(stored: Any) -> Slopes:
+    return Slopes(tuple(tuple(map(float, row)) for row in stored["rows"]))

@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import lru_cache, partial
 from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from graph_store.facts import Fact
 from kg_explain.cache import CallCache, call_key
@@ -96,8 +99,8 @@ class Reader(ABC):
         keys: list[str] = []
         if cache is not None:
             keys = [call_key(self.identity, [task, self._request(facts)]) for facts in contexts]
-            stored = cache.get(keys)
-            results = {i: _restore(kind, stored[k]) for i, k in enumerate(keys) if k in stored}
+            stored = cache.get(keys, partial(_restore, kind))
+            results = {i: stored[k] for i, k in enumerate(keys) if k in stored}
         missing = [i for i in range(len(contexts)) if i not in results]
         self._check_token_cap([contexts[i] for i in missing])
 
@@ -129,7 +132,11 @@ class Reader(ABC):
             raise BudgetExhaustedError
 
 
+@lru_cache
+def _checker(kind: type[Result]) -> TypeAdapter[Result]:
+    return TypeAdapter(kind)
+
+
 def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:
-    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
-    restored: Any = kind(**fields)  # type: ignore[arg-type]
+    restored: Any = _checker(kind).validate_python(stored)
     return replace(restored, tokens=0, cached=True)  # type: ignore[no-any-return]

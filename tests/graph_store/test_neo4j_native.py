@@ -2,19 +2,25 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 from graph_store.errors import InputError
 from graph_store.facts import Source
 from graph_store.memory import MemoryStore
-from graph_store.neo4j import connection, native, open_neo4j
+from graph_store.names import fold
+from graph_store.neo4j import connection, native_names, open_neo4j
 from graph_store.opening import open_graph
+from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.running import fingerprint
 
 pytestmark = pytest.mark.service
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture
@@ -99,13 +105,74 @@ def test_names_are_detected_for_each_label_and_namesakes_stay_apart(built, neo4j
     assert len(store.find(["zoe ng"])["zoe ng"]) == 2
     assert store.entities([zoe.id, "Chai", '["Product", "productName", "Chai"]']) == {zoe.id: zoe}
 
-    monkeypatch.setattr(native, "SCANNED_NODES", 1)
+    monkeypatch.setattr(native_names, "SCANNED_NODES", 1)
     large = built()
     assert set(large.find(["chai", "tea"])) == {"chai"}
     assert "usual spellings" in large.notices[0]
 
     neo4j_db.run("MATCH (n {title: 'Dr'}) SET n.fullName = 'Someone Else'")
     assert store.entities([zoe.id]) == {}
+
+
+def test_indexes_find_every_spelling_and_unindexed_labels_are_scanned(built, neo4j_db, monkeypatch):
+    names = ["Zoë Ng", "zOE-ng", "Émile", "J. R. Ewing", "'t Hooft", "Straße", "李岚", "Юрий", "Al"]
+    neo4j_db.run("CREATE CONSTRAINT FOR (n:Person) REQUIRE n.name IS UNIQUE")
+    neo4j_db.run("UNWIND $names AS name CREATE (:Person {name: name})", names=names)
+    script = "CREATE (:Film {title: 'Amélie', aliases: ['Le Fabuleux Destin']})"
+    wanted = [*map(fold, names), "le fabuleux destin", "zoe", "alan"]
+    scanned = built(script).find(wanted)
+    assert sorted({e.label for found in scanned.values() for e in found}) == sorted(
+        [*names, "Amélie"]
+    )
+    assert [entity.label for entity in built().search("ewing or emile?", 5)] == [
+        "Émile",
+        "J. R. Ewing",
+    ]
+
+    monkeypatch.setattr(native_names, "SMALL_GRAPH", 1)
+    monkeypatch.setattr(native_names, "SCANNED_NODES", 1)
+    indexed = built()
+    assert (indexed.find(wanted), indexed.notices) == (scanned, [])
+
+
+def test_a_hub_that_grows_is_sorted_again(built, neo4j_db):
+    store = built("""
+        CREATE (hub {name: 'Hub'}) WITH hub UNWIND range(2000, 3100) AS n
+        CREATE ({name: toString(n)})-[:IN]->(hub)
+    """)
+
+    def first(limit):
+        (hub,) = store.find(["hub"])["hub"]
+        (branch,) = store.branches([hub.id])[hub.id]
+        return [fact.subject for fact in store.follow([branch.step], limit)[branch.step]]
+
+    assert (first(1), first(2), first(1)) == (["2000"], ["2000", "2001"], ["2000"])
+    neo4j_db.run("MATCH (hub {name: 'Hub'}) CREATE ({name: '1'})-[:IN]->(hub)")
+    assert first(2) == ["1", "2000"]
+
+
+def test_the_server_counts_and_audits_that_counted_each_fact_resume(built, neo4j_db, tmp_path):
+    story = " ".join(f"Sentence number {n} is about Ada." for n in range(30))
+    store = built(f"""
+        CREATE (:Person {{name: 'Ada', tags: ['a', 'b'], id: 7, story: '{story}'}})
+          -[:KNOWS]->(:Person {{name: 'Bo', born: 1815, note: ''}})
+    """)
+    assert store.stats().relations == {"KNOWS": 1, "born": 1, "description": 1, "tags": 2}
+    assert (fingerprint(store), len(list(store.facts()))) == ("5 facts, 2 entities on a server", 8)
+
+    folder = AuditFolder(shutil.copytree(FIXTURES / "audit-v1", tmp_path / "audit"))
+    stored = folder.manifest().model_dump()
+
+    def resume():
+        stored["settings"]["graph"] = "8 facts, 2 entities on a server"
+        (folder.path / "audit.json").write_text(json.dumps(stored))
+        with folder.claimed({"graph": fingerprint(store)}, stored["keys"], store):
+            return folder.manifest().settings["graph"]
+
+    assert resume() == "5 facts, 2 entities on a server"
+    neo4j_db.run("MATCH (n {name: 'Bo'}) SET n.died = 1852")
+    with pytest.raises(InputError, match="other settings: graph"):
+        resume()
 
 
 def test_a_name_property_that_cannot_be_detected(built):

@@ -29,6 +29,16 @@ def test_a_callable_is_cached_only_under_its_id():
     assert other.asked == off.asked != []
 
 
+@pytest.mark.parametrize("damage", ['{"text": "cut', "null", '{"text": 5}', "[]", b"\xff"])
+def test_damaged_rows_are_computed_again(damage):
+    first = run(Scoring(), cache_id="a")
+    with closing(sqlite3.connect(cache_path())) as database, database:
+        database.execute("UPDATE calls SET result = ?", [damage])
+    assert run(Scoring(), cache_id="a").levels == first.levels
+    run(mended := Scoring(), cache_id="a")
+    assert mended.asked == []
+
+
 def test_the_prompt_is_part_of_the_key():
     run(WordModel(reads_chain), cache_id="a")
     same, reworded = WordModel(reads_chain), WordModel(reads_chain)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import cast
 
+from pydantic import TypeAdapter
+
 from graph_store.errors import ServiceError
 from graph_store.facts import Fact
 from kg_explain.cache import call_key
@@ -10,6 +12,8 @@ from kg_explain.generators.hosted.model import HostedModel
 from kg_explain.generators.hosted.scoring import Route
 from kg_explain.generators.remote_reader import RemoteReader
 from perturb.oracle import BudgetExhaustedError, Reply
+
+_ROUTE: TypeAdapter[Route | None] = TypeAdapter(Route | None)
 
 
 class HostedReader(RemoteReader):
@@ -28,7 +32,7 @@ class HostedReader(RemoteReader):
         # Counted even when remembered, so that a second run plans the same calls as the first.
         self.requests += 1
         key = call_key(self.identity, "scoring")
-        stored = self.cache.get([key]) if self.cache else {}
+        stored = self.cache.get([key], _ROUTE.validate_python) if self.cache else {}
         if key in stored:
             model.route, model.probed = stored[key], True
         elif not model.probed:
