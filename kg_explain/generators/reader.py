@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -15,6 +15,7 @@ from perturb.oracle import BudgetExhaustedError, Reply, Score
 
 Result = TypeVar("Result", Reply, Score)
 Contexts = Sequence[Sequence[Fact]]
+_CHECKS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Reply, Score)}
 
 
 class Reader(ABC):
@@ -132,11 +133,6 @@ class Reader(ABC):
             raise BudgetExhaustedError
 
 
-@lru_cache
-def _checker(kind: type[Result]) -> TypeAdapter[Result]:
-    return TypeAdapter(kind)
-
-
 def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:
-    restored: Any = _checker(kind).validate_python(stored)
+    restored: Any = _CHECKS[kind].validate_python(stored)
     return replace(restored, tokens=0, cached=True)  # type: ignore[no-any-return]
