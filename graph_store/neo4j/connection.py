@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,10 @@ RETRY_SECONDS = 3.0
 READ_SECONDS = 60.0
 BULK_SECONDS = 3600.0
 """For work over the whole graph: counting, exporting and loading."""
+
+LARGE_GRAPH = 50_000
+"""Past this many nodes, a store has its queries planned as it opens, not at the first question."""
+_PARAMETER = re.compile(r"`[^`]*`|\$(\w+)")
 
 Row = dict[str, Any]
 
@@ -52,33 +56,48 @@ class Connection:
 
     def read(self, query: str, **parameters: Any) -> list[Row]:
         """Run a query in a transaction in which the server refuses to write."""
-        with self._session(neo4j.READ_ACCESS) as session:
-            return session.execute_read(_work(READ_SECONDS), query, parameters)
+        # The server plans a query anew for each length of a list parameter, to the power of ten,
+        # and planning takes longer than running. It does not look inside a map.
+        lists = {name: value for name, value in parameters.items() if isinstance(value, list)}
+        query = _PARAMETER.sub(lambda m: f"$lists.{m[1]}" if m[1] in lists else m[0], query)
+        parameters = {name: v for name, v in parameters.items() if name not in lists}
+        return self._run(
+            query, parameters | {"lists": lists}, neo4j.RoutingControl.READ, READ_SECONDS
+        )
 
     def stream(self, query: str, **parameters: Any) -> Iterator[Row]:
         """As `read`, for a query over the whole graph."""
         with (
-            self._session(neo4j.READ_ACCESS) as session,
+            self._reaching(),
+            self._driver.session(
+                database=self.database, default_access_mode=neo4j.READ_ACCESS
+            ) as session,
             session.begin_transaction(timeout=BULK_SECONDS) as transaction,
         ):
             yield from map(dict, transaction.run(query, parameters))
 
     def write(self, query: str, **parameters: Any) -> list[Row]:
         """Run a query that is committed whole or not at all."""
-        with self._session(neo4j.WRITE_ACCESS) as session:
-            return session.execute_write(_work(BULK_SECONDS), query, parameters)
+        return self._run(query, parameters, neo4j.RoutingControl.WRITE, BULK_SECONDS)
 
     def close(self) -> None:
         self._driver.close()
 
+    def _run(
+        self, query: str, parameters: Row, routing: neo4j.RoutingControl, seconds: float
+    ) -> list[Row]:
+        with self._reaching():
+            limited = neo4j.Query(query, timeout=seconds)
+            result = self._driver.execute_query(limited, parameters, routing, self.database)
+        return [dict(record) for record in result.records]
+
     @contextmanager
-    def _session(self, mode: str) -> Iterator[neo4j.Session]:
+    def _reaching(self) -> Iterator[None]:
         try:
             if not self._reached:
                 self._driver.verify_connectivity()  # Fails at once, where a query would retry.
                 self._reached = True
-            with self._driver.session(database=self.database, default_access_mode=mode) as session:
-                yield session
+            yield
         except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
             raise self._explained(error) from None
 
@@ -129,11 +148,3 @@ def quoted(name: str) -> str:
     `a``b\u005Cu0060c`
     """
     return "`" + re.sub(r"\\", r"\\u005C", name).replace("`", "``") + "`"
-
-
-def _work(seconds: float) -> Callable[..., list[Row]]:
-    @neo4j.unit_of_work(timeout=seconds)
-    def run(transaction: neo4j.ManagedTransaction, query: str, parameters: Row) -> list[Row]:
-        return [dict(record) for record in transaction.run(query, parameters)]
-
-    return run

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 
 from graph_store.facts import Entity, Fact
 from graph_store.neo4j import hubs, layout
-from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.connection import LARGE_GRAPH, Connection, Row
 from graph_store.store import Branch, GraphStats, Step
 
 _NAMED = """
@@ -25,12 +25,15 @@ WITH DISTINCT coalesce(node.entity, node.key) AS key
 MATCH (n:KGEntity {key: key}) RETURN properties(n) AS entity
 """
 _ENTITIES = "MATCH (n:KGEntity) WHERE n.key IN $keys RETURN properties(n) AS entity"
-_BRANCHES = """
-UNWIND $keys AS key
-MATCH (near:KGEntity {key: key})%s()
-RETURN near.id AS id, fact.predicate AS predicate, min(fact.predicate_label) AS label,
-  count(*) AS size
-"""
+_BRANCHES = "UNION ALL".join(
+    f"""
+    UNWIND $keys AS key
+    MATCH (near:KGEntity {{key: key}}){arrow}()
+    RETURN near.id AS id, fact.predicate AS predicate, {outgoing} AS outgoing,
+      min(fact.predicate_label) AS label, count(*) AS size
+    """
+    for outgoing, arrow in layout.ARROWS.items()
+)
 _FACT = "RETURN subject {.id, .label}, properties(fact) AS fact, object {.id, .label}"
 _FOLLOW = """
 UNWIND $steps AS step
@@ -72,6 +75,8 @@ class LoadedGraph:
             f"The load of {name} did not finish. Run `kg-explain graph load` again."
             for name in marker.get("unfinished", ())
         ]
+        if connection.read(_SIZES)[0]["entities"] > LARGE_GRAPH:
+            self._plan_queries()
 
     def named(self, names: Sequence[str]) -> list[Entity]:
         return self._entities(_NAMED, names=[name[: layout.INDEXED_CHARS] for name in names])
@@ -88,9 +93,8 @@ class LoadedGraph:
         rows = hubs.summaries(self._connection, ids)
         summarised = {step.entity_id for step in rows}
         keys = [layout.key_of(i) for i in ids if i not in summarised]
-        for outgoing, arrow in layout.ARROWS.items():
-            for row in self._connection.read(_BRANCHES % arrow, keys=keys):
-                rows[Step(row["id"], row["predicate"], outgoing)] = row
+        for row in self._connection.read(_BRANCHES, keys=keys):
+            rows[Step(row["id"], row["predicate"], row["outgoing"])] = row
         for step, row in rows.items():
             label = step.predicate_id if row["label"] is None else row["label"]
             yield Branch(step, label, row["size"])
@@ -124,6 +128,12 @@ class LoadedGraph:
         )
         sizes = self._connection.read(_SIZES)[0]
         return GraphStats(relations.total(), sizes["entities"], relations, sizes["documents"])
+
+    def _plan_queries(self) -> None:
+        self.named([])
+        list(self.branches([]))
+        for query, arrow in product((_FOLLOW, _TO_KNOWN_ENDS), layout.ARROWS.values()):
+            self._connection.read(query % arrow + _FACT, steps=[], limit=1)
 
     def _entities(self, query: str, **parameters: object) -> list[Entity]:
         rows = self._connection.read(query, **parameters)

@@ -8,7 +8,7 @@ from typing import Any
 
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore
-from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.connection import LARGE_GRAPH, Connection, Row
 from graph_store.neo4j.hubs import HUB_DEGREE
 from graph_store.neo4j.native_counts import count_facts
 from graph_store.neo4j.native_facts import RowReader
@@ -38,6 +38,8 @@ class NativeGraph:
                 f"Over {SCANNED_NODES:,} nodes have no index on their name, so only its usual "
                 "spellings are found. Index the name property of each label."
             )
+        if schema.nodes > LARGE_GRAPH:
+            self._plan_queries()
 
     def named(self, names: Sequence[str]) -> list[Entity]:
         return self._found(*self._names.named(names))
@@ -55,18 +57,18 @@ class NativeGraph:
             for branches in self._lightrag_edges(ids).branches(ids).values():
                 yield from branches
             return
-        for outgoing, arrow in _ARROWS.items():
-            rest = (
-                f"MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} "
-                f"RETURN row.id AS id, {self._schema.predicate('link')} AS type, count(*) AS size"
-            )
-            for row in self._from([{"id": i} for i in ids], rest):
-                step = Step(row["id"], row["type"], outgoing)
-                if self._hub_sizes.get(step, 0) != row["size"]:
-                    self._hub_links.pop(step, None)
-                    if row["size"] > HUB_DEGREE or step in self._hub_sizes:
-                        self._hub_sizes[step] = row["size"]
-                yield Branch(step, row["type"], row["size"])
+        sides = " UNION ALL ".join(
+            f"WITH near MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} RETURN "
+            f"{self._schema.predicate('link')} AS type, {outgoing} AS outgoing, count(*) AS size"
+            for outgoing, arrow in _ARROWS.items()
+        )
+        rest = f"CALL {{ {sides} }} RETURN row.id AS id, type, outgoing, size"
+        for row in self._from([{"id": i} for i in ids], rest):
+            step, size = Step(row["id"], row["type"], row["outgoing"]), row["size"]
+            if size != self._hub_sizes.get(step) and (size > HUB_DEGREE or step in self._hub_sizes):
+                self._hub_links.pop(step, None)
+                self._hub_sizes[step] = size
+            yield Branch(step, row["type"], size)
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
         leaving = [step.entity_id for step in steps if step.outgoing]
@@ -88,6 +90,16 @@ class NativeGraph:
 
     def stats(self) -> GraphStats:
         return count_facts(self._connection, self._schema)
+
+    def _plan_queries(self) -> None:
+        """Walk one step from any node."""
+        if self._names.uses_indexes:
+            self.named([])
+        for entity in self._found(
+            f"MATCH (near) WHERE {self._schema.is_entity('near')} WITH near LIMIT 1", {}
+        ):
+            list(self.branches([entity.id]))
+            self.behind([Step(entity.id, "", outgoing) for outgoing in _ARROWS], 1)
 
     def _found(self, scan: str, parameters: Row) -> list[Entity]:
         query = f"{scan} {self._whole}"

@@ -54,6 +54,7 @@ class NameFinder:
                 scanned = min(scanned, sum(sizes.values()))
                 scans = (f"MATCH (near:{quoted(label)}) RETURN near" for label in sizes if label)
                 self._arms = [*map(_in_ranges, keys), *scans]
+        self.uses_indexes = scanned < schema.nodes
         self.is_thorough = scanned <= SCANNED_NODES
         """Whether every spelling is found, or only the usual ones."""
 
@@ -135,7 +136,8 @@ def _unindexed_labels(
     """The sizes of the labels in whose sample some name or alias is in no index."""
     held = ", ".join(f"coalesce({key.value('n')}, '')" for key in keys)
     missed = f"(n.aliases IS NOT NULL OR NOT {schema.name('n')} IN [{held}])"
-    labels, sizes = list(schema.properties), {}
+    labels = list(schema.properties)
+    sizes: dict[str | None, int] = {}
     for start in range(0, len(labels), 50):
         arms = (
             f"MATCH {node} WITH n LIMIT {_SAMPLE} WHERE {schema.is_entity('n')} AND {missed} "

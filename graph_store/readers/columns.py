@@ -97,7 +97,7 @@ def _query_roles(names: tuple[str, ...]) -> dict[str, int]:
 def _label_roles(names: tuple[str, ...], roles: Mapping[str, int]) -> dict[str, int]:
     """A part may have two columns, as "item" and "itemLabel" are in Wikidata's results."""
     places = {plain_name(name): at for at, name in enumerate(names)}
-    found = {}
+    found: dict[str, int] = {}
     for part in PARTS:
         stem = plain_name(names[roles[part]]) if part in roles else ""
         pairs = ((stem, f"{stem}label"), (stem, f"{stem}name"), (stem.removesuffix("label"), stem))

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity, Fact, make_fact
+from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.memory import Triple, sources_at
 from graph_store.phrasing import phrase
 from graph_store.readers.columns import names_parts, plain_name
@@ -84,8 +84,8 @@ def _found_beside(
 def _labelled(fact: Fact, known: Mapping[str, Entity], reading: Reading) -> Fact:
     for node, label in fact.nodes.items() if fact.kind == "relation" else ():
         if node == label and node not in known:
-            source = next(iter(fact.sources), None)
-            reading.missing_id(node, source and source.document, source and source.locator)
+            source = next(iter(fact.sources), Source(""))
+            reading.missing_id(node, source.document, source.locator)
     parts = (fact.subject, fact.predicate, fact.object)
     subject, predicate, value = (known[part].label if part in known else part for part in parts)
     if fact.kind == "passage" or parts == (subject, predicate, value):
