@@ -1,5 +1,6 @@
 """The command line. Exit status: 0 done, 1 failed, 2 bad usage or input."""
 
+import errno
 import sys
 import warnings
 from typing import NoReturn
@@ -28,6 +29,11 @@ def main() -> None:
         app(prog_name="kg-explain")
     except KGExplainError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        # Even asking whether such a path exists raises this.
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        _fail(f"The name {str(error.filename)[:200]} is too long for a file. Shorten it.", 2)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 
