@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from graph_store.errors import InputError
 from graph_store.readers.delimited import Row
 from graph_store.readers.lexical_graph import facts_of_graph
 from graph_store.readers.property_graph import Edge, Node
@@ -51,10 +52,19 @@ def _elements(value: Any) -> Iterator[Mapping[str, Any]]:
 
 
 def is_drawn(cells: list[str]) -> bool:
-    """Whether a row holds nothing but nodes, relationships and paths as Cypher draws them."""
+    """Whether a row holds nodes and relationships as Cypher draws them, or only nodes."""
     parts = [part for part, _ in _parts(cells)]
-    is_element = (_NODE.fullmatch(part) or _RELATIONSHIP.fullmatch(part) for part in parts)
-    return any(map(_NODE.fullmatch, parts)) and all(is_element)
+    are_nodes = list(map(_NODE.fullmatch, parts))
+    return any(are_nodes) and (all(are_nodes) or any(map(_RELATIONSHIP.fullmatch, parts)))
+
+
+def refuse_bare_properties(cells: list[str], file: str) -> None:
+    """Older versions wrote only each element's properties, and so no predicate."""
+    if len(cells) > 2 and all(cell.startswith("{") and cell.endswith("}") for cell in cells):
+        raise InputError(
+            f"{file} holds the properties of nodes and relationships, but not their types. "
+            "Download the result from Neo4j Browser as JSON."
+        )
 
 
 def facts_of_csv(rows: Iterable[Row], file: str, reading: Reading) -> Facts:

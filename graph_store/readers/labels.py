@@ -130,7 +130,7 @@ def _table_rows(file: Path, reading: Reading) -> _Rows:
     table = _table(file, reading)
     places = _columns(table.header) if table.header else (0, 1, None)
     for line, cells in table.rows:
-        if table.header is None and len(cells) > 2:
+        if table.header is None and (len(cells) > 2 or plain_name(cells[0]) == "id"):
             raise InputError(f"{file} has no columns called id and label. Add such a header.")
         node_id, label, kind = (
             None if at is None else "".join(cells[at : at + 1]) for at in places

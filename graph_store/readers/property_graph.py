@@ -1,7 +1,7 @@
 """Nodes and edges with properties, whichever format they came in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
@@ -173,8 +173,9 @@ def _time(edge: Edge, keys: Sequence[str]) -> str | None:
     if (written := first_label(edge.properties, keys)) is None:
         return None
     try:
-        return datetime.fromisoformat(written.partition("[")[0]).isoformat()
-    except ValueError:
+        moment = datetime.fromisoformat(written.partition("[")[0])
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()
+    except (ValueError, OverflowError):
         raise InputError(
             f"{edge.file or 'The graph'}: the {keys[0]} of a relationship is {written[:40]!r}. "
             "Write it as an ISO 8601 date, such as 2025-01-31."

@@ -9,7 +9,7 @@ from graph_store.errors import InputError
 from graph_store.memory import Triple, sources_at
 from graph_store.readers import browser, columns, neo4j_csv
 from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
-from graph_store.readers.delimited import Row
+from graph_store.readers.delimited import HEADER_ROWS, Row
 from graph_store.readers.headers import SAMPLE_ROWS, check_first_row
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
@@ -53,10 +53,11 @@ def facts_of_rows(
         return
     header = table.header
     rows: Iterable[Row] = chain(sample, table.rows)
-    if any(browser.is_drawn(cells) for _, cells in sample[:2]):
+    if any(browser.is_drawn(cells) for _, cells in sample[:HEADER_ROWS]):
         has_names = header is None and not browser.is_drawn(sample[0][1])
         yield from browser.facts_of_csv(islice(rows, has_names, None), name, reading)
         return
+    browser.refuse_bare_properties(sample[-1][1], name)
     if header is None:
         roles, width = _roles_by_position(sample, name, reading)
         if not reading.columns and not named:

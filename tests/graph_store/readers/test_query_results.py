@@ -32,13 +32,16 @@ def test_neo4j_browser(tmp_path, name):
 
 
 def test_browser_columns_lose_the_direction(tmp_path):
-    text = """n,r,m
-        (:Firm {name: Harbex}),[:BOUGHT {year: 1990}],"(:Firm {name: Lumo, Inc,tags: [a, b]})"
+    text = """Deals
+        n,r,m,score
+        (:Firm {name: Harbex}),[:BOUGHT {year: 1990}],"(:Firm {name: Lumo, Inc,tags: [a, b]})",5
         (:Firm {name: Solo}),null,null"""
     store = opened(tmp_path / "export.csv", text)
     texts = ["Harbex bought Lumo, Inc (year: 1990).", "Lumo, Inc tags a.", "Lumo, Inc tags b."]
     assert [fact.text for fact in store.facts()] == texts
     assert "left to right" in store.notices[0]
+    with pytest.raises(InputError, match="as JSON"):
+        opened(tmp_path / "old.csv", 'n,r,m\n"{""name"":""A""}",{},"{""name"":""B""}"')
 
 
 WD = "http://www.wikidata.org/entity/"
