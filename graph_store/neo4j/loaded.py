@@ -25,7 +25,7 @@ WITH DISTINCT coalesce(node.entity, node.key) AS key
 MATCH (n:KGEntity {key: key}) RETURN properties(n) AS entity
 """
 _ENTITIES = "MATCH (n:KGEntity) WHERE n.key IN $keys RETURN properties(n) AS entity"
-_BRANCHES = "UNION ALL".join(
+_SIDES = "UNION ALL".join(
     f"""
     UNWIND $keys AS key
     MATCH (near:KGEntity {{key: key}}){arrow}()
@@ -34,6 +34,8 @@ _BRANCHES = "UNION ALL".join(
     """
     for outgoing, arrow in layout.ARROWS.items()
 )
+# One row, since the driver spends more on each row than on what it holds.
+_BRANCHES = f"CALL {{ {_SIDES} }} RETURN collect([id, predicate, outgoing, label, size]) AS steps"
 _FACT = "RETURN subject {.id, .label}, properties(fact) AS fact, object {.id, .label}"
 _FOLLOW = """
 UNWIND $steps AS step
@@ -93,11 +95,12 @@ class LoadedGraph:
         rows = hubs.summaries(self._connection, ids)
         summarised = {step.entity_id for step in rows}
         keys = [layout.key_of(i) for i in ids if i not in summarised]
-        for row in self._connection.read(_BRANCHES, keys=keys):
-            rows[Step(row["id"], row["predicate"], row["outgoing"])] = row
-        for step, row in rows.items():
-            label = step.predicate_id if row["label"] is None else row["label"]
-            yield Branch(step, label, row["size"])
+        found = [(*step, row["label"], row["size"]) for step, row in rows.items()]
+        found += self._connection.read(_BRANCHES, keys=keys)[0]["steps"]
+        for entity_id, predicate, outgoing, label, size in found:
+            yield Branch(
+                Step(entity_id, predicate, outgoing), predicate if label is None else label, size
+            )
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
         known = hubs.summaries(self._connection, [step.entity_id for step in steps], limit)

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from graph_store.facts import Entity, Fact
@@ -62,16 +62,19 @@ class NativeGraph:
             f"{self._schema.predicate('link')} AS type, {outgoing} AS outgoing, count(*) AS size"
             for outgoing, arrow in _ARROWS.items()
         )
-        rest = f"CALL {{ {sides} }} RETURN row.id AS id, type, outgoing, size"
-        for row in self._from([{"id": i} for i in ids], rest):
-            step, size = Step(row["id"], row["type"], row["outgoing"]), row["size"]
+        # One row, since the driver spends more on each row than on what it holds.
+        rest = f"CALL {{ {sides} }} RETURN collect([row.id, type, outgoing, size]) AS steps"
+        rows = self._from([{"id": i} for i in ids], rest)
+        for entity_id, predicate, outgoing, size in chain.from_iterable(r["steps"] for r in rows):
+            step = Step(entity_id, predicate, outgoing)
             if size != self._hub_sizes.get(step) and (size > HUB_DEGREE or step in self._hub_sizes):
                 self._hub_links.pop(step, None)
                 self._hub_sizes[step] = size
-            yield Branch(step, row["type"], size)
+            yield Branch(step, predicate, size)
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
-        leaving = [step.entity_id for step in steps if step.outgoing]
+        links = self._schema.link_types
+        leaving = [s.entity_id for s in steps if s.outgoing and s.predicate_id not in links]
         if self._schema.is_lightrag:
             edges = self._lightrag_edges([step.entity_id for step in steps])
         else:

@@ -22,8 +22,10 @@ RETURN labelsOrTypes[0] AS label, properties[0] AS property ORDER BY label, prop
 _CATALOGUE = """
 CALL { CALL db.labels() YIELD label RETURN collect(label) AS labels }
 CALL { CALL db.relationshipTypes() YIELD relationshipType AS t RETURN collect(t) AS types }
+CALL { CALL db.propertyKeys() YIELD propertyKey AS k UNWIND [k, toLower(k)] AS key
+  RETURN collect(key) AS keys }
 CALL { MATCH (n) RETURN count(n) AS nodes }
-RETURN labels, types, nodes
+RETURN labels, types, keys, nodes
 """
 
 
@@ -61,6 +63,8 @@ class Schema:
     has_loaded: bool
     builder: Layout
     is_lightrag: bool
+    link_types: frozenset[str]
+    """The types of relationship that are not the name of a property too."""
 
     def name(self, node: str) -> str:
         """The expression for a node's name. Of a list of names it is the first."""
@@ -118,7 +122,10 @@ def detect_schema(connection: Connection, name_property: str | None) -> Schema |
     names = _name_keys(properties, name_property, builder, connection.name, not has_loaded)
     if not names:
         return None
-    return Schema(properties, names, keys, catalogue["nodes"], has_loaded, builder, is_lightrag)
+    types = frozenset(catalogue["types"]).difference(catalogue["keys"], ["description"])
+    return Schema(
+        properties, names, keys, catalogue["nodes"], has_loaded, builder, is_lightrag, types
+    )
 
 
 def _has_link(connection: Connection, label: str, link: str) -> bool:

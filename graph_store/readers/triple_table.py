@@ -53,12 +53,13 @@ def facts_of_rows(
         return
     header = table.header
     rows: Iterable[Row] = chain(sample, table.rows)
-    if any(browser.is_drawn(cells) for _, cells in sample[:HEADER_ROWS]):
+    is_export = header is not None and tuple(header[:3]) == PARTS
+    if not is_export and any(browser.is_drawn(cells) for _, cells in sample[:HEADER_ROWS]):
         has_names = header is None and not browser.is_drawn(sample[0][1])
         yield from browser.facts_of_csv(islice(rows, has_names, None), name, reading)
         return
-    browser.refuse_bare_properties(sample[-1][1], name)
     if header is None:
+        browser.refuse_bare_properties(sample[-1][1], name)
         roles, width = _roles_by_position(sample, name, reading)
         if not reading.columns and not named:
             rows = _checked_for_header(
