@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -16,7 +16,7 @@ from perturb.oracle import BudgetExhaustedError, Reply, Score
 
 Result = TypeVar("Result", Reply, Score)
 Contexts = Sequence[Sequence[Fact]]
-_CHECKS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Reply, Score)}
+_adapter: Callable[[type], TypeAdapter[Any]] = lru_cache(TypeAdapter)
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -181,5 +181,5 @@ def estimated_tokens(read: int, answer: str) -> dict[str, Any]:
 
 
 def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:
-    restored: Any = _CHECKS[kind].validate_python(stored)
+    restored: Any = _adapter(kind).validate_python(stored)
     return replace(restored, tokens=0, cached=True)  # type: ignore[no-any-return]
