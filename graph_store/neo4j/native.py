@@ -3,20 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from graph_store import spellings
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore
-from graph_store.neo4j.connection import Connection, Row
+from graph_store.neo4j.connection import LARGE_GRAPH, Connection, Row
+from graph_store.neo4j.hubs import HUB_DEGREE
+from graph_store.neo4j.native_counts import count_facts
 from graph_store.neo4j.native_facts import RowReader
+from graph_store.neo4j.native_names import SCANNED_NODES, NameFinder
 from graph_store.neo4j.schema import Key, Schema
-from graph_store.store import Branch, GraphStats, Step, tally
+from graph_store.store import Branch, GraphStats, Step
 
-SCANNED_NODES = 300_000
-"""Past this, reading every name for each question takes too long."""
-_CANDIDATES = 2000
 _LIGHTRAG_EDGES = 2000
 _ARROWS = {True: "-[link]->", False: "<-[link]-"}
 
@@ -31,27 +30,22 @@ class NativeGraph:
         self._whole = f"RETURN {self._rows.node('near', whole=True)} AS node"
         self._link = f"RETURN {self._rows.relationship('link', 'near', 'far')} AS link"
         self.notices = list(self._rows.notices)
-        if schema.nodes > SCANNED_NODES:
+        self._hub_sizes: dict[Step, int] = {}
+        self._hub_links: dict[Step, list[Row]] = {}
+        self._names = NameFinder(connection, schema)
+        if not self._names.is_thorough:
             self.notices.append(
-                f"With over {SCANNED_NODES:,} nodes, names are looked up by their usual spellings. "
-                "Index the name property of each label to make that fast."
+                f"Over {SCANNED_NODES:,} nodes have no index on their name, so only its usual "
+                "spellings are found. Index the name property of each label."
             )
+        if schema.nodes > LARGE_GRAPH:
+            self._plan_queries()
 
     def named(self, names: Sequence[str]) -> list[Entity]:
-        if self._schema.nodes <= SCANNED_NODES:
-            return self._matching(spellings.made_of(names))
-        arms = (
-            f"UNWIND $names AS name MATCH {key.match('near', 'name')} RETURN near"
-            for key in self._schema.labelled_names()
-        )
-        return self._entities(
-            f"CALL {{ {' UNION '.join(arms)} }} WITH near WHERE {self._schema.is_entity('near')} "
-            f"WITH near LIMIT {_CANDIDATES} {self._whole}",
-            names=spellings.usual_spellings(names),
-        )
+        return self._found(*self._names.named(names))
 
     def with_words(self, words: Sequence[str], limit: int) -> list[Entity]:
-        return self._matching([f".*{spellings.holding(word)}.*" for word in words])
+        return self._found(*self._names.with_words(words, limit))
 
     def entities(self, ids: Sequence[str]) -> list[Entity]:
         return list(self._with_values(ids).entities(ids).values())
@@ -63,16 +57,24 @@ class NativeGraph:
             for branches in self._lightrag_edges(ids).branches(ids).values():
                 yield from branches
             return
-        for outgoing, arrow in _ARROWS.items():
-            rest = (
-                f"MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} "
-                "RETURN row.id AS id, type(link) AS type, count(*) AS size"
-            )
-            for row in self._from([{"id": i} for i in ids], rest):
-                yield Branch(Step(row["id"], row["type"], outgoing), row["type"], row["size"])
+        sides = " UNION ALL ".join(
+            f"WITH near MATCH (near){arrow}(far) WHERE {self._schema.is_entity('far')} RETURN "
+            f"{self._schema.predicate('link')} AS type, {outgoing} AS outgoing, count(*) AS size"
+            for outgoing, arrow in _ARROWS.items()
+        )
+        # One row, since the driver spends more on each row than on what it holds.
+        rest = f"CALL {{ {sides} }} RETURN collect([row.id, type, outgoing, size]) AS steps"
+        rows = self._from([{"id": i} for i in ids], rest)
+        for entity_id, predicate, outgoing, size in chain.from_iterable(r["steps"] for r in rows):
+            step = Step(entity_id, predicate, outgoing)
+            if size != self._hub_sizes.get(step) and (size > HUB_DEGREE or step in self._hub_sizes):
+                self._hub_links.pop(step, None)
+                self._hub_sizes[step] = size
+            yield Branch(step, predicate, size)
 
     def behind(self, steps: Sequence[Step], limit: int) -> list[Fact]:
-        leaving = [step.entity_id for step in steps if step.outgoing]
+        links = self._schema.link_types
+        leaving = [s.entity_id for s in steps if s.outgoing and s.predicate_id not in links]
         if self._schema.is_lightrag:
             edges = self._lightrag_edges([step.entity_id for step in steps])
         else:
@@ -90,25 +92,20 @@ class NativeGraph:
             yield from self._rows.graph(relationships=batch).facts()
 
     def stats(self) -> GraphStats:
-        """Streams every fact, since a property can give none or several."""
-        relations, documents = tally(self.facts())
-        query = f"MATCH (near) WHERE {self._schema.is_entity('near')} RETURN count(*) AS size"
-        entities = sum(row["size"] for row in self._connection.stream(query))
-        return GraphStats(relations.total(), entities, relations, len(documents))
+        return count_facts(self._connection, self._schema)
 
-    def _matching(self, patterns: Sequence[str]) -> list[Entity]:
-        """Entities with a name that matches, those that match most patterns first."""
-        return self._entities(
-            f"MATCH (near) WHERE {self._schema.is_entity('near')} "
-            f"WITH near, {self._schema.all_names('near')} + coalesce(near.aliases, []) AS own "
-            "WITH near, toStringOrNull(own[0]) AS name, "
-            "size([p IN $patterns WHERE any(n IN own WHERE toStringOrNull(n) =~ p)]) AS hits "
-            f"WHERE hits > 0 WITH near ORDER BY hits DESC, size(name), name LIMIT {_CANDIDATES} "
-            f"{self._whole}",
-            patterns=[f"(?ius){pattern}" for pattern in patterns],
-        )
+    def _plan_queries(self) -> None:
+        """Walk one step from any node."""
+        if self._names.uses_indexes:
+            self.named([])
+        for entity in self._found(
+            f"MATCH (near) WHERE {self._schema.is_entity('near')} WITH near LIMIT 1", {}
+        ):
+            list(self.branches([entity.id]))
+            self.behind([Step(entity.id, "", outgoing) for outgoing in _ARROWS], 1)
 
-    def _entities(self, query: str, **parameters: Any) -> list[Entity]:
+    def _found(self, scan: str, parameters: Row) -> list[Entity]:
+        query = f"{scan} {self._whole}"
         nodes = [row["node"] for row in self._connection.read(query, **parameters)]
         ids = [self._rows.id_of(node) for node in nodes]
         return list(self._rows.graph(nodes).entities(ids).values())
@@ -118,10 +115,23 @@ class NativeGraph:
         return self._rows.graph(row["node"] for row in rows)
 
     def _first_behind(self, steps: Sequence[Step], limit: int) -> Iterator[Row]:
+        """The server sorts all of a hub's links to find the first, so those are kept.
+
+        They are dropped when `branches` finds that the hub has grown or shrunk.
+        """
+        yield from self._sorted([step for step in steps if step not in self._hub_sizes], limit)
+        for step in filter(self._hub_sizes.__contains__, steps):
+            links = self._hub_links.get(step, [])
+            if len(links) < min(limit, self._hub_sizes[step]):
+                links = self._hub_links[step] = list(self._sorted([step], limit))
+            yield from links[:limit]
+
+    def _sorted(self, steps: Sequence[Step], limit: int) -> Iterator[Row]:
         for outgoing, arrow in _ARROWS.items():
             rest = (
                 f"CALL {{ WITH near, row MATCH (near){arrow}(far) "
-                f"WHERE type(link) = row.type AND {self._schema.is_entity('far')} RETURN link, far "
+                f"WHERE {self._schema.predicate('link')} = row.type "
+                f"AND {self._schema.is_entity('far')} RETURN link, far "
                 f"ORDER BY {self._schema.name('far')}, elementId(link) LIMIT $limit }} {self._link}"
             )
             rows = [
