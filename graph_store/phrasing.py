@@ -3,6 +3,7 @@
 import re
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_PATH = re.compile(r"([a-z]+:)?[a-z]\w+(\.[a-z]\w+)+|(\.?/[a-z]\w+){2,}", re.ASCII)
 
 
 def phrase(subject: str, predicate: str, object: str) -> str:
@@ -19,7 +20,13 @@ def plain_words(predicate: str) -> str:
 
     >>> [plain_words(label) for label in ("birthPlace", "ACTED_IN", "IMDb rating")]
     ['birth place', 'acted in', 'IMDb rating']
+    >>> [plain_words(label) for label in ("people.ethnicity.languages_spoken", "address.city")]
+    ['languages spoken', 'address city']
     """
+    if _PATH.fullmatch(predicate):
+        parts = re.findall(r"\w+", predicate.rpartition(":")[2])
+        # Freebase writes domain.type.property, and only the last says how the two ends relate.
+        predicate = parts[-1] if len(parts) > 2 else "_".join(parts)
     if predicate.isidentifier() and not predicate.istitle():
         predicate = _CAMEL_HUMP.sub(" ", predicate).lower()
     return " ".join(predicate.replace("_", " ").split())
