@@ -5,9 +5,10 @@ python -m benchmarks.chains DATA --surnames
 
 A chain is a random walk along relations that have at most three values, so that its question has
 few answers. It is found when a whole path along its relations is among the facts. Each is asked in
-three wordings. With `--surnames`, a chain of one hop is asked by a surname in lower case, where no
-one else with that word in their name has that relation. Start entities are split in two by a hash
-of their names: only the half that was set aside is counted, or with `--tuning` only the other.
+three wordings. Short paths can supply its facts by luck, so it is also counted whether it was
+ranked as one path. With `--surnames`, a chain of one hop is asked by a surname in lower case, where
+no one else with that word in their name has that relation. Start entities are split in two by a
+hash of their names: only the half that was set aside is counted, or with `--tuning` only the other.
 """
 
 import argparse
@@ -133,14 +134,19 @@ def main() -> None:
         asked = by_surname(values, chain) if options.surnames else chain.wordings()
         for wording, question in asked.items():
             started = time.perf_counter()
-            found[wording].append(chain.is_among(retriever.retrieve(question).facts))
+            retrieval = retriever.retrieve(question)
             seconds.append(time.perf_counter() - started)
-            if options.tuning and not found[wording][-1]:
+            paths = ([retrieval.facts[at] for at in path.facts] for path in retrieval.paths)
+            found[wording].append(
+                (chain.is_among(retrieval.facts), any(map(chain.is_among, paths)))
+            )
+            if options.tuning and not all(found[wording][-1]):
                 print(f"  missed: {question}")
         if any(len(results) == options.count for results in found.values()):
             break
     for wording, results in found.items():
-        print(f"{wording}: found {sum(results)}/{len(results)}")
+        among, whole = map(sum, zip(*results, strict=True))
+        print(f"{wording}: found {among}/{len(results)}, as one path {whole}")
     print(f"seconds: median {statistics.median(seconds):.3f}, slowest {max(seconds):.3f}")
 
 

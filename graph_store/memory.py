@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.name_index import NameIndex
-from graph_store.store import Branch, GraphStats, Step
+from graph_store.store import Branch, GraphStats, Step, digest_of
 
 
 class Triple(NamedTuple):
@@ -71,6 +71,7 @@ class MemoryStore:
             aliases = ((e.id, alias) for e in self._entities.values() for alias in e.aliases)
             self._names = NameIndex(chain(self._labels.items(), aliases))
         self._exits = lru_cache(maxsize=_CACHED_ENTITIES)(self._list_exits)
+        self._revision: str | None = None
         self.name = name
         self.notices = tuple(notices)
 
@@ -130,6 +131,10 @@ class MemoryStore:
             len(self._documents - {None}),
         )
 
+    def revision(self) -> str:
+        self._revision = self._revision or digest_of(self.facts())
+        return self._revision
+
     def close(self) -> None:
         """There is nothing to release."""
 
@@ -155,7 +160,8 @@ class MemoryStore:
         else:
             self._leaves[key] = fact
             self._counts[fact.predicate_id] += 1
-            for entity_id in named:
+            # A passage that names nothing is reached from its document, by text search.
+            for entity_id in named or [fact.subject_id]:
                 self._leaves_at[entity_id].append(key)
 
     def _link(self, subject: str, relation: str, far: str, key: _Key, record: _Record) -> None:

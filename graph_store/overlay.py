@@ -19,30 +19,31 @@ class Overlay:
     def __init__(
         self, base: Store, removed: Collection[str] = (), added: Sequence[Fact] = ()
     ) -> None:
-        self._base = base
+        self.base = base
+        self.added = tuple(added)
         self._added = MemoryStore(added)
         self._added_ids = sorted({i for fact in added for i in fact.nodes})
         self._hidden = frozenset(removed) | {fact.id for fact in added}
 
     @property
     def name(self) -> str:
-        return self._base.name
+        return self.base.name
 
     @property
     def notices(self) -> Sequence[str]:
-        return self._base.notices
+        return self.base.notices
 
     def find(self, names: Sequence[str]) -> dict[str, list[Entity]]:
-        found = dict(self._base.find(names))
+        found = dict(self.base.find(names))
         for name, entities in self._added.find(names).items():
             both = _each_once([*found.get(name, ()), *self._as_in_base(entities)])
             found[name] = sorted(both, key=lambda entity: (entity.label, entity.id))
         return found
 
     def search(self, text: str, limit: int) -> list[Entity]:
-        found = self._base.search(text, limit)
+        found = self.base.search(text, limit)
         new = self._added.search(text, limit)
-        known = self._base.entities([entity.id for entity in new]) if new else {}
+        known = self.base.entities([entity.id for entity in new]) if new else {}
         if len(known) == len(new):
             return found
         # Two stores' scores do not compare, so rank what both found afresh.
@@ -50,13 +51,13 @@ class Overlay:
         return _each_once(MemoryStore((), both).search(text, limit) + found)[:limit]
 
     def entities(self, ids: Sequence[str]) -> dict[str, Entity]:
-        return self._added.entities(ids) | self._base.entities(ids)
+        return self._added.entities(ids) | self.base.entities(ids)
 
     def branches(self, ids: Sequence[str]) -> dict[str, list[Branch]]:
         """A size counts out the hidden facts among a step's first thousand."""
-        base, added = self._base.branches(ids), self._added.branches(ids)
+        base, added = self.base.branches(ids), self._added.branches(ids)
         steps = [branch.step for branches in base.values() for branch in branches]
-        behind = self._base.follow(steps, _COUNTED + len(self._hidden)) if self._hidden else {}
+        behind = self.base.follow(steps, _COUNTED + len(self._hidden)) if self._hidden else {}
         found = {}
         for entity_id in ids:
             merged: dict[Step, Branch] = {}
@@ -70,7 +71,7 @@ class Overlay:
         return found
 
     def follow(self, steps: Sequence[Step], limit: int) -> dict[Step, list[Fact]]:
-        base = self._base.follow(steps, limit + len(self._hidden))
+        base = self.base.follow(steps, limit + len(self._hidden))
         found = {}
         for step, added in self._added.follow(steps, limit).items():
             facts = [fact for fact in base.get(step, ()) if fact.id not in self._hidden]
@@ -80,14 +81,14 @@ class Overlay:
         return found
 
     def facts(self) -> Iterator[Fact]:
-        kept = (fact for fact in self._base.facts() if fact.id not in self._hidden)
+        kept = (fact for fact in self.base.facts() if fact.id not in self._hidden)
         return chain(kept, self._added.facts())
 
     def stats(self) -> GraphStats:
         """Reads every fact, since only the ids of the removed ones are known."""
         relations, documents = tally(self.facts())
-        new = self._added.entities(self._added_ids).keys() - self._base.entities(self._added_ids)
-        entities = self._base.stats().entities + len(new)
+        new = self._added.entities(self._added_ids).keys() - self.base.entities(self._added_ids)
+        entities = self.base.stats().entities + len(new)
         return GraphStats(
             relations.total(), entities, dict(sorted(relations.items())), len(documents)
         )
@@ -96,7 +97,7 @@ class Overlay:
         """The base belongs to whoever opened it, and stays open."""
 
     def _as_in_base(self, entities: list[Entity]) -> list[Entity]:
-        known = self._base.entities([entity.id for entity in entities])
+        known = self.base.entities([entity.id for entity in entities])
         return [known.get(entity.id, entity) for entity in entities]
 
 

@@ -4,6 +4,7 @@ Every method takes a batch, so that a remote store answers in one round trip, an
 results in an order fixed by labels, so that the same graph gives the same explanation anywhere.
 """
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -48,6 +49,13 @@ def tally(facts: Iterable[Fact]) -> tuple[Counter[str], set[str]]:
     return relations, documents
 
 
+def digest_of(facts: Iterable[Fact]) -> str:
+    """A digest of the facts and their texts, in whatever order they come."""
+    texts = (f"{fact.id}{fact.text}".encode(errors="replace") for fact in facts)
+    total = sum(int.from_bytes(hashlib.blake2b(text, digest_size=16).digest()) for text in texts)
+    return f"{total:x}"
+
+
 @runtime_checkable
 class Store(Protocol):
     """A graph that can be searched and walked, and is never written."""
@@ -76,10 +84,34 @@ class Store(Protocol):
         """Each step's first `limit` facts, with sources, ordered by the far end's label."""
 
     def facts(self) -> Iterator[Fact]:
-        """Every fact, for export. Explaining never calls this."""
+        """Every fact, for export. Explaining calls this only to index an `Indexable` store."""
 
     def stats(self) -> GraphStats:
         """Counts over the whole graph."""
 
     def close(self) -> None:
         """Release any connection."""
+
+
+def facts_around(store: Store, ids: Sequence[str], limit: int) -> list[Fact]:
+    """The first `limit` facts of each step from these entities, in two calls."""
+    branches = store.branches(ids) if ids else {}
+    steps = [branch.step for ways in branches.values() for branch in ways]
+    found = store.follow(steps, limit) if steps else {}
+    return list({fact.id: fact for facts in found.values() for fact in facts}.values())
+
+
+@runtime_checkable
+class Indexable(Protocol):
+    """A store whose facts may be read whole, to build an index of their text."""
+
+    def revision(self) -> str | None:
+        """What changes when the facts do. None if they are too many to read."""
+
+
+@runtime_checkable
+class SelfIndexed(Protocol):
+    """A store that may have indexes of its own text."""
+
+    def search_text(self, text: str, vector: Sequence[float], limit: int) -> list[Entity]:
+        """Entities that its indexes find near `text` or its embedding, best first."""

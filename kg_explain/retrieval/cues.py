@@ -67,10 +67,10 @@ def _introduces_name(tokens: Sequence[Token], named: Collection[int], at: int) -
 
 def _distances(tokens: Sequence[Token], named: Collection[int]) -> list[float]:
     """Words from the nearest name. A possessive binds first: "the job of X's wife's son"."""
-    distances = [float(min(abs(at - name) for name in named)) for at in range(len(tokens))]
+    distances = [float(min((abs(at - n) for n in named), default=0)) for at in range(len(tokens))]
     for at, token in enumerate(tokens):
         if token.folded in _TELLING_QUESTION_WORDS:
             distances[at] = len(tokens)
-        elif at > min(named) and tokens[at - 1].folded == "s":
+        elif at > min(named, default=0) and tokens[at - 1].folded == "s":
             distances[at] /= len(tokens)
     return distances

@@ -5,8 +5,9 @@ from difflib import SequenceMatcher
 from string import ascii_lowercase
 
 from graph_store.facts import Entity
-from graph_store.names import fold
-from graph_store.store import Store
+from graph_store.names import fold, spelling
+from graph_store.store import Store, facts_around
+from kg_explain.retrieval.context import by_context
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.linking import (
     Certainty,
@@ -17,14 +18,13 @@ from kg_explain.retrieval.linking import (
     most_certain,
     without_overlaps,
 )
-from kg_explain.retrieval.words import FUNCTION_WORDS, Token, joined
+from kg_explain.retrieval.words import FUNCTION_WORDS, Token, joined, signed_words, written
 
-_SEARCH_HITS = 30
+_SEARCH_HITS = 40
 _MOST_SEARCHES = 3
 _SHORTEST_TYPO, _LONGEST_TYPO = 5, 24
 _SAME_SPELLING = 0.84
-_SAME_MEANING = 0.6
-_MOST_GUESSES = 3
+_FACTS_READ = 12
 
 
 def link_question(
@@ -32,13 +32,13 @@ def link_question(
 ) -> list[Mention]:
     """The question's names: exact matches, and guesses where those leave a name unexplained."""
     exact = find_mentions(store, question, tokens)
-    named = {at for m in exact if m.certainty == Certainty.NAME for at in m.words}
-    runs = [run for run in _name_runs(question, tokens) if not named.issuperset(run)]
+    named = _named_words(exact)
+    runs = [run for run in name_runs(question, tokens) if not named.issuperset(run)]
     if named:
         # A capital on the first word alone is only grammar.
         runs = [run for run in runs if run != range(1)]
         if not runs:
-            return most_certain(exact)
+            return by_context(store, encoder, tokens, most_certain(exact))
     runs = runs[:_MOST_SEARCHES]
     texts = [joined(tokens[run.start : run.stop]) for run in runs]
     rest = " ".join(t.folded for at, t in enumerate(tokens) if t.is_content and at not in named)
@@ -51,15 +51,31 @@ def link_question(
     hits |= _one_typo_away(store, tokens, named, runs)
     candidates = sorted(hits.values(), key=lambda entity: (entity.label, entity.id))
     found = without_overlaps([*exact, *_by_spelling(question, tokens, candidates)])
-    covered = {at for m in found if m.certainty == Certainty.NAME for at in m.words}
-    unexplained = [run for run in runs if not covered.issuperset(run)]
-    if not found and not runs:
-        unexplained = [range(at, at + 1) for at, token in enumerate(tokens) if token.is_content]
-    guesses = _by_meaning(encoder, question, tokens, unexplained, candidates)
-    return most_certain(without_overlaps([*found, *guesses]))
+    unexplained = [run for run in runs if not _named_words(found).issuperset(run)]
+    guesses = [
+        guess
+        for run in unexplained
+        if (guess := _by_part(question, tokens, run, candidates))
+        or (guess := _by_description(store, question, tokens, run, candidates))
+    ]
+    found = without_overlaps([*found, *guesses])
+    if _named_words(found):
+        found = most_certain(found)
+    elif not set().union(*runs) - {0}:
+        # With no capitals to go by, any word may be part of a name.
+        taken = {at for mention in found for at in mention.words}
+        words = [
+            range(at, at + 1) for at, t in enumerate(tokens) if t.is_content and at not in taken
+        ]
+        found += [guess for run in words if (guess := _by_part(question, tokens, run, candidates))]
+    return by_context(store, encoder, tokens, found)
 
 
-def _name_runs(text: str, tokens: Sequence[Token]) -> list[range]:
+def _named_words(mentions: Sequence[Mention]) -> set[int]:
+    return {at for m in mentions if m.certainty == Certainty.NAME for at in m.words}
+
+
+def name_runs(text: str, tokens: Sequence[Token]) -> list[range]:
     """Stretches of words that are capitalised or joined by underscores."""
     runs: list[range] = []
     for at, token in enumerate(tokens):
@@ -105,9 +121,10 @@ def _by_spelling(text: str, tokens: Sequence[Token], candidates: list[Entity]) -
     """For each stretch of words, the candidate that is spelled most nearly like it."""
     scored = []
     for entity in candidates:
-        for name in {fold(name) for name in (entity.label, *entity.aliases)}:
-            likeness, first, last = _nearest_stretch(tokens, name)
-            if _SAME_SPELLING <= likeness < 1:
+        for name in (entity.label, *entity.aliases):
+            likeness, first, last = _nearest_stretch(tokens, fold(name))
+            signs = signed_words(written(text, tokens[first : last + 1]))
+            if _SAME_SPELLING <= likeness < 1 and signs == signed_words(name):
                 certainty = certainty_of(text, tokens, first, last)
                 scored.append((likeness, Mention(first, last, (entity,), certainty, exact=False)))
     kept: list[Mention] = []
@@ -131,32 +148,44 @@ def _nearest_stretch(tokens: Sequence[Token], name: str) -> tuple[float, int, in
     return best
 
 
-def _by_meaning(
-    encoder: Encoder,
-    text: str,
-    tokens: Sequence[Token],
-    runs: Sequence[range],
-    candidates: list[Entity],
-) -> Iterator[Mention]:
-    """For each run, the candidates that hold all its words, or whose words it holds, by cosine."""
-    for run in runs:
-        words = {tokens[at].folded for at in run if tokens[at].is_content}
-        holders = [entity for entity in candidates if _is_part_or_whole(words, entity)]
-        certainty = certainty_of(text, tokens, run[0], run[-1])
-        if not holders or certainty < Certainty.PLAIN:
-            continue
-        written = joined(tokens[run.start : run.stop])
-        vectors = encoder.embed_passages([written, *(fold(entity.label) for entity in holders)])
-        cosines = [round(float(cosine), 4) for cosine in vectors[1:] @ vectors[0]]
-        ranked = sorted(zip(cosines, holders, strict=True), key=lambda pair: -pair[0])
-        entities = tuple(entity for cosine, entity in ranked if cosine >= _SAME_MEANING)
-        if entities:
-            yield Mention(run[0], run[-1], entities[:_MOST_GUESSES], certainty, exact=False)
+def _by_part(
+    text: str, tokens: Sequence[Token], run: range, candidates: list[Entity]
+) -> Mention | None:
+    """The candidates that hold all the words of the run, or whose words it holds."""
+    words = _words_of(written(text, tokens[run.start : run.stop]))
+    holders = tuple(
+        entity
+        for entity in candidates
+        if any(
+            words <= own or (len(own) > 1 and own <= words)
+            for own in map(_words_of, (entity.label, *entity.aliases))
+        )
+    )
+    certainty = certainty_of(text, tokens, run[0], run[-1])
+    if not words or not holders or certainty < Certainty.PLAIN:
+        return None
+    return Mention(run[0], run[-1], holders, certainty, exact=False)
 
 
-def _is_part_or_whole(words: set[str], entity: Entity) -> bool:
-    for name in (entity.label, *entity.aliases):
-        own = set(fold(name).split()) - FUNCTION_WORDS
-        if words <= own or (len(own) > 1 and own <= words):
-            return True
-    return False
+def _by_description(
+    store: Store, text: str, tokens: Sequence[Token], run: range, candidates: list[Entity]
+) -> Mention | None:
+    """The candidates with the run's last word in their name, and its others in their facts.
+
+    "Officer Berg" is the Berg of whom the graph says that she is an officer.
+    """
+    words = _words_of(written(text, tokens[run.start : run.stop]))
+    last = tokens[run[-1]].folded
+    holders = [entity for entity in candidates if last in _words_of(entity.label) & words]
+    if len(words) < 2 or not holders:
+        return None
+    said = {entity.id: _words_of(f"{entity.label} {entity.kind or ''}") for entity in holders}
+    for fact in facts_around(store, list(said), _FACTS_READ):
+        if fact.subject_id in said:
+            said[fact.subject_id] |= _words_of(fact.text)
+    described = tuple(entity for entity in holders if words <= said[entity.id])
+    return Mention(run[0], run[-1], described, Certainty.NAME, exact=False) if described else None
+
+
+def _words_of(name: str) -> set[str]:
+    return set(spelling(name.upper()).split()) - FUNCTION_WORDS

@@ -5,13 +5,13 @@ graded by how the text writes it, and the doubtful ones count only when there is
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from graph_store.facts import Entity
 from graph_store.names import fold
 from graph_store.store import Store
-from kg_explain.retrieval.words import DETERMINERS, Token, joined, tokenize
+from kg_explain.retrieval.words import DETERMINERS, Token, joined, signed_words, tokenize, written
 
 _LONGEST_NAME = 16
 _OPENING_QUOTES, _CLOSING_QUOTES = tuple("\"'“‘«[`"), tuple("\"'”’»]`")
@@ -49,7 +49,7 @@ class Mention:
 def named_entities(store: Store, text: str) -> list[Entity]:
     """The entities that `text` names, in the order that it names them. No model is used."""
     tokens = tokenize(text)
-    mentions = find_mentions(store, text, tokens)
+    mentions = [m for m in find_mentions(store, text, tokens) if may_be_name(m, tokens)]
     surest = most_certain(mentions)
     found = {
         entity.id: entity
@@ -70,14 +70,15 @@ def find_mentions(store: Store, text: str, tokens: Sequence[Token]) -> list[Ment
         for last in range(first, min(first + _LONGEST_NAME, len(tokens)))
     }
     known = store.find(sorted(set(spans.values()))) if spans else {}
-    matches = [
-        Mention(first, last, tuple(known[name]), certainty_of(text, tokens, first, last))
-        for (first, last), name in spans.items()
-        if known.get(name)
-    ]
-    return without_overlaps(
-        _closest_first(match, tokens) for match in matches if _may_be_name(match, tokens)
-    )
+    matches = []
+    for (first, last), name in spans.items():
+        if entities := known.get(name):
+            signs = signed_words(written(text, tokens[first : last + 1]))
+            same = tuple(entity for entity in entities if _has_signs(entity, name, signs))
+            match = Mention(first, last, same, certainty_of(text, tokens, first, last))
+            if same and (may_be_name(match, tokens) or name.isdigit()):
+                matches.append(_closest_first(match, tokens))
+    return without_overlaps(matches)
 
 
 def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
@@ -105,7 +106,8 @@ def certainty_of(text: str, tokens: Sequence[Token], first: int, last: int) -> C
     content = sum(token.is_content for token in tokens[first : last + 1])
     quoted = text.endswith(_OPENING_QUOTES, 0, start) and text.startswith(_CLOSING_QUOTES, end)
     capitalised = any(is_capitalised(text, tokens, at) for at in range(first, last + 1))
-    if quoted or capitalised or content > 1 or "_" in text[start:end]:
+    signed = signed_words(written(text, tokens[first : last + 1]))
+    if quoted or capitalised or signed or content > 1 or "_" in text[start:end]:
         return Certainty.NAME
     if not content or (end - start < 3 and text[start:end].isascii()):
         return Certainty.FUNCTION_WORDS
@@ -126,11 +128,18 @@ def is_capitalised(text: str, tokens: Sequence[Token], at: int) -> bool:
     return token.is_content or not opens
 
 
-def _may_be_name(mention: Mention, tokens: Sequence[Token]) -> bool:
+def may_be_name(mention: Mention, tokens: Sequence[Token]) -> bool:
+    """Whether the match can count with no word from the rest of the text, as "99" cannot."""
     return (
         mention.certainty > Certainty.FUNCTION_WORDS
         or len(mention.words) >= min(3, len(tokens))  # The whole text, or too long for chance.
     )
+
+
+def _has_signs(entity: Entity, folded: str, signs: set[str]) -> bool:
+    """Stores index folded names, under which C, C# and C++ are one."""
+    names = [name for name in (entity.label, *entity.aliases) if fold(name) == folded]
+    return any(signed_words(name) == signs for name in names)
 
 
 def _closest_first(mention: Mention, tokens: Sequence[Token]) -> Mention:
@@ -140,12 +149,12 @@ def _closest_first(mention: Mention, tokens: Sequence[Token]) -> Mention:
         mention.entities,
         key=lambda e: (not _is_spelled(e, tokens, mention), fold(e.label) != name, e.label, e.id),
     )
-    return Mention(mention.first, mention.last, tuple(entities), mention.certainty)
+    return replace(mention, entities=tuple(entities))
 
 
 def _is_spelled(entity: Entity, tokens: Sequence[Token], mention: Mention) -> bool:
-    written = [tokens[at].text for at in mention.words]
+    words = [tokens[at].text for at in mention.words]
     return any(
-        [token.text for token in tokenize(name)] == written
+        [token.text for token in tokenize(name)] == words
         for name in (entity.label, *entity.aliases)
     )

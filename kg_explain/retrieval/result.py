@@ -8,6 +8,8 @@ from graph_store.facts import Entity, Fact
 
 Order = Literal["score", "rank", "none"]
 """What the retriever tells us: a score for each fact, only their order, or nothing."""
+Cut = Literal["hops", "names", "namesakes", "hubs", "relations", "search"]
+"""A limit that kept the retriever from looking further."""
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,7 @@ class Retrieval:
     notes: tuple[str, ...] = ()
     terms: Mapping[str, tuple[Term, ...]] = field(default_factory=dict, compare=False, repr=False)
     """By fact id, the cosines that its relevance adds up, apart from the costs of its hops."""
+    cuts: frozenset[Cut] = frozenset()
+    """Each has a note. Where there is any, the graph may hold facts that were not reached."""
+    weak: bool = False
+    """Whether nothing that was found resembles what the question asks for. A note says so."""

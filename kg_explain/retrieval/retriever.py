@@ -1,68 +1,87 @@
-"""The built-in retriever: link the question's names, walk from them, and rank the paths."""
+"""The built-in retriever: walk from the question's names, and search where they are not enough."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graph_store.errors import InputError
-from graph_store.facts import Fact
-from graph_store.names import fold
+from graph_store.facts import Entity, Fact
 from graph_store.phrasing import plain_words
 from graph_store.store import Store
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.attribution import attribute_terms
+from kg_explain.retrieval.context import MOST_NAMESAKES
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.guessing import link_question
 from kg_explain.retrieval.linking import Certainty, Mention
+from kg_explain.retrieval.notes import MOST_NAMES, Note, on_names, on_walk
+from kg_explain.retrieval.ranking import Path, path_of, ranked
 from kg_explain.retrieval.result import Retrieval, ScoredPath, Term
 from kg_explain.retrieval.scoring import RelationScorer
-from kg_explain.retrieval.selection import Candidate, select
+from kg_explain.retrieval.search import Search
+from kg_explain.retrieval.selection import Candidate
+from kg_explain.retrieval.text_index import Progress
 from kg_explain.retrieval.walk import Route, walk
-from kg_explain.retrieval.words import Token, tokenize
+from kg_explain.retrieval.words import Token, content_stems, tokenize
 
-_LONGEST_QUESTION = 200
-_MOST_NAMES = 6
-_MOST_NAMESAKES = 5
+_MOST_WORDS, _MOST_CHARACTERS = 200, 20_000
 _NAMESAKE_COST = 0.05
-_TEXT_WEIGHT = 0.4
-"""The weight of the mean cosine between the question and the text of a path's facts."""
-_SHORTLIST = 1.5
-"""How many facts are embedded for each place."""
-_ASKS_FOR_OTHERS = {"also", "else", "other", "same", "share", "shares", "similar"}
 _LOOSE_FIT, _CLOSE_FIT = 0.3, 0.45
+_MAY_LACK = "so the graph may not hold the answer."
 
 
 class GraphRetriever:
-    """Finds the `top_k` facts for a question. It keeps nothing between questions."""
+    """Finds the `top_k` facts for a question, on paths of at most `hops` facts.
 
-    def __init__(self, store: Store, encoder: Encoder, top_k: int = 20) -> None:
+    `progress` is told each stage of building the text index, which happens on first need.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        encoder: Encoder,
+        top_k: int = 20,
+        *,
+        hops: int = 4,
+        progress: Progress | None = None,
+    ) -> None:
         if top_k < 1:
             raise InputError(f"Cannot retrieve {top_k} facts. Ask for at least 1.")
+        if hops < 1:
+            raise InputError(f"Cannot follow {hops} hops. Ask for at least 1.")
         self.store = store
         self.encoder = encoder
         self.top_k = top_k
+        self.hops = hops
+        self._progress = progress or (lambda stage: None)
 
     def retrieve(self, question: str) -> Retrieval:
-        """The facts of the best paths from the question's entities, path by path, best first."""
-        tokens = tokenize(question)
-        if len(tokens) > _LONGEST_QUESTION:
-            raise InputError(
-                f"The question has {len(tokens)} words. Shorten it to {_LONGEST_QUESTION}."
-            )
+        """The facts of the best paths, path by path, best first. There may be none."""
+        tokens = _words(question)
         linked = link_question(self.store, self.encoder, question, tokens)
-        if not linked:
-            raise self._no_match()
-        mentions = linked[:_MOST_NAMES]
+        mentions = linked[:MOST_NAMES]
+        if not mentions:
+            return self._searched(question, tokens, [], [], [])
         scorer = RelationScorer(self.encoder, tokens, {at for m in mentions for at in m.words})
-        routes = walk(self.store, scorer, _starts(mentions), question, self.top_k)
-        chosen = self._ranked(question, routes)
-        fit = self._fit(question, scorer, chosen)
+        walked = walk(self.store, scorer, _starts(mentions), question, self.top_k, self.hops)
+        chosen = ranked(self.encoder, question, walked.routes, self.top_k)
+        facts = list({fact.id: fact for c in chosen for fact in c.facts}.values())
+        fit = self._fit(question, scorer, facts)
         if all(fit < _fit_needed(mention) for mention in mentions):
-            raise self._no_match()
-        notes = _notes(question, tokens, linked, chosen)
-        if fit < _LOOSE_FIT:
-            notes += ("No relation near the question's entities resembles what it asks for.",)
-        return _assemble(chosen, scorer, mentions, notes, self.top_k)
+            return self._searched(question, tokens, [], [], [])
+        cuts = list(on_walk(walked, chosen, facts[: self.top_k], self.hops))
+        if not chosen or (any(map(has_own_text, facts)) and not _is_complete(scorer, chosen[0])):
+            # The search reads every fact, so hubs and unread relations hide nothing from it.
+            return self._searched(
+                question, tokens, linked, chosen, [n for n in cuts if n.cut == "hops"]
+            )
+        seeds = {candidate.route.seed.id for candidate in chosen}
+        notes = [*on_names(question, tokens, linked, seeds), *cuts]
+        if weak := fit < _LOOSE_FIT:
+            unlike = "No relation near the question's entities resembles what it asks for"
+            notes.append(Note(f"{unlike}, {_MAY_LACK}"))
+        paths = [path_of(candidate, scorer) for candidate in chosen]
+        return self._assemble(paths, _among(mentions, seeds), notes, weak)
 
     def attribute(self, question: str, retrieval: Retrieval) -> Attribution:
         """Integrated Gradients on the scores that `retrieve` gave the facts' best paths.
@@ -72,30 +91,34 @@ class GraphRetriever:
         scored = [retrieval.terms.get(fact.id, ()) for fact in retrieval.facts]
         return attribute_terms(self.encoder, question, retrieval.facts, scored)
 
-    def _ranked(self, question: str, routes: Sequence[Route]) -> list[Candidate]:
-        """Shortlist by relations alone, then read the shortlist's text and choose again."""
-        rough = [[Candidate(r.score + t.bonus, t.facts, r) for t in r.trails] for r in routes]
-        if _ASKS_FOR_OTHERS.isdisjoint(fold(question).split()):
-            # Other films of the same year would only pad the prompt.
-            for rank, route in enumerate(routes):
-                if route.through_hub and (rank or route.turns_back):
-                    del rough[rank][1:]
-        shortlist = select(rough, int(_SHORTLIST * self.top_k) + 3)
-        texts = sorted({fact.text for candidate in shortlist for fact in candidate.facts})
-        cosines = self.encoder.embed_passages(texts) @ self.encoder.embed_queries([question])[0]
-        cosine = dict(zip(texts, cosines.tolist(), strict=True))
-        groups: dict[int, list[Candidate]] = {id(route): [] for route in routes}
-        for rough_score, facts, route in shortlist:
-            fit = sum(cosine[fact.text] for fact in facts) / len(facts)
-            score = round(rough_score + _TEXT_WEIGHT * fit, 4)
-            groups[id(route)].append(Candidate(score, facts, route))
-        chosen = select([_best_first(group) for group in groups.values()], self.top_k)
-        # Where no path fits whole, the start of the best one is still better than nothing.
-        return _best_first(chosen) or _best_first(c for g in groups.values() for c in g)[:1]
+    def _searched(
+        self,
+        question: str,
+        tokens: Sequence[Token],
+        linked: Sequence[Mention],
+        chosen: Sequence[Candidate],
+        notes: Sequence[Note],
+    ) -> Retrieval:
+        """Search the facts' text, keeping the best of what the names led to."""
+        search = Search(self.store, self.encoder, question, tokens, self.top_k)
+        walked = [candidate.facts for candidate in chosen]
+        search.gather((fact for path in walked for fact in path), self._progress)
+        doubt = search.doubt()
+        if doubt is None or chosen:
+            paths = search.paths(walked, self.hops)
+        else:
+            paths = [] if search.unknown_names() else search.overview()
+        nodes = {i: label for p in paths for fact in p.facts for i, label in fact.nodes.items()}
+        entities = _among(linked, set(nodes)) or _alluded_to(question, paths)
+        notes = [*on_names(question, tokens, linked, set(nodes)), *notes, *search.notes]
+        if doubt:
+            notes.append(Note(f"{doubt}, {_MAY_LACK}"))
+        elif not linked:
+            notes.append(Note("The question names no entity, so facts were found by their text."))
+        return self._assemble(paths, entities, notes, weak=doubt is not None)
 
-    def _fit(self, question: str, scorer: RelationScorer, chosen: Sequence[Candidate]) -> float:
+    def _fit(self, question: str, scorer: RelationScorer, facts: Sequence[Fact]) -> float:
         """How far the facts bear on the words around the names: the best cosine between them."""
-        facts = [fact for candidate in chosen for fact in candidate.facts]
         cues = [cue.text for cue in scorer.cues]
         if not cues or not facts:
             return 1.0
@@ -106,15 +129,47 @@ class GraphRetriever:
             fit = max(fit, (self.encoder.embed_passages(prose) @ asked).max())
         return float(fit)
 
-    def _no_match(self) -> InputError:
-        return InputError(
-            f"The question names nothing in {self.store.name}. "
-            "Name one of its entities, spelled as the graph spells it."
+    def _assemble(
+        self, paths: Sequence[Path], entities: Iterable[Entity], notes: Sequence[Note], weak: bool
+    ) -> Retrieval:
+        places: dict[str, int] = {}
+        facts: list[Fact] = []
+        scored: list[ScoredPath] = []
+        terms: dict[str, tuple[Term, ...]] = {}
+        for path in paths:
+            kept = path.facts[: self.top_k]
+            for fact in kept:
+                if fact.id not in places:
+                    places[fact.id] = len(facts)
+                    facts.append(replace(fact, relevance=path.score))
+                    terms[fact.id] = path.terms
+            scored.append(ScoredPath(tuple(places[fact.id] for fact in kept), path.score))
+        return Retrieval(
+            tuple(facts),
+            tuple(entities),
+            tuple(scored),
+            notes=tuple(dict.fromkeys(note.text for note in notes)),
+            terms=terms,
+            cuts=frozenset(note.cut for note in notes if note.cut),
+            weak=weak,
         )
 
 
-def _best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: candidate.order)
+def _words(question: str) -> list[Token]:
+    if len(question) > _MOST_CHARACTERS:
+        raise InputError(
+            f"The question has {len(question):,} characters. Shorten it to {_MOST_WORDS} words."
+        )
+    tokens = tokenize(question)
+    if len(tokens) > _MOST_WORDS:
+        raise InputError(f"The question has {len(tokens)} words. Shorten it to {_MOST_WORDS}.")
+    return tokens
+
+
+def _is_complete(scorer: RelationScorer, best: Candidate) -> bool:
+    """Whether the relations of the best path account for all that the question asks."""
+    hops = best.route.hops
+    return scorer.claims_last(hops) and not scorer.leaves_words(hops)
 
 
 def _fit_needed(mention: Mention) -> float:
@@ -130,7 +185,7 @@ def _starts(mentions: Sequence[Mention]) -> list[Route]:
     for index, mention in enumerate(mentions):
         # Doubtful names compete for one share of the facts; sure ones get a share each.
         share = index if mention.certainty == Certainty.NAME else 0
-        for entity in mention.entities[:_MOST_NAMESAKES]:
+        for entity in mention.entities[:MOST_NAMESAKES]:
             # People drop capitals as they type, so a match in lower case proves nothing.
             closest = mention.entities[0].label
             cost = 0 if entity.label == closest or closest.islower() else _NAMESAKE_COST
@@ -138,47 +193,13 @@ def _starts(mentions: Sequence[Mention]) -> list[Route]:
     return list(starts.values())
 
 
-def _notes(
-    question: str, tokens: Sequence[Token], linked: Sequence[Mention], chosen: Sequence[Candidate]
-) -> tuple[str, ...]:
-    notes = []
-    seeds = {candidate.route.seed.id for candidate in chosen}
-    for mention in linked[:_MOST_NAMES]:
-        labels = " or ".join(f'"{e.label}"' for e in mention.entities if e.id in seeds)
-        if labels and not mention.exact:
-            written = question[tokens[mention.first].start : tokens[mention.last].end]
-            notes.append(f'No entity is named "{written}", so it was taken to mean {labels}.')
-    if len(linked) > _MOST_NAMES:
-        notes.append(f"Only the first {_MOST_NAMES} of {len(linked)} names were followed.")
-    return tuple(notes)
+def _among(mentions: Sequence[Mention], ids: set[str]) -> list[Entity]:
+    named = {entity.id: entity for mention in mentions for entity in mention.entities}
+    return [entity for entity in named.values() if entity.id in ids]
 
 
-def _assemble(
-    chosen: Sequence[Candidate],
-    scorer: RelationScorer,
-    mentions: Sequence[Mention],
-    notes: tuple[str, ...],
-    room: int,
-) -> Retrieval:
-    places: dict[str, int] = {}
-    facts: list[Fact] = []
-    paths: list[ScoredPath] = []
-    terms: dict[str, tuple[Term, ...]] = {}
-    for candidate in chosen:
-        kept = candidate.facts[:room]
-        new = [fact for fact in kept if fact.id not in places]
-        for fact in new:
-            places[fact.id] = len(facts)
-            facts.append(replace(fact, relevance=candidate.score))
-            terms[fact.id] = _terms(candidate, scorer)
-        paths.append(ScoredPath(tuple(places[f.id] for f in kept), candidate.score))
-    seeds = {candidate.route.seed.id for candidate in chosen}
-    named = [entity for mention in mentions for entity in mention.entities]
-    entities = {entity.id: entity for entity in named if entity.id in seeds or not seeds}
-    return Retrieval(tuple(facts), tuple(entities.values()), tuple(paths), notes=notes, terms=terms)
-
-
-def _terms(candidate: Candidate, scorer: RelationScorer) -> tuple[Term, ...]:
-    weight = _TEXT_WEIGHT / len(candidate.facts)
-    texts = [Term(weight, None, fact.id, fact.text) for fact in candidate.facts]
-    return (*texts, *scorer.terms(candidate.route.hops, candidate.facts))
+def _alluded_to(question: str, paths: Sequence[Path]) -> list[Entity]:
+    """The best fact's entities that share a word with the question. Others may be its answer."""
+    nodes = paths[0].facts[0].nodes if paths else {}
+    stems = content_stems(question)
+    return [Entity(i, label) for i, label in nodes.items() if stems & content_stems(label)]

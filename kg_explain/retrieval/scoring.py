@@ -71,7 +71,7 @@ class RelationScorer:
         whole = self._unbroken(known)
         for predicate, (gist, *row) in zip(known, contrasts, strict=True):
             pairs = zip(row, self.cues, strict=True)
-            fits = [(fit + _bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
+            fits = [(fit + stem_bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
             alone = {cue.words[0]: fit for fit, cue in fits if len(cue.words) == 1}
             # A phrase counts only if it fits better than any word in it.
             fits = [(f, cue) for f, cue in fits if all(f >= alone.get(at, f) for at in cue.words)]
@@ -82,6 +82,15 @@ class RelationScorer:
     def score(self, hops: tuple[Hop, ...]) -> float:
         """The score of the chain's best reading."""
         return self._read(hops)[0].score
+
+    def claims_last(self, hops: tuple[Hop, ...]) -> bool:
+        """Whether some words of the question call for the chain's last hop."""
+        return self._read(hops)[0].cues[-1] is not None
+
+    def leaves_words(self, hops: tuple[Hop, ...]) -> bool:
+        """Whether the question has words that no hop of the chain claims."""
+        claimed = self._read(hops)[0].claimed
+        return any(claimed.isdisjoint(cue.words) for cue in self.cues)
 
     def terms(self, hops: tuple[Hop, ...], facts: Sequence[Fact]) -> list[Term]:
         """The cosines that `score` adds up, for a path along `hops`."""
@@ -124,7 +133,7 @@ class RelationScorer:
                 yield Reading(score + gain, (*reading.cues, cue), reading.claimed.union(cue.words))
 
 
-def _bonus(predicate: str, cue: Cue) -> float:
+def stem_bonus(predicate: str, cue: Cue) -> float:
     """Encoders miss that "screenwriter" and "written" share a stem."""
     stems = [word[:4] for word in fold(plain_words(predicate)).split() if len(word) > 3]
     text = fold(cue.text)

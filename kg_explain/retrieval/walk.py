@@ -6,8 +6,8 @@ it, and only a bounded sample of them is ever fetched.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from graph_store.facts import Entity, Fact
@@ -16,7 +16,10 @@ from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.scoring import Hop, RelationScorer
 from kg_explain.retrieval.words import content_stems
 
-MAX_HOPS = 3
+_USUAL_HOPS = 3
+"""So many are always tried, since a hop can go unsaid. Each further one must be asked for."""
+_WITHIN_REACH = 0.5
+"""How far behind the best route another may be, and still overtake it with one more hop."""
 _BEAM = 14
 _TRAILS_PER_ROUTE = 24
 _FIRST_HOP_LIMIT = 200
@@ -67,20 +70,53 @@ class Route:
         return -round(self.score, 4), len(self.hops), self.seed.label, labels
 
 
+@dataclass
+class Walk:
+    """The routes that were found, best first, and what lay beyond the limits."""
+
+    routes: list[Route] = field(default_factory=list)
+    sizes: dict[Step, int] = field(default_factory=dict)
+    """The number of facts behind each step that was seen."""
+    next_hop: Hop | None = None
+    """One past the most allowed, with which a route would fit better than any that was found."""
+    unread_relations: int = 0
+
+
 def walk(
-    store: Store, scorer: RelationScorer, starts: Sequence[Route], question: str, top_k: int
-) -> list[Route]:
-    """The most promising routes of each length, with their trails."""
+    store: Store,
+    scorer: RelationScorer,
+    starts: Sequence[Route],
+    question: str,
+    top_k: int,
+    hops: int,
+) -> Walk:
+    """The most promising routes of each length up to `hops`, with their trails."""
     stems = content_stems(question)
     width = max(_BEAM, _BEAM * top_k // 20)
     kept = max(_TRAILS_PER_ROUTE, top_k)
     beam = [replace(start, trails=(Trail((), start.seed.id),)) for start in starts]
-    found: list[Route] = []
-    for depth in range(MAX_HOPS):
+    done = Walk()
+    unread: set[str] = set()
+    for depth in range(hops + 1):
+        must_be_asked = depth >= min(hops, _USUAL_HOPS)
+        if must_be_asked:
+            beam = _unfinished(scorer, beam, done.routes)
         ends = sorted({trail.end for route in beam for trail in route.trails if trail.end})
         if not ends:
             break
-        options = _options(scorer, beam, store.branches(ends), stems)
+        branches = store.branches(ends)
+        done.sizes |= {way.step: way.size for ways in branches.values() for way in ways}
+        exits = [(route, _exits(route, branches)) for route in beam]
+        labels = dict.fromkeys(hop.predicate for _, ways in exits for hop in ways)
+        read = likely_labels(labels, stems)
+        unread |= labels.keys() - read
+        scorer.learn(read)
+        options = _options(scorer, exits, set(read))
+        if must_be_asked:
+            options = [option for option in options if scorer.claims_last(option[0].hops)]
+        if depth == hops:
+            done.next_hop = _overtaking(scorer, [route for route, _ in options], done.routes)
+            break
         # The first hop is cheap and is what most questions are about, so its beam is wider.
         chosen = _best_for_each_name(options, width if depth else 2 * width)
         steps = sorted({step for _, steps in chosen for step in steps})
@@ -89,25 +125,50 @@ def walk(
         followed = [_followed(route, facts, stems) for route, _ in chosen]
         if not depth:
             followed = _with_meetings_first(followed)
-        found += [route for route in followed if route.trails]
+        done.routes += [route for route in followed if route.trails]
         beam = [replace(route, trails=route.trails[:kept]) for route in followed]
-    rescored = (replace(route, score=scorer.score(route.hops) - route.cost) for route in found)
-    return sorted(rescored, key=lambda route: route.order)
+    rescored = (replace(route, score=_score(scorer, route)) for route in done.routes)
+    done.routes = sorted(rescored, key=lambda route: route.order)
+    done.unread_relations = len(unread)
+    return done
+
+
+def likely_labels(labels: Collection[str], stems: set[str]) -> list[str]:
+    """Extracted graphs give nearly every edge a label of its own: too many to embed them all."""
+    likely = sorted(labels, key=lambda label: -len(stems & content_stems(label)))
+    return likely[:_MOST_NEW_RELATIONS]
+
+
+def _score(scorer: RelationScorer, route: Route) -> float:
+    return scorer.score(route.hops) - route.cost
+
+
+def _unfinished(
+    scorer: RelationScorer, beam: Sequence[Route], found: Sequence[Route]
+) -> list[Route]:
+    """The routes that leave words of the question for another hop, unless the best leaves none."""
+    best = max(found, key=lambda route: _score(scorer, route), default=None)
+    if best is None or not scorer.leaves_words(best.hops):
+        return []
+    least = _score(scorer, best) - _WITHIN_REACH
+    return [r for r in beam if _score(scorer, r) >= least and scorer.leaves_words(r.hops)]
+
+
+def _overtaking(
+    scorer: RelationScorer, longer: Sequence[Route], found: Sequence[Route]
+) -> Hop | None:
+    best = min(longer, key=lambda route: route.order, default=None)
+    if best is None or any(_score(scorer, route) >= best.score for route in found):
+        return None
+    return best.hops[-1]
 
 
 def _options(
     scorer: RelationScorer,
-    beam: Sequence[Route],
-    branches: Mapping[str, Sequence[Branch]],
-    stems: set[str],
+    exits: Sequence[tuple[Route, Mapping[Hop, Sequence[Branch]]]],
+    considered: set[str],
 ) -> list[tuple[Route, list[Step]]]:
     """Every way to add a hop to a route of the beam, scored without fetching any fact."""
-    exits = [(route, _exits(route, branches)) for route in beam]
-    labels = dict.fromkeys(hop.predicate for _, hops in exits for hop in hops)
-    # Extracted graphs give nearly every edge a label of its own: too many to embed them all.
-    likely = sorted(labels, key=lambda label: -len(stems & content_stems(label)))
-    considered = set(likely[:_MOST_NEW_RELATIONS])
-    scorer.learn(considered)
     options = []
     for route, hops in exits:
         for hop, ways in hops.items():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graph_store.names import fold
+from graph_store.names import fold, spelling
 
 _DETERMINERS = """
     a all an any both each every many other same some that the these this those what which whose
@@ -24,6 +24,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(
     rf"[{_UNSPACED}][\u3099\u309a\u0300-\u036f]*|(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+"
 )
+_SIGN_BEFORE = re.compile(r"(?<![\w)\]-])[-−]\d")
+_SIGN_AFTER = re.compile(r"[+#]+(?![^\W_])|[-−](?![\w-])")
 
 
 class Token(NamedTuple):
@@ -53,6 +55,22 @@ def joined(tokens: Sequence[Token]) -> str:
         name += token.folded if token.start == end else f" {token.folded}"
         end = token.end
     return name
+
+
+def written(text: str, tokens: Sequence[Token]) -> str:
+    """These consecutive words as `text` has them, with any sign at either end: "C#", "-40"."""
+    start, end = tokens[0].start, tokens[-1].end
+    start -= bool(start and _SIGN_BEFORE.match(text, start - 1))
+    return text[start : sign.end() if (sign := _SIGN_AFTER.match(text, end)) else end]
+
+
+def signed_words(name: str) -> set[str]:
+    """The words of a name that `fold` would confuse with others.
+
+    >>> signed_words("Visual C++ 6"), signed_words("o-"), signed_words("Jean-Luc")
+    ({'c++'}, {'o-'}, set())
+    """
+    return {w for w in spelling(name.upper()).split() if w[0] == "-" or w[-1] in "+#-"}
 
 
 def content_stems(text: str) -> set[str]:
