@@ -18,6 +18,10 @@ class Cue(NamedTuple):
     """The words that touch it, and likely belong to its phrase: "films" in "films written"."""
     distance: float = 0.0
     """How far it stands from a name. Nearer words tend to mean earlier hops."""
+    phrase: frozenset[int] = frozenset()
+    """All the words that are joined to it through neighbours."""
+    is_link: bool = False
+    """Whether it belongs to something, as a hop does: "the wife of", "'s wife"."""
 
 
 def gist_of(tokens: Sequence[Token], named: Collection[int]) -> Cue:
@@ -48,16 +52,35 @@ def cues_of(tokens: Sequence[Token], named: Collection[int]) -> list[Cue]:
                 break
             if last in usable:
                 words = tuple(range(first, last + 1))
-                before = final if wraps and first == 0 else first - 1
-                neighbours = frozenset(at for at in (before, last + 1) if at in usable)
+                before = final if wraps and first == 0 else _beside(tokens, first, -1)
+                neighbours = frozenset({before, _beside(tokens, last, 1)} & usable)
                 distance = min(distances[at] for at in words)
-                cues.append(Cue(spell(tokens, words), words, neighbours, distance))
+                phrase = _phrase(tokens, usable, {*words, *neighbours})
+                is_link = first == last and _is_link(tokens, first)
+                cues.append(Cue(spell(tokens, words), words, neighbours, distance, phrase, is_link))
     return cues
 
 
 def spell(tokens: Sequence[Token], words: Sequence[int]) -> str:
     """These words as the encoder reads them."""
     return " ".join(tokens[at].text for at in words)
+
+
+def _beside(tokens: Sequence[Token], at: int, side: int) -> int:
+    """The next word on that side, looking past "or": "wife or husband" is one phrase."""
+    at += side
+    return at + side if 0 <= at < len(tokens) and tokens[at].folded == "or" else at
+
+
+def _phrase(tokens: Sequence[Token], usable: set[int], words: set[int]) -> frozenset[int]:
+    while more := {_beside(tokens, at, side) for at in words for side in (-1, 1)} & usable - words:
+        words = words | more
+    return frozenset(words)
+
+
+def _is_link(tokens: Sequence[Token], at: int) -> bool:
+    follows = [token.folded for token in tokens[at + 1 : at + 2]]
+    return follows == ["of"] or (at > 0 and tokens[at - 1].folded == "s")
 
 
 def _introduces_name(tokens: Sequence[Token], named: Collection[int], at: int) -> bool:

@@ -31,6 +31,8 @@ _RETURN_COST = 0.03
 """In place of the last for a hop back along the same relation, which goes unsaid: "co-star"."""
 _DISORDER_COST = 0.15
 _NEIGHBOUR_COST = 0.25
+_SKIP_COST = 0.2
+"""For passing over a link of the question's chain: "ruler" in "the wife of the ruler of X"."""
 _SHARED_STEM_BONUS = 0.2
 
 
@@ -57,6 +59,7 @@ class RelationScorer:
         self._encoder = encoder
         self.gist = gist_of(tokens, named)
         self.cues = cues_of(tokens, named)
+        self._links = {cue.phrase: cue.distance for cue in self.cues if cue.is_link}
         self._vectors = encoder.embed_queries([cue.text for cue in (self.gist, *self.cues)])
         self._fits: dict[str, tuple[float, list[tuple[float, Cue]]]] = {}
         self._readings: dict[tuple[Hop, ...], list[Reading]] = {}
@@ -84,13 +87,15 @@ class RelationScorer:
         return self._read(hops)[0].score
 
     def claims_last(self, hops: tuple[Hop, ...]) -> bool:
-        """Whether some words of the question call for the chain's last hop."""
-        return self._read(hops)[0].cues[-1] is not None
+        """Whether a phrase of its own in the question calls for the chain's last hop."""
+        reading = self._read(hops)[0]
+        cue = reading.cues[-1]
+        return cue is not None and reading.claimed.isdisjoint(cue.neighbours)
 
     def leaves_words(self, hops: tuple[Hop, ...]) -> bool:
-        """Whether the question has words that no hop of the chain claims."""
+        """Whether the question has a phrase of which no hop of the chain claims a word."""
         claimed = self._read(hops)[0].claimed
-        return any(claimed.isdisjoint(cue.words) for cue in self.cues)
+        return any(claimed.isdisjoint(cue.phrase) for cue in self.cues)
 
     def terms(self, hops: tuple[Hop, ...], facts: Sequence[Fact]) -> list[Term]:
         """The cosines that `score` adds up, for a path along `hops`."""
@@ -130,7 +135,16 @@ class RelationScorer:
                 disorder = sum(c is not None and c.distance > cue.distance for c in reading.cues)
                 gain = fit - _DISORDER_COST * disorder
                 gain -= _NEIGHBOUR_COST * len(reading.claimed & cue.neighbours)
+                gain -= _SKIP_COST * self._skipped(reading, cue)
                 yield Reading(score + gain, (*reading.cues, cue), reading.claimed.union(cue.words))
+
+    def _skipped(self, reading: Reading, cue: Cue) -> int:
+        """The unclaimed links that stand between the hops so far and `cue`."""
+        reached = max((c.distance for c in reading.cues if c is not None), default=0)
+        return sum(
+            reached < distance < cue.distance and phrase.isdisjoint({*reading.claimed, *cue.words})
+            for phrase, distance in self._links.items()
+        )
 
 
 def stem_bonus(predicate: str, cue: Cue) -> float:

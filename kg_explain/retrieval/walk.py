@@ -18,7 +18,7 @@ from kg_explain.retrieval.words import content_stems
 
 _USUAL_HOPS = 3
 """So many are always tried, since a hop can go unsaid. Each further one must be asked for."""
-_WITHIN_REACH = 0.5
+_WITHIN_REACH = 1.0
 """How far behind the best route another may be, and still overtake it with one more hop."""
 _BEAM = 14
 _TRAILS_PER_ROUTE = 24
