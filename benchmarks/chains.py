@@ -1,6 +1,6 @@
 """Whether long chains and loosely written names are followed, on questions built from CoDEx-S.
 
-python -m benchmarks.chains DATA [--tuning] [--hops 4] [--count 60]
+python -m benchmarks.chains DATA [--tuning] [--hops 4] [--most-hops 4] [--count 60]
 python -m benchmarks.chains DATA --surnames
 
 A chain is a random walk along relations that have at most three values, so that its question has
@@ -123,18 +123,20 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--surnames", action="store_true")
     parser.add_argument("--hops", type=int, default=4)
+    parser.add_argument("--most-hops", type=int, default=4, help="the retriever's limit")
     parser.add_argument("--count", type=int, default=60)
     options = parser.parse_args()
     store = graph_at(options.data / GRAPH)
     values = values_of(store)
-    retriever = GraphRetriever(store, Encoder(), hops=options.hops)
+    retriever = GraphRetriever(store, Encoder(), hops=options.most_hops)
     retriever.encoder.embed_queries(["Load the encoder before any timing."])
-    found, seconds = defaultdict(list), []
+    found, seconds, cut = defaultdict(list), [], 0
     for chain in chains(values, 1 if options.surnames else options.hops, options.tuning):
         asked = by_surname(values, chain) if options.surnames else chain.wordings()
         for wording, question in asked.items():
             started = time.perf_counter()
             retrieval = retriever.retrieve(question)
+            cut += "hops" in retrieval.cuts
             seconds.append(time.perf_counter() - started)
             paths = ([retrieval.facts[at] for at in path.facts] for path in retrieval.paths)
             found[wording].append(
@@ -147,6 +149,7 @@ def main() -> None:
     for wording, results in found.items():
         among, whole = map(sum, zip(*results, strict=True))
         print(f"{wording}: found {among}/{len(results)}, as one path {whole}")
+    print(f"said to be cut short of their hops: {cut}/{len(seconds)}")
     print(f"seconds: median {statistics.median(seconds):.3f}, slowest {max(seconds):.3f}")
 
 

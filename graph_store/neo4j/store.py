@@ -9,16 +9,18 @@ from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact
 from graph_store.memory import MemoryStore, in_branch_order
 from graph_store.names import fold
-from graph_store.neo4j import open_neo4j
+from graph_store.neo4j import open_neo4j, text_search
 from graph_store.neo4j.connection import Connection
 from graph_store.neo4j.layout import read_marker
 from graph_store.neo4j.loaded import LoadedGraph
 from graph_store.neo4j.native import NativeGraph
 from graph_store.neo4j.schema import detect_schema
-from graph_store.store import Branch, GraphStats, Step
+from graph_store.store import Branch, GraphStats, Step, digest_of
 
 _CANDIDATES_PER_WORD = 100
 _MOST_WORDS = 64
+_MOST_READ = 100_000
+"""Nodes and relationships. A larger database is not read whole to index its text."""
 
 
 class Part(Protocol):
@@ -45,8 +47,10 @@ class Neo4jStore:
         self._parts: list[Part] = []
         if marker := read_marker(connection):
             self._parts.append(LoadedGraph(connection, marker))
-        if schema := detect_schema(connection, name_property):
-            self._parts.append(NativeGraph(connection, schema))
+        self._schema = detect_schema(connection, name_property)
+        if self._schema:
+            self._parts.append(NativeGraph(connection, self._schema))
+        self._revisions: dict[tuple[int, int], str] = {}
         if not self._parts:
             raise InputError(
                 f"The database at {self.name} is empty. "
@@ -70,6 +74,21 @@ class Neo4jStore:
         most = max(limit, _CANDIDATES_PER_WORD)
         found = [entity for part in self._parts for entity in part.with_words(words, most)]
         return MemoryStore((), found).search(text, limit)
+
+    def search_text(self, text: str, vector: Sequence[float], limit: int) -> list[Entity]:
+        if self._schema is None:
+            return []
+        names = text_search.names_near(self._connection, self._schema, text, vector, limit)
+        return [entity for named in self.find(names).values() for entity in named[:limit]]
+
+    def revision(self) -> str | None:
+        """The server tells of no last change, so facts are read once, and again if counts move."""
+        counts = text_search.counts(self._connection)
+        if sum(counts) > _MOST_READ:
+            return None
+        if counts not in self._revisions:
+            self._revisions = {counts: digest_of(self.facts())}
+        return self._revisions[counts]
 
     def entities(self, ids: Sequence[str]) -> dict[str, Entity]:
         return {entity.id: entity for part in self._parts for entity in part.entities(ids)}

@@ -76,7 +76,7 @@ def find_mentions(store: Store, text: str, tokens: Sequence[Token]) -> list[Ment
             signs = signed_words(written(text, tokens[first : last + 1]))
             same = tuple(entity for entity in entities if _has_signs(entity, name, signs))
             match = Mention(first, last, same, certainty_of(text, tokens, first, last))
-            if same and (may_be_name(match, tokens) or name.isdigit()):
+            if same and (may_be_name(match, tokens) or tokens[first].is_content):
                 matches.append(_closest_first(match, tokens))
     return without_overlaps(matches)
 

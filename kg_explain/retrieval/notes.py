@@ -7,11 +7,13 @@ from graph_store.facts import Fact
 from graph_store.phrasing import plain_words
 from graph_store.store import Step
 from kg_explain.retrieval.context import MOST_NAMESAKES
+from kg_explain.retrieval.guessing import name_runs
 from kg_explain.retrieval.linking import Mention
 from kg_explain.retrieval.result import Cut
 from kg_explain.retrieval.selection import Candidate
+from kg_explain.retrieval.text_index import holders
 from kg_explain.retrieval.walk import Walk
-from kg_explain.retrieval.words import Token, written
+from kg_explain.retrieval.words import Token, spelt, written
 
 MOST_NAMES = 6
 
@@ -44,20 +46,39 @@ def on_names(
         yield Note(f"Only the first {MOST_NAMES} of {len(linked)} names were followed.", "names")
 
 
-def on_walk(
-    walked: Walk, chosen: Sequence[Candidate], evidence: Sequence[Fact], hops: int
-) -> Iterator[Note]:
-    """Where the walk stopped short. Hubs count on each name's best route: the rest is padding."""
+def unknown_names(
+    question: str, tokens: Sequence[Token], linked: Sequence[Mention], texts: Sequence[str]
+) -> Iterator[str]:
+    """The question's capitalised names whose last word is neither linked nor in any text."""
+    known = {at for mention in linked for at in mention.words}
+    for run in name_runs(question, tokens):
+        # A capital on the first word alone is only grammar.
+        if run[-1] and run[-1] not in known:
+            last = spelt(question, tokens[run[-1]])
+            if not holders(texts, [last])[last]:
+                yield written(question, tokens[run.start : run.stop])
+
+
+def on_hops(walked: Walk, hops: int) -> Iterator[Note]:
+    """That a longer path would have fitted the question better, if so."""
     if walked.next_hop:
         yield Note(
             f"Paths were cut at {hops} {'hop' if hops == 1 else 'hops'}, though the question "
             f'seems to ask for another ("{plain_words(walked.next_hop.predicate)}"). Raise --hops.',
             "hops",
         )
+
+
+def on_hubs(walked: Walk, chosen: Sequence[Candidate], evidence: Sequence[Fact]) -> Iterator[Note]:
+    """What was left out on each name's best route. Its other routes are only padding."""
     best = {candidate.route.mention: candidate for candidate in reversed(chosen)}
     for _, candidate in sorted(best.items()):
         if note := _on_hub(walked, candidate, chosen, evidence):
             yield note
+
+
+def on_relations(walked: Walk) -> Iterator[Note]:
+    """That some relation labels were not compared with the question, if so."""
     if walked.unread_relations:
         yield Note(
             "The entities on the way have too many kinds of relation to compare them all, "
@@ -75,7 +96,7 @@ def _on_hub(
         for fact, hop in zip(candidate.facts, best.route.hops, strict=True):
             step = _step(fact, hop.outgoing)
             shown = sum(_step(other, hop.outgoing) == step for other in evidence)
-            if (size := walked.sizes.get(step, 0)) > shown:
+            if (size := walked.sizes.get(step, 0)) > shown > 0:
                 label = fact.subject if hop.outgoing else fact.object
                 cut.append((size, label, plain_words(hop.predicate), shown))
     if not cut:

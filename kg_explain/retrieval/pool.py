@@ -8,7 +8,7 @@ from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.ranking import Path
 from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.text_index import holders
-from kg_explain.retrieval.words import Token, signed_words
+from kg_explain.retrieval.words import Token, spelt
 
 _WORD_WEIGHT = 0.3
 """The weight of the share of the question's words that a path holds, beside its mean cosine."""
@@ -22,8 +22,9 @@ class Pool:
     def __init__(self, encoder: Encoder, question: str, tokens: Sequence[Token]) -> None:
         self._encoder = encoder
         self.vector = encoder.embed_queries([question])[0]
-        self.words = list(dict.fromkeys(token.folded for token in tokens if token.is_content))
-        self._signed = signed_words(question)
+        self.words = list(
+            dict.fromkeys(spelt(question, token) for token in tokens if token.is_content)
+        )
         self.facts: dict[str, Fact] = {}
         self.cosines: dict[str, float] = {}
         self.held: dict[str, set[str]] = {}
@@ -61,10 +62,6 @@ class Pool:
     def _match(self, facts: Sequence[Fact]) -> tuple[dict[str, set[str]], dict[str, float]]:
         """Each fact's words of the question, and each word's weight, which is greater if rare."""
         rows = holders([fact.text for fact in facts], self.words)
-        for signed in self._signed:
-            # The index knows "C#" as "c".
-            if (word := signed.strip("+#-")) in rows:
-                rows[word] = {at for at in rows[word] if signed in signed_words(facts[at].text)}
         held = {f.id: {word for word in rows if at in rows[word]} for at, f in enumerate(facts)}
         weights = {word: math.log(1 + len(facts) / (1 + len(rows[word]))) for word in rows}
         return held, weights

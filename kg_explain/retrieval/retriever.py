@@ -14,26 +14,35 @@ from kg_explain.retrieval.context import MOST_NAMESAKES
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.guessing import link_question
 from kg_explain.retrieval.linking import Certainty, Mention
-from kg_explain.retrieval.notes import MOST_NAMES, Note, on_names, on_walk
+from kg_explain.retrieval.notes import (
+    MOST_NAMES,
+    Note,
+    on_hops,
+    on_hubs,
+    on_names,
+    on_relations,
+    unknown_names,
+)
 from kg_explain.retrieval.ranking import Path, path_of, ranked
 from kg_explain.retrieval.result import Retrieval, ScoredPath, Term
 from kg_explain.retrieval.scoring import RelationScorer
 from kg_explain.retrieval.search import Search
 from kg_explain.retrieval.selection import Candidate
 from kg_explain.retrieval.text_index import Progress
-from kg_explain.retrieval.walk import Route, walk
+from kg_explain.retrieval.walk import Route, Walk, walk
 from kg_explain.retrieval.words import Token, content_stems, tokenize
 
 _MOST_WORDS, _MOST_CHARACTERS = 200, 20_000
 _NAMESAKE_COST = 0.05
 _LOOSE_FIT, _CLOSE_FIT = 0.3, 0.45
+_WELL_FITTING_HOP = 0.3
 _MAY_LACK = "so the graph may not hold the answer."
 
 
 class GraphRetriever:
     """Finds the `top_k` facts for a question, on paths of at most `hops` facts.
 
-    `progress` is told each stage of building the text index, which happens on first need.
+    `progress` is told each stage of a text search, whose index is built on first need.
     """
 
     def __init__(
@@ -61,22 +70,25 @@ class GraphRetriever:
         linked = link_question(self.store, self.encoder, question, tokens)
         mentions = linked[:MOST_NAMES]
         if not mentions:
-            return self._searched(question, tokens, [], [], [])
+            return self._searched(question, tokens, [], Walk(), [])
         scorer = RelationScorer(self.encoder, tokens, {at for m in mentions for at in m.words})
         walked = walk(self.store, scorer, _starts(mentions), question, self.top_k, self.hops)
         chosen = ranked(self.encoder, question, walked.routes, self.top_k)
         facts = list({fact.id: fact for c in chosen for fact in c.facts}.values())
         fit = self._fit(question, scorer, facts)
-        if all(fit < _fit_needed(mention) for mention in mentions):
-            return self._searched(question, tokens, [], [], [])
-        cuts = list(on_walk(walked, chosen, facts[: self.top_k], self.hops))
-        if not chosen or (any(map(has_own_text, facts)) and not _is_complete(scorer, chosen[0])):
-            # The search reads every fact, so hubs and unread relations hide nothing from it.
-            return self._searched(
-                question, tokens, linked, chosen, [n for n in cuts if n.cut == "hops"]
-            )
+        if not chosen or all(fit < _fit_needed(mention) for mention in mentions):
+            return self._searched(question, tokens, [], Walk(), [])
+        if any(map(has_own_text, facts)) and not _is_complete(scorer, chosen[0]):
+            return self._searched(question, tokens, linked, walked, chosen)
         seeds = {candidate.route.seed.id for candidate in chosen}
-        notes = [*on_names(question, tokens, linked, seeds), *cuts]
+        unknown = unknown_names(question, tokens, linked, [fact.text for fact in facts])
+        notes = [
+            *on_names(question, tokens, linked, seeds),
+            *(Note(f'No entity is named "{name}".') for name in unknown),
+            *on_hops(walked, self.hops),
+            *on_hubs(walked, chosen, facts[: self.top_k]),
+            *on_relations(walked),
+        ]
         if weak := fit < _LOOSE_FIT:
             unlike = "No relation near the question's entities resembles what it asks for"
             notes.append(Note(f"{unlike}, {_MAY_LACK}"))
@@ -96,25 +108,29 @@ class GraphRetriever:
         question: str,
         tokens: Sequence[Token],
         linked: Sequence[Mention],
+        walked: Walk,
         chosen: Sequence[Candidate],
-        notes: Sequence[Note],
     ) -> Retrieval:
         """Search the facts' text, keeping the best of what the names led to."""
-        search = Search(self.store, self.encoder, question, tokens, self.top_k)
-        walked = [candidate.facts for candidate in chosen]
-        search.gather((fact for path in walked for fact in path), self._progress)
+        search = Search(self.store, self.encoder, question, tokens, linked, self.top_k)
+        search.gather((fact for candidate in chosen for fact in candidate.facts), self._progress)
         doubt = search.doubt()
-        if doubt is None or chosen:
-            paths = search.paths(walked, self.hops)
-        else:
-            paths = [] if search.unknown_names() else search.overview()
-        nodes = {i: label for p in paths for fact in p.facts for i, label in fact.nodes.items()}
-        entities = _among(linked, set(nodes)) or _alluded_to(question, paths)
-        notes = [*on_names(question, tokens, linked, set(nodes)), *notes, *search.notes]
+        paths = search.paths([candidate.facts for candidate in chosen], self.hops)
+        facts = list({fact.id: fact for path in paths for fact in path.facts}.values())
+        nodes = {node for fact in facts for node in fact.nodes}
+        entities = _among(linked, nodes) or _alluded_to(question, [] if doubt else paths)
+        # The search covers what the walk passed over, except the rest of a list that was asked for.
+        asked = [candidate for candidate in chosen if _fits_well(candidate.route)]
+        notes = [
+            *on_names(question, tokens, linked, nodes),
+            *on_hops(walked, self.hops),
+            *on_hubs(walked, asked, facts),
+            *search.notes,
+        ]
         if doubt:
             notes.append(Note(f"{doubt}, {_MAY_LACK}"))
         elif not linked:
-            notes.append(Note("The question names no entity, so facts were found by their text."))
+            notes.append(Note("No name led to an answer, so facts were found by their text."))
         return self._assemble(paths, entities, notes, weak=doubt is not None)
 
     def _fit(self, question: str, scorer: RelationScorer, facts: Sequence[Fact]) -> float:
@@ -168,8 +184,12 @@ def _words(question: str) -> list[Token]:
 
 def _is_complete(scorer: RelationScorer, best: Candidate) -> bool:
     """Whether the relations of the best path account for all that the question asks."""
-    hops = best.route.hops
-    return scorer.claims_last(hops) and not scorer.leaves_words(hops)
+    return _fits_well(best.route) and not scorer.leaves_words(best.route.hops)
+
+
+def _fits_well(route: Route) -> bool:
+    """Some word is always nearest to a vague relation such as "related to", which proves little."""
+    return route.score >= _WELL_FITTING_HOP * len(route.hops)
 
 
 def _fit_needed(mention: Mention) -> float:

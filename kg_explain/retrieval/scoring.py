@@ -59,6 +59,7 @@ class RelationScorer:
         self._encoder = encoder
         self.gist = gist_of(tokens, named)
         self.cues = cues_of(tokens, named)
+        self.phrases = len({cue.phrase for cue in self.cues if len(cue.words) == 1})
         self._links = {cue.phrase: cue.distance for cue in self.cues if cue.is_link}
         self._vectors = encoder.embed_queries([cue.text for cue in (self.gist, *self.cues)])
         self._fits: dict[str, tuple[float, list[tuple[float, Cue]]]] = {}

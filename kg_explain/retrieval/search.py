@@ -6,15 +6,16 @@ from itertools import chain
 from graph_store.facts import Entity, Fact
 from graph_store.overlay import Overlay
 from graph_store.store import Indexable, SelfIndexed, Store, facts_around
+from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.encoder import Encoder
-from kg_explain.retrieval.guessing import name_runs
-from kg_explain.retrieval.notes import Note, on_walk
+from kg_explain.retrieval.linking import Mention
+from kg_explain.retrieval.notes import Note, on_hops, unknown_names
 from kg_explain.retrieval.pool import Pool, best_first
 from kg_explain.retrieval.ranking import Path, ranked
 from kg_explain.retrieval.scoring import RelationScorer
 from kg_explain.retrieval.text_index import MOST_EMBEDDED, Place, Progress, TextIndex, text_index
 from kg_explain.retrieval.walk import Route, walk
-from kg_explain.retrieval.words import Token, written
+from kg_explain.retrieval.words import Token, spelt
 
 _HITS = 40
 _ENTITIES, _FACTS_PER_STEP = 12, 50
@@ -23,17 +24,24 @@ _WALKED_FROM = 2
 _SEED_COST = 0.1
 _WALK_SHARE = 0.25
 """The share of the places that is kept for each walk, whose later hops may resemble nothing."""
-_CLOSE_COSINE = 0.35
+_CLOSE_COSINE, _FAINT_COSINE = 0.35, 0.17
 
 
 class Search:
     """One question's search. `notes` fills as it goes."""
 
     def __init__(
-        self, store: Store, encoder: Encoder, question: str, tokens: Sequence[Token], top_k: int
+        self,
+        store: Store,
+        encoder: Encoder,
+        question: str,
+        tokens: Sequence[Token],
+        linked: Sequence[Mention],
+        top_k: int,
     ) -> None:
         self._store, self._encoder, self._top_k = store, encoder, top_k
-        self._question, self._tokens = question, tokens
+        self._question, self._tokens, self._linked = question, tokens, linked
+        self._spelt = [spelt(question, token) for token in tokens]
         self._pool = Pool(encoder, question, tokens)
         self._index: TextIndex | None = None
         self.notes: list[Note] = []
@@ -51,6 +59,7 @@ class Search:
             self._add_around(found)
             if found and not self.doubt():
                 return
+        progress("Searching the graph's text")
         revision = base.revision() if isinstance(base, Indexable) else None
         if revision is None:
             self._add_around(self._store.search(" ".join(pool.words), _ENTITIES))
@@ -67,35 +76,51 @@ class Search:
         if index.fault:
             self.notes.append(Note(f"{index.fault} Set KG_EXPLAIN_CACHE to another folder."))
 
-    def unknown_names(self) -> list[str]:
-        """The question's capitalised names that end in a word which no fact found has."""
-        held = set().union(*self._pool.held.values())
-        return [
-            written(self._question, self._tokens[run.start : run.stop])
-            for run in name_runs(self._question, self._tokens)
-            if run != range(1) and self._tokens[run[-1]].folded in set(self._pool.words) - held
-        ]
-
     def doubt(self) -> str | None:
         """Why the facts found may not answer the question, if there is a reason."""
-        if names := self.unknown_names():
-            return f'No fact was found that mentions "{names[0]}"'
-        if max(self._pool.cosines.values(), default=0) < _CLOSE_COSINE:
+        if name := self._unknown_name():
+            return f'No fact was found that mentions "{name}"'
+        if not self._is_close():
             return "No fact was found that resembles the question"
+        if not self._bears_on_the_rest():
+            return "No fact about the question's entities resembles what it asks for"
         return None
 
     def paths(self, walked: Sequence[Sequence[Fact]], hops: int) -> list[Path]:
         """The best facts, with the best of the paths `walked` from names and of those beyond."""
         hits = self._pool.best()
-        share = max(int(_WALK_SHARE * self._top_k), 1)
+        if not walked and self._unknown_name():
+            # Prose may say the name in other words. Bare triples would be about someone else.
+            if not (self._is_close() and has_own_text(hits[0].facts[0])):
+                return []
+        elif not walked and not self._is_close():
+            return self._overview()
         onward = list(self._onward(hits, hops - 1)) if hops > 1 else []
         self._pool.add(chain.from_iterable(onward))
+        share = int(_WALK_SHARE * self._top_k)
         kept = [_filled(paths, max([share, *map(len, paths[:1])])) for paths in (walked, onward)]
-        singles = [hit.facts for hit in self._pool.best() if hit.facts[0] in _firsts(hits)]
+        singles = [hit.facts for hit in hits]
         chosen = _filled([*singles[:1], *chain(*kept), *singles], self._top_k)
         return best_first(map(self._pool.path, chosen))
 
-    def overview(self) -> list[Path]:
+    def _unknown_name(self) -> str | None:
+        texts = [fact.text for fact in self._pool.facts.values()]
+        return next(unknown_names(self._question, self._tokens, self._linked, texts), None)
+
+    def _is_close(self) -> bool:
+        return max(self._pool.cosines.values(), default=0) >= _CLOSE_COSINE
+
+    def _bears_on_the_rest(self) -> bool:
+        """A name alone brings any fact about its entity close, whatever is asked of it."""
+        named = {self._spelt[at] for mention in self._linked for at in mention.words}
+        rest = [word for word in self._pool.words if word not in named]
+        if not named or not rest or any(held - named for held in self._pool.held.values()):
+            return True
+        texts = [hit.facts[0].text for hit in self._pool.best()[: _HITS // 2]]
+        asked = self._encoder.embed_queries([" ".join(rest)])[0]
+        return bool((self._encoder.embed_passages(texts) @ asked).max() >= _FAINT_COSINE)
+
+    def _overview(self) -> list[Path]:
         """For a question about the whole: the main entities described, then the closest facts."""
         places = self._index.central(self._pool.vector, self._top_k // 2) if self._index else []
         central = [(fact,) for fact in self._fetch(places)]
@@ -117,15 +142,14 @@ class Search:
                 if node not in origins and (fact.kind != "literal" or node == fact.subject_id):
                     origins[node] = fact
                     starts.append(Route(Entity(node, label), 0, _SEED_COST * rank))
-        spent = {at for at, token in enumerate(self._tokens) if token.folded in held}
+        spent = {at for at, word in enumerate(self._spelt) if word in held}
         scorer = RelationScorer(self._encoder, self._tokens, spent)
         walked = walk(self._store, scorer, starts, scorer.gist.text, self._top_k, hops)
-        routes = [r for r in walked.routes if r.trails]
-        for candidate in ranked(self._encoder, scorer.gist.text, routes, self._top_k // 2 + 1):
+        for candidate in ranked(self._encoder, scorer.gist.text, walked.routes, self._top_k):
             origin = origins[candidate.route.seed.id]
             if origin not in candidate.facts:
                 yield (origin, *candidate.facts)
-        self.notes += [n for n in on_walk(walked, (), (), hops + 1) if n.cut == "hops"]
+        self.notes += on_hops(walked, hops + 1)
 
     def _add_around(self, entities: Sequence[Entity]) -> None:
         ids = [entity.id for entity in entities]
@@ -141,10 +165,6 @@ class Search:
         facts = [by_id[place.fact_id] for place in places if place.fact_id in by_id]
         self._pool.add(facts, {p.fact_id: p.cosine for p in places if p.cosine is not None})
         return facts
-
-
-def _firsts(paths: Sequence[Path]) -> list[Fact]:
-    return [path.facts[0] for path in paths]
 
 
 def _filled(paths: Iterable[Sequence[Fact]], room: int) -> list[Sequence[Fact]]:

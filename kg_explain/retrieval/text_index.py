@@ -18,11 +18,10 @@ import numpy as np
 from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
 from graph_store.files import open_whole
-from graph_store.names import fold
 from graph_store.store import Step, Store
 from kg_explain.cache import cache_path
 from kg_explain.retrieval.encoder import Encoder, Vectors
-from kg_explain.retrieval.words import tokenize
+from kg_explain.retrieval.words import search_words
 
 Progress = Callable[[str], None]
 
@@ -32,7 +31,9 @@ MOST_EMBEDDED = 20_000
 _BATCH = 256
 _KEPT_OPEN = 4
 _CENTRAL = 50
-_WORDS = "CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize='porter ascii')"
+_WORDS = """
+CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize="porter ascii tokenchars '+#-'")
+"""
 _TABLES = f"""
 {_WORDS};
 CREATE TABLE places (fact, step, size);
@@ -118,7 +119,11 @@ def text_index(store: Store, revision: str, encoder: Encoder, progress: Progress
 
 
 def holders(texts: Sequence[str], words: Iterable[str]) -> dict[str, set[int]]:
-    """For each folded word, the positions of the texts that have it, whatever its ending."""
+    """For each word, the positions of the texts that have it, whatever its ending.
+
+    >>> holders(["C# is designed.", "Designing C"], ["design", "c", "c#"])
+    {'design': {0, 1}, 'c': {1}, 'c#': {0}}
+    """
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(_WORDS)
         _add_words(database, texts)
@@ -197,10 +202,9 @@ def _steps_to(fact: Fact) -> tuple[Step, ...]:
 
 
 def _add_words(database: sqlite3.Connection, texts: Sequence[str]) -> None:
-    # Words are split as a question's are, which for ASCII is what `fold` does, and far faster.
-    spaced = (fold(t) if t.isascii() else " ".join(w.folded for w in tokenize(t)) for t in texts)
+    spaced = (" ".join(search_words(text)) for text in texts)
     database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", enumerate(spaced))
 
 
 def _quoted(word: str) -> str:
-    return f'"{word}"'  # A folded word holds no quotation mark.
+    return f'"{word}"'  # A spelt word holds no quotation mark.

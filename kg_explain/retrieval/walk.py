@@ -100,7 +100,7 @@ def walk(
     for depth in range(hops + 1):
         must_be_asked = depth >= min(hops, _USUAL_HOPS)
         if must_be_asked:
-            beam = _unfinished(scorer, beam, done.routes)
+            beam = _unfinished(scorer, beam, done.routes) if scorer.phrases > depth else []
         ends = sorted({trail.end for route in beam for trail in route.trails if trail.end})
         if not ends:
             break

@@ -24,6 +24,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(
     rf"[{_UNSPACED}][\u3099\u309a\u0300-\u036f]*|(?:(?![{_UNSPACED}])[^\W_]|[{_MARKS}])+"
 )
+_SIGN = re.compile(r"[+#]|-(?![A-Za-z])")
 _SIGN_BEFORE = re.compile(r"(?<![\w)\]-])[-−]\d")
 _SIGN_AFTER = re.compile(r"[+#]+(?![^\W_])|[-−](?![\w-])")
 
@@ -71,6 +72,19 @@ def signed_words(name: str) -> set[str]:
     ({'c++'}, {'o-'}, set())
     """
     return {w for w in spelling(name.upper()).split() if w[0] == "-" or w[-1] in "+#-"}
+
+
+def spelt(text: str, token: Token) -> str:
+    """A word of `text`, folded but for its sign."""
+    word = written(text, [token])
+    return token.folded if word == token.text else min(signed_words(word), default=token.folded)
+
+
+def search_words(text: str) -> list[str]:
+    """Every word of the text, as `spelt` gives it."""
+    if text.isascii() and not _SIGN.search(text):
+        return fold(text).split()  # The same, at a speed that a million facts need.
+    return [spelt(text, token) for token in tokenize(text)]
 
 
 def content_stems(text: str) -> set[str]:

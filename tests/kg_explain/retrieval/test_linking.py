@@ -6,11 +6,12 @@ from graph_store.facts import Entity, make_fact
 from graph_store.memory import MemoryStore
 from graph_store.names import fold
 from kg_explain.retrieval.linking import named_entities
-from kg_explain.retrieval.words import joined, tokenize
+from kg_explain.retrieval.words import joined, search_words, spelt, tokenize
 
 LABELS = [
     *("Who", "film", "Memory", "Her", "2", "radium", "Marie Curie", "Curie", "Antonín Dvořák"),
     *("To Have and Have Not", "The Director", "anne_of_cleves", "北京", "Z.P.G.", "दिल्ली"),
+    *("C", "C#", "C++", "O-", "O+", "-40", "Google+", "US"),
 ]
 STORE = MemoryStore(
     [make_fact(label, "is in", "catalogue") for label in [*LABELS, "United Nations"]],
@@ -38,6 +39,13 @@ STORE = MemoryStore(
         ("Which is older, Memory or Her?", ["Memory", "Her"]),
         ("北京在哪个国家", ["北京"]),
         ("दिल्ली कहाँ है", ["दिल्ली"]),
+        ("Who designed C?", ["C"]),
+        ("Who designed C#?", ["C#"]),
+        ("is c++ older than c#", ["C++", "C#"]),
+        ("who can give blood to o-?", ["O-"]),
+        ("what freezes at -40?", ["-40"]),
+        ("Who founded Google?", []),
+        ("Is it a US-based firm?", ["US"]),
         ("Who", ["Who"]),
         ("?!", []),
     ],
@@ -50,3 +58,9 @@ def test_names_are_told_from_common_words(text, labels):
 @given(st.text("aZ9 _-.'éÉßøж\u0301北京が한"))
 def test_words_spell_the_name_that_stores_index(text):
     assert joined(tokenize(text)) == fold(text)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.text("aZ9 _-+#.)"))
+def test_facts_are_indexed_by_the_words_that_questions_are_split_into(text):
+    assert search_words(text) == [spelt(text, token) for token in tokenize(text)]

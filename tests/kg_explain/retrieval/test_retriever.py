@@ -1,5 +1,6 @@
 import json
 import random
+import time
 from collections import Counter
 
 import pytest
@@ -161,18 +162,74 @@ def test_a_misspelled_or_partial_name_is_guessed_and_reported(retrieve, question
 
 @pytest.mark.parametrize(
     "question",
-    ["", "asdf qwer zxcv", "Who directed Zzyzx Qwerty?", "How do I bake bread?", "do cats eat man"],
+    ["", "asdf qwer zxcv", "Who directed Zzyzx Qwerty?", "How do I bake bread?"],
 )
-def test_a_question_about_something_else_is_refused(retrieve, question):
-    with pytest.raises(InputError, match="names nothing in"):
-        retrieve(question)
+def test_a_question_about_something_else_gets_no_facts_and_a_note(retrieve, question):
+    found = retrieve(question)
+    assert (found.facts, found.entities, found.weak) == ((), (), True)
+    assert found.notes[-1].endswith("so the graph may not hold the answer.")
 
 
 def test_a_common_word_needs_the_rest_of_the_question(retrieve):
     store = open_graph([("Twister", "has tags", "weather"), ("Twister", "directed by", "de Bont")])
-    assert retrieve("which films are tagged with the weather", store).facts
-    with pytest.raises(InputError, match="names nothing in"):
-        retrieve("what is the weather today", store)
+    tagged = retrieve("which films are tagged with the weather", store)
+    assert (tagged.facts[0].object, tagged.notes) == ("weather", ())
+    assert retrieve("what is the weather today", store).notes
+
+
+def test_a_name_that_the_graph_lacks_is_reported(retrieve):
+    assert retrieve("Did Zzyzx direct Jaws?").notes == ('No entity is named "Zzyzx".',)
+
+
+@pytest.mark.parametrize(
+    ("question", "label"),
+    [
+        ("where was holm born", "Ida Holm"),
+        ("who directed holm", "Castle Holm"),
+        ("What does Holm flow into?", "Holm Beck"),
+    ],
+)
+def test_the_rest_of_the_question_chooses_among_partial_names(retrieve, question, label):
+    store = open_graph(
+        [
+            ("Ida Holm", "place of birth", "Bergen"),
+            ("Castle Holm", "director", "Ola Berg"),
+            ("Holm Beck", "flows into", "Ouse"),
+        ]
+    )
+    assert [entity.label for entity in retrieve(question, store).entities] == [label]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Who designed C?", "Ritchie"),
+        ("who designed c", "Ritchie"),
+        ("Who designed C#?", "Hejlsberg"),
+        ("who designed c++", "Stroustrup"),
+        ("who designed 99 ?", "Sassi"),
+    ],
+)
+def test_signs_and_numbers_are_names(retrieve, question, answer):
+    designers = {"C": "Ritchie", "C#": "Hejlsberg", "C++": "Stroustrup", "99": "Sassi"}
+    store = open_graph([(name, "designed by", who) for name, who in designers.items()])
+    found = retrieve(question, store)
+    assert ([fact.object for fact in found.facts], found.notes) == ([answer], ())
+
+
+@pytest.mark.parametrize(("asked", "held"), [("C#", "C"), ("C", "C++")])
+def test_a_name_is_not_guessed_to_be_one_with_another_sign(retrieve, asked, held):
+    found = retrieve(f"Who designed {asked}?", open_graph([(held, "designed by", "Ann")]))
+    assert found.facts == ()
+    assert f'mentions "{asked}"' in found.notes[0]
+
+
+@pytest.mark.parametrize("question", ["Jaws " * 200_000, "x" * 1_000_000], ids=["words", "word"])
+def test_a_huge_question_is_refused_at_once(retrieve, question):
+    started = time.process_time()
+    with pytest.raises(InputError, match=r"1,000,000 characters\. Shorten it to 200 words"):
+        retrieve(question)
+    assert time.process_time() - started < 0.1
 
 
 @pytest.mark.parametrize("name", SETS)
