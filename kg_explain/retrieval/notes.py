@@ -60,7 +60,7 @@ def unknown_names(
 
 
 def on_hops(walked: Walk, hops: int) -> Iterator[Note]:
-    """That a longer path would have fitted the question better, if so."""
+    """That the question seems to ask for a longer path, if so."""
     if walked.next_hop:
         yield Note(
             f"Paths were cut at {hops} {'hop' if hops == 1 else 'hops'}, though the question "

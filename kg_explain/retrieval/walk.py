@@ -20,6 +20,7 @@ _USUAL_HOPS = 3
 """So many are always tried, since a hop can go unsaid. Each further one must be asked for."""
 _WITHIN_REACH = 1.0
 """How far behind the best route another may be, and still overtake it with one more hop."""
+_CLOSE_BEHIND = 0.4
 _BEAM = 14
 _TRAILS_PER_ROUTE = 24
 _FIRST_HOP_LIMIT = 200
@@ -78,7 +79,7 @@ class Walk:
     sizes: dict[Step, int] = field(default_factory=dict)
     """The number of facts behind each step that was seen."""
     next_hop: Hop | None = None
-    """One past the most allowed, with which a route would fit better than any that was found."""
+    """One past the most allowed, which the question seems to ask for."""
     unread_relations: int = 0
 
 
@@ -157,10 +158,12 @@ def _unfinished(
 def _overtaking(
     scorer: RelationScorer, longer: Sequence[Route], found: Sequence[Route]
 ) -> Hop | None:
-    best = min(longer, key=lambda route: route.order, default=None)
-    if best is None or any(_score(scorer, route) >= best.score for route in found):
-        return None
-    return best.hops[-1]
+    """The last hop of the best longer route that leads, or is close and accounts for every word."""
+    lead = max(_score(scorer, route) for route in found)
+    for route in sorted(longer, key=lambda route: route.order):
+        if route.score > lead - (0 if scorer.leaves_words(route.hops) else _CLOSE_BEHIND):
+            return route.hops[-1]
+    return None
 
 
 def _options(
