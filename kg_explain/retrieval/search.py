@@ -8,6 +8,7 @@ from graph_store.overlay import Overlay
 from graph_store.store import Indexable, SelfIndexed, Store, facts_around
 from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.encoder import Encoder
+from kg_explain.retrieval.guessing import name_runs
 from kg_explain.retrieval.linking import Mention
 from kg_explain.retrieval.notes import Note, on_hops, unknown_names
 from kg_explain.retrieval.pool import Pool, best_first
@@ -15,12 +16,12 @@ from kg_explain.retrieval.ranking import Path, ranked
 from kg_explain.retrieval.scoring import RelationScorer
 from kg_explain.retrieval.text_index import MOST_EMBEDDED, Place, Progress, TextIndex, text_index
 from kg_explain.retrieval.walk import Route, walk
-from kg_explain.retrieval.words import Token, spelt
+from kg_explain.retrieval.words import Token, joined, spelt, tokenize
 
 _HITS = 40
 _ENTITIES, _FACTS_PER_STEP = 12, 50
 _WIDEST_STEP = 5000
-_WALKED_FROM = 2
+_WALKED_FROM, _NAMES_IN_TEXT = 2, 12
 _SEED_COST = 0.1
 _WALK_SHARE = 0.25
 """The share of the places that is kept for each walk, whose later hops may resemble nothing."""
@@ -138,10 +139,10 @@ class Search:
         origins: dict[str, Fact] = {}
         starts = []
         for rank, fact in enumerate(firsts):
-            for node, label in fact.nodes.items():
-                if node not in origins and (fact.kind != "literal" or node == fact.subject_id):
-                    origins[node] = fact
-                    starts.append(Route(Entity(node, label), 0, _SEED_COST * rank))
+            for entity in self._named_in(fact):
+                if entity.id not in origins:
+                    origins[entity.id] = fact
+                    starts.append(Route(entity, 0, _SEED_COST * rank))
         spent = {at for at, word in enumerate(self._spelt) if word in held}
         scorer = RelationScorer(self._encoder, self._tokens, spent)
         walked = walk(self._store, scorer, starts, scorer.gist.text, self._top_k, hops)
@@ -150,6 +151,18 @@ class Search:
             if origin not in candidate.facts:
                 yield (origin, *candidate.facts)
         self.notes += on_hops(walked, hops + 1)
+
+    def _named_in(self, fact: Fact) -> list[Entity]:
+        """The fact's own entities, and those that a description names without any edge to them."""
+        if fact.kind == "literal":
+            return [Entity(fact.subject_id, fact.subject)]
+        own = [Entity(node, label) for node, label in fact.nodes.items()]
+        if fact.kind == "relation":
+            return own
+        tokens = tokenize(fact.text)
+        runs = name_runs(fact.text, tokens)[:_NAMES_IN_TEXT]
+        named = self._store.find([joined(tokens[run.start : run.stop]) for run in runs])
+        return own + [entities[0] for entities in named.values()]
 
     def _add_around(self, entities: Sequence[Entity]) -> None:
         ids = [entity.id for entity in entities]

@@ -89,6 +89,13 @@ def test_the_walk_goes_on_from_what_the_search_found(retrieve, demo_graph):
     assert relevance == sorted(relevance, reverse=True)
 
 
+def test_the_walk_goes_on_to_an_entity_that_a_description_names(retrieve):
+    question = "What is the rank of whoever disabled the drone?"
+    found = retrieve(question, top_k=3)
+    paths = [[found.facts[at].subject for at in path.facts] for path in found.paths]
+    assert ["ATTACK AT THE GATE", "OLA BERG"] in paths
+
+
 def test_a_passage_that_names_nothing_is_found(retrieve):
     passage = make_passage("The canteen closes at nine.")
     found = retrieve("When does the canteen close?", MemoryStore([*PROSE, passage]))
