@@ -31,6 +31,8 @@ _RETURN_COST = 0.03
 """In place of the last for a hop back along the same relation, which goes unsaid: "co-star"."""
 _DISORDER_COST = 0.15
 _NEIGHBOUR_COST = 0.25
+_SKIP_COST = 0.2
+"""For passing over a link of the question's chain: "ruler" in "the wife of the ruler of X"."""
 _SHARED_STEM_BONUS = 0.2
 
 
@@ -57,6 +59,8 @@ class RelationScorer:
         self._encoder = encoder
         self.gist = gist_of(tokens, named)
         self.cues = cues_of(tokens, named)
+        self.phrases = len({cue.phrase for cue in self.cues if len(cue.words) == 1})
+        self._links = {cue.phrase: cue.distance for cue in self.cues if cue.is_link}
         self._vectors = encoder.embed_queries([cue.text for cue in (self.gist, *self.cues)])
         self._fits: dict[str, tuple[float, list[tuple[float, Cue]]]] = {}
         self._readings: dict[tuple[Hop, ...], list[Reading]] = {}
@@ -71,7 +75,7 @@ class RelationScorer:
         whole = self._unbroken(known)
         for predicate, (gist, *row) in zip(known, contrasts, strict=True):
             pairs = zip(row, self.cues, strict=True)
-            fits = [(fit + _bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
+            fits = [(fit + stem_bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
             alone = {cue.words[0]: fit for fit, cue in fits if len(cue.words) == 1}
             # A phrase counts only if it fits better than any word in it.
             fits = [(f, cue) for f, cue in fits if all(f >= alone.get(at, f) for at in cue.words)]
@@ -82,6 +86,17 @@ class RelationScorer:
     def score(self, hops: tuple[Hop, ...]) -> float:
         """The score of the chain's best reading."""
         return self._read(hops)[0].score
+
+    def claims_last(self, hops: tuple[Hop, ...]) -> bool:
+        """Whether a phrase of its own in the question calls for the chain's last hop."""
+        reading = self._read(hops)[0]
+        cue = reading.cues[-1]
+        return cue is not None and reading.claimed.isdisjoint(cue.neighbours)
+
+    def leaves_words(self, hops: tuple[Hop, ...]) -> bool:
+        """Whether the question has a phrase of which no hop of the chain claims a word."""
+        claimed = self._read(hops)[0].claimed
+        return any(claimed.isdisjoint(cue.phrase) for cue in self.cues)
 
     def terms(self, hops: tuple[Hop, ...], facts: Sequence[Fact]) -> list[Term]:
         """The cosines that `score` adds up, for a path along `hops`."""
@@ -121,10 +136,19 @@ class RelationScorer:
                 disorder = sum(c is not None and c.distance > cue.distance for c in reading.cues)
                 gain = fit - _DISORDER_COST * disorder
                 gain -= _NEIGHBOUR_COST * len(reading.claimed & cue.neighbours)
+                gain -= _SKIP_COST * self._skipped(reading, cue)
                 yield Reading(score + gain, (*reading.cues, cue), reading.claimed.union(cue.words))
 
+    def _skipped(self, reading: Reading, cue: Cue) -> int:
+        """The unclaimed links that stand between the hops so far and `cue`."""
+        reached = max((c.distance for c in reading.cues if c is not None), default=0)
+        return sum(
+            reached < distance < cue.distance and phrase.isdisjoint({*reading.claimed, *cue.words})
+            for phrase, distance in self._links.items()
+        )
 
-def _bonus(predicate: str, cue: Cue) -> float:
+
+def stem_bonus(predicate: str, cue: Cue) -> float:
     """Encoders miss that "screenwriter" and "written" share a stem."""
     stems = [word[:4] for word in fold(plain_words(predicate)).split() if len(word) > 3]
     text = fold(cue.text)
