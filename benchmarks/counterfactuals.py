@@ -20,16 +20,16 @@ from benchmarks.peers.questions import build_question
 from graph_store.facts import make_fact
 from graph_store.opening import open_graph
 from graph_store.overlay import Overlay
-from kg_explain.case import Case
-from kg_explain.explainer import Explainer
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace
-from perturb.game import Game
-from perturb.units import edge_units
-from perturb.whatif.counterfactuals import Search, top_down
-from perturb.whatif.leads import Leads
-from perturb.whatif.repair import find_repair
-from perturb.whatif.supply import routes_to
+from kg_explain.traces.trace import parse_trace
+from perturb.games.game import Game
+from perturb.games.units import edge_units
+from perturb.searches.counterfactuals import Search, top_down
+from perturb.searches.leads import Leads
+from perturb.searches.repair import find_repair
+from perturb.searches.supply import routes_to
 
 FACTS = 30
 SEARCH_CAP = FACTS + comb(FACTS, 2)
@@ -44,28 +44,28 @@ def with_graph(explainer: Explainer, data: Path, hops: int) -> Explainer:
     return other
 
 
-def retrieved(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row, Case]]:
+def retrieved(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row, PreparedQuery]]:
     """PathQuestion in file order, where the retriever finds all 30 facts."""
     for line in (data / "pathquestion" / f"questions-{hops}hop.jsonl").read_text().splitlines():
         row = json.loads(line)
-        case = explainer.case(row["question"].replace("_", " "))
-        if len(case.facts) == FACTS:
-            yield row, case
+        prepared = explainer.prepare(row["question"].replace("_", " "))
+        if len(prepared.facts) == FACTS:
+            yield row, prepared
 
 
-def play(case: Case, calls: int) -> tuple[Game, Leads]:
+def play(prepared: PreparedQuery, calls: int) -> tuple[Game, Leads]:
     """A fresh game, with the original answer already paid for."""
-    weights = [fact.relevance or 0.0 for fact in case.facts]
-    game = Game(case.facts, case.reader, calls + 1, same=case.same)
-    return game, Leads(case.facts, case.question, case.topic, weights)
+    weights = [fact.relevance or 0.0 for fact in prepared.facts]
+    game = Game(prepared.facts, prepared.oracle, calls + 1, same=prepared.same)
+    return game, Leads(prepared.facts, prepared.question, prepared.topic, weights)
 
 
-def is_right(row: Row, case: Case) -> bool:
-    answer = play(case, 0)[0].answer
-    return any(case.same(gold, answer) for gold in row["answers"])
+def is_right(row: Row, prepared: PreparedQuery) -> bool:
+    answer = play(prepared, 0)[0].answer
+    return any(prepared.same(gold, answer) for gold in row["answers"])
 
 
-def built_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Case]]:
+def built_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, PreparedQuery]]:
     """The peers' questions, scored by the encoder. Two in three have both hops restated."""
     encoder = explainer.encoder()
     for number in count():
@@ -74,33 +74,33 @@ def built_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Case]]:
         scores = (passages @ encoder.embed_queries([question.text])[0]).tolist()
         facts = [replace(f, relevance=s) for f, s in zip(question.facts, scores, strict=True)]
         trace = parse_trace({"question": question.text, "evidence": facts})
-        yield f"{number} {question.kind}", explainer.case_of(trace)
+        yield f"{number} {question.kind}", explainer.prepare_trace(trace)
 
 
-def retrieved_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Case]]:
+def retrieved_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, PreparedQuery]]:
     """Where the answer is right, retrieve again from a graph that restates each gold fact."""
     explainer = with_graph(explainer, data, 2)
     assert explainer.store is not None
-    for row, case in retrieved(data, 2, explainer):
-        if is_right(row, case):
+    for row, prepared in retrieved(data, 2, explainer):
+        if is_right(row, prepared):
             planted = [make_fact(s, f"recorded {p}", o) for s, p, o in row["gold_facts"]]
-            again = explainer.retrieve(case.question, Overlay(explainer.store, added=planted))
-            yield f"{row['id']} restated", explainer.case_from(case.question, again)
+            again = explainer.retrieve(prepared.question, Overlay(explainer.store, added=planted))
+            yield f"{row['id']} restated", explainer.prepare_retrieved(prepared.question, again)
         else:
-            yield f"{row['id']} plain", case
+            yield f"{row['id']} plain", prepared
 
 
-def search_rows(cases: Iterator[tuple[str, Case]]) -> Iterator[Row]:
+def search_rows(cases: Iterator[tuple[str, PreparedQuery]]) -> Iterator[Row]:
     """Each search starts from an empty ledger. An answer from memory may have no removal."""
 
-    def run(case: Case, search: Search) -> Row:
-        game, leads = play(case, SEARCH_CAP)
-        found = top_down(game, edge_units(case.facts), leads, search=search)
+    def run(prepared: PreparedQuery, search: Search) -> Row:
+        game, leads = play(prepared, SEARCH_CAP)
+        found = top_down(game, edge_units(prepared.facts), leads, search=search)
         return {"size": None if found.best is None else len(found.best), "calls": game.calls - 1}
 
-    for name, case in cases:
-        if not play(case, 1)[0].holds([()])[0]:
-            yield {"id": name, "ours": run(case, "guided"), "rage": run(case, "exhaustive")}
+    for name, prepared in cases:
+        if not play(prepared, 1)[0].holds([()])[0]:
+            yield {"id": name, "ours": run(prepared, "guided"), "rage": run(prepared, "exhaustive")}
 
 
 def summarise_search(rows: list[Row]) -> Row:
@@ -143,14 +143,20 @@ def repair_rows(data: Path, explainer: Explainer) -> Iterator[Row]:
 
 def _repairs(data: Path, hops: int, explainer: Explainer) -> Iterator[Row]:
     assert explainer.store is not None
-    for row, case in retrieved(data, hops, explainer):
-        if is_right(row, case):
+    for row, prepared in retrieved(data, hops, explainer):
+        if is_right(row, prepared):
             continue
-        game, leads = play(case, REPAIR_CAP)
+        game, leads = play(prepared, REPAIR_CAP)
         target = row["answers"][0]
-        routes = routes_to(explainer.store, case.topic, target)
+        routes = routes_to(explainer.store, prepared.topic, target)
         repair = find_repair(
-            game, edge_units(case.facts), leads, target, routes, prove=False, fits=case.reader.fits
+            game,
+            edge_units(prepared.facts),
+            leads,
+            target,
+            routes,
+            prove=False,
+            fits=prepared.oracle.fits,
         )
         yield {
             "id": row["id"],

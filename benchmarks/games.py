@@ -19,7 +19,7 @@ import numpy as np
 
 import kg_explain
 from perturb.estimators.exact import shapley_of_table, subset_numbers
-from perturb.influence import METHODS
+from perturb.estimators.influence import METHODS
 
 BUDGET = 64
 SEEDS = 5

@@ -22,10 +22,9 @@ from graph_store.errors import InputError
 from graph_store.names import fold
 from graph_store.opening import open_graph
 from graph_store.store import Store
-from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
-from kg_explain.explainer import Explainer
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.retrieval.result import Retrieval
-from kg_explain.settings import Settings
+from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL, Settings
 
 TUNED_ON = 100
 SETS = {
@@ -65,10 +64,10 @@ def measure_answers(explainer: Explainer, questions: list[Question], count: int)
     right = tokens = 0
     for question in random.Random(0).sample(questions[TUNED_ON:], count):
         try:
-            case = explainer.case(question["question"])
+            prepared = explainer.prepare(question["question"])
         except InputError:
             continue
-        (reply,) = case.reader.generate([case.facts])
+        (reply,) = prepared.oracle.generate([prepared.facts])
         right += fold(reply.text) in {fold(answer) for answer in question["answers"]}
         tokens += reply.tokens
     return f"exact match {right}/{count}, {tokens // count} tokens a question"

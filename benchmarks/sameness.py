@@ -19,9 +19,9 @@ from typing import Any
 
 from graph_store.phrasing import phrase
 from kg_explain.demo import graph_path
-from kg_explain.explainer import Explainer
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace
+from kg_explain.traces.trace import parse_trace
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 PAIRS = Path(__file__).with_name("sameness_pairs.jsonl")
@@ -64,12 +64,12 @@ def collect() -> Iterator[dict[str, Any]]:
         chance.shuffle(evidence)
         template = CHATTY if number % 4 in (0, 3) else PLAIN
         trace = parse_trace({"question": question, "evidence": evidence})
-        case = explainer.changed(template=template).case_of(trace)
-        facts = list(case.facts)
+        prepared = explainer.changed(template=template).prepare_trace(trace)
+        facts = list(prepared.facts)
         needed = [fact for fact, t in zip(facts, evidence, strict=True) if t in chain]
         contexts = [facts, needed, [], *([f for f in facts if f != gone] for gone in needed)]
         contexts += [[f for f in facts if chance.random() < 0.6] for _ in range(2)]
-        first, *others = (reply.text for reply in case.reader.generate(contexts))
+        first, *others = (reply.text for reply in prepared.oracle.generate(contexts))
         for second in dict.fromkeys(others):
             if second != first:
                 part = "held out" if number % 2 else "tuning"
@@ -88,7 +88,7 @@ def compare(kinds: list[str], passages: bool) -> None:
         chosen = (explainer if kind == "judge" else unloaded).changed(same=kind)
         counts: Counter[tuple[str, bool, bool]] = Counter()
         for pair in pairs:
-            called = chosen.case_of(parse_trace(pair)).same(pair["first"], pair["second"])
+            called = chosen.prepare_trace(parse_trace(pair)).same(pair["first"], pair["second"])
             counts[pair["part"], pair["same"], called] += 1
         for part in ("tuning", "held out"):
             false, missed = counts[part, True, False], counts[part, False, True]

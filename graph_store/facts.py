@@ -106,3 +106,8 @@ def make_passage(
     return make_fact(
         document, "passage", text, text=text, kind="passage", sources=sources, relevance=relevance
     )
+
+
+def has_own_text(fact: Fact) -> bool:
+    """Whether the fact's text was given, rather than written by us from its triple."""
+    return fact.text != phrase(fact.subject, fact.predicate, fact.object)

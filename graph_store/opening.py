@@ -17,8 +17,8 @@ from graph_store.readers.paths import read_path
 from graph_store.readers.prose import with_passages
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.records import facts_of_records
-from graph_store.readers.text import format_suffix
 from graph_store.store import Store
+from graph_store.text import format_suffix
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _FILE_OPTIONS = ("columns", "separator", "encoding", "sheet", "passages", "name_property")

@@ -7,18 +7,18 @@ the package, and asking the command for help, take no time.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kg_explain.shadowing import check_packages
+from kg_explain.runtime.shadowing import check_packages
 
 if TYPE_CHECKING:
     from graph_store.errors import KGExplainError
     from graph_store.opening import open_graph
     from kg_explain import adapters
-    from kg_explain.alignment import warg
     from kg_explain.api import analyse, explain, verify
     from kg_explain.audits.comparison import compare
     from kg_explain.audits.running import audit
     from kg_explain.document.explanation import Explanation
     from kg_explain.document.loading import load
+    from kg_explain.pipeline.alignment import warg
 
 __all__ = [
     "Explanation",
@@ -44,7 +44,7 @@ _HOMES = {
     "load": "kg_explain.document.loading",
     "open_graph": "graph_store.opening",
     "verify": "kg_explain.api",
-    "warg": "kg_explain.alignment",
+    "warg": "kg_explain.pipeline.alignment",
 }
 
 

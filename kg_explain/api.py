@@ -8,16 +8,16 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.opening import open_graph
 from graph_store.store import Store
-from kg_explain.case import Case
-from kg_explain.deep.running import analyse_with
+from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
-from kg_explain.explainer import Explainer
-from kg_explain.explaining import explain_case
-from kg_explain.reopening import explainer_for, reopen_case
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.restore import explainer_for, restore_query
+from kg_explain.pipeline.run import Progress
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace, read_trace
-from kg_explain.verification import Verification, verify_case
+from kg_explain.traces.trace import parse_trace, read_trace
+from kg_explain.verification.checks import Verification, verify_prepared
 
 TraceLike = Mapping[str, Any] | str | os.PathLike[str]
 
@@ -50,7 +50,7 @@ def explain(
     if evidence is not None:
         trace = {"question": question, "evidence": evidence}
     with explainer_of(graph, generator, retriever, same, options) as explainer:
-        return explain_case(explainer, prepare(explainer, question, trace))
+        return explain_prepared(explainer, prepare(explainer, question, trace))
 
 
 def verify(
@@ -71,7 +71,7 @@ def verify(
     explainer = explainer_for(
         explanation, generator=generator, same=same, base_url=base_url, checker_url=checker_url
     )
-    return verify_case(explanation, reopen_case(explainer, explanation))
+    return verify_prepared(explanation, restore_query(explainer, explanation))
 
 
 def analyse(
@@ -107,17 +107,28 @@ def analyse(
         return analyse_with(explainer, explanation, kind, **options)
 
 
-def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> Case:
-    """The case for a question, or for a trace or its file."""
+def explain_prepared(
+    explainer: Explainer, prepared: PreparedQuery, progress: Progress | None = None
+) -> Explanation:
+    """The finished explanation."""
+    run = AnalysedRun(explainer, prepared, progress)
+    run.prove()
+    run.measure()
+    run.deepen()
+    return run.document()
+
+
+def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> PreparedQuery:
+    """The evidence and prompt for a question, or for a trace or its file."""
     if trace is None:
-        return explainer.case(question or "")
+        return explainer.prepare(question or "")
     if isinstance(trace, str | os.PathLike):
-        return explainer.case_of(read_trace(trace, question))
+        return explainer.prepare_trace(read_trace(trace, question))
     if question is not None and isinstance(trace, Mapping):
         if trace.get("question") not in (None, question):
             raise InputError("The trace is of another question. Leave the question out.")
         trace = {**trace, "question": question}
-    return explainer.case_of(parse_trace(trace))
+    return explainer.prepare_trace(parse_trace(trace))
 
 
 @contextmanager

@@ -1,15 +1,17 @@
-"""Every option that shapes an explanation, checked in one place."""
+"""Every option that shapes an explanation. The flags and the stored setup come from here."""
 
 import difflib
 import os
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from graph_store.errors import InputError
-from kg_explain.defaults import DEFAULT_TOP_K
 from kg_explain.document.record import Depth
-from kg_explain.generators.template import Template
+
+DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "google/flan-t5-base"
 
 Positive = Annotated[int, Field(ge=1)]
 Money = Annotated[float, Field(ge=0)]
@@ -17,38 +19,62 @@ Method = Literal["adaptive", "kernel-shap", "pmcshap", "contextcite", "leave-one
 Sameness = Literal["auto", "text", "entities", "embedding", "judge"]
 
 
+def _flag(default: Any, metavar: str, meaning: str) -> Any:
+    """An option that is also a flag of the command line."""
+    return Field(default, description=meaning, json_schema_extra={"metavar": metavar})
+
+
 class Settings(BaseModel):
     """The options of `explain`. None means the default, which may depend on the other options."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    depth: Depth = "standard"
-    budget: Positive | None = None
-    token_cap: Positive | None = None
-    seed: Annotated[int, Field(ge=0)] = 0
-    method: Method = "adaptive"
-    same: Sameness = "auto"
-    span: str | None = None
-    checker: str | None = None
-    checker_url: str | None = None
-    price: tuple[Money, Money] | None = None
+    depth: Depth = _flag("standard", "read|quick|standard|deep", "How much to compute.")
+    budget: Positive | None = _flag(None, "CALLS", "The most evaluations to spend on one question.")
+    token_cap: Positive | None = _flag(None, "N", "The most tokens to spend on one question.")
+    seed: Annotated[int, Field(ge=0)] = _flag(0, "N", "Seeds every random choice.")
+    method: Method = _flag("adaptive", "NAME", f"The estimator: {', '.join(get_args(Method))}.")
+    same: Sameness = _flag("auto", "KIND", f"When answers match: {', '.join(get_args(Sameness))}.")
+    span: str | None = _flag(None, "TEXT", "Find the facts behind these words of the answer.")
+    checker: str | None = _flag(
+        None, "NAME", f"The model that reads claims. Default: {DEFAULT_CHECKER}."
+    )
+    checker_url: str | None = _flag(
+        None, "URL", "An OpenAI-compatible server whose chat model is the checker."
+    )
+    price: tuple[Money, Money] | None = _flag(
+        None, "IN,OUT", "Money for a million input and output tokens, to show a sum."
+    )
 
-    top_k: Positive = DEFAULT_TOP_K
-    encoder: str | None = None
-    query_prefix: str = ""
-    passage_prefix: str = ""
-    passages: bool = False
+    top_k: Positive = _flag(20, "N", "Facts to retrieve.")
+    hops: Annotated[int, Field(ge=1, le=8)] = _flag(4, "N", "The longest path to retrieve.")
+    encoder: str | None = _flag(None, "NAME", f"The retriever's model. Default: {DEFAULT_ENCODER}.")
+    query_prefix: str = _flag("", "TEXT", "What the encoder wants before a question.")
+    passage_prefix: str = _flag("", "TEXT", "What the encoder wants before a fact.")
+    passages: bool = _flag(False, "", "Put the facts' source passages in the prompt too.")
 
-    model: str | None = None
-    template: str | None = None
-    max_new_tokens: Positive | None = None
-    dtype: Literal["float32", "bfloat16"] = "float32"
-    device: str | None = None
-    base_url: str | None = None
-    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
-    timeout: Annotated[float, Field(gt=0)] = 60
+    model: str | None = _flag(
+        None, "NAME", f"A Hugging Face name or folder. Default: {DEFAULT_MODEL}."
+    )
+    template: str | None = _flag(None, "FILE", "A prompt with {facts} and {question} in it.")
+    max_new_tokens: Positive | None = _flag(None, "N", "The longest answer.")
+    dtype: Literal["float32", "bfloat16"] = _flag(
+        "float32", "float32|bfloat16", "bfloat16 is faster, and moves scores."
+    )
+    device: str | None = _flag(
+        None, "cpu|cuda|mps", "Where local models run. Default: the best there is."
+    )
+    base_url: str | None = _flag(
+        None, "URL", "An OpenAI-compatible server for --model. Key: OPENAI_API_KEY."
+    )
+    concurrency: Annotated[int, Field(ge=1, le=256)] = _flag(
+        4, "N", "Requests to the server at one time."
+    )
+    timeout: Annotated[float, Field(gt=0)] = _flag(
+        60, "SECONDS", "How long to wait for each reply."
+    )
 
-    cache: bool = True
+    cache: bool = _flag(True, "", "Neither read nor write the cache of model calls.")
     cache_id: str | None = None
 
     @field_validator("model", "encoder", "checker", mode="before")
@@ -72,14 +98,11 @@ class Settings(BaseModel):
             fix = f"Did you mean {close[0]}?" if close else f"Use {', '.join(cls.model_fields)}."
             raise InputError(f"There is no option {name}. {fix}")
         try:
-            settings = cls(**{name: value for name, value in options.items() if value is not None})
+            return cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:
             fault = error.errors()[0]
             rule = fault["msg"].replace("Input should", "it should").removeprefix("Value error, ")
             raise InputError(f"{fault['loc'][0]} cannot be {fault['input']!r}: {rule}.") from None
-        if settings.template is not None:
-            Template(settings.template)
-        return settings
 
     def changed(self, **options: Any) -> Self:
         """These settings with some options replaced."""

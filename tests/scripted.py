@@ -2,10 +2,10 @@
 
 from graph_store.facts import make_fact
 from kg_explain.answers.equivalence import same_text
-from perturb.game import Game
-from perturb.oracle import Reply, Score
-from perturb.paths import named_nodes, reached
-from perturb.proof import find_proof
+from perturb.games.game import Game
+from perturb.games.oracle import Reply, Score
+from perturb.games.paths import named_nodes, reached
+from perturb.proofs.proof import find_proof
 
 
 class ScriptedOracle:

@@ -1,6 +1,6 @@
 """A scripted language model whose tokens are words."""
 
-from perturb.oracle import Reply
+from perturb.games.oracle import Reply
 
 
 class WordModel:

@@ -10,11 +10,11 @@ from statistics import median
 import kg_explain
 from benchmarks.claims.writer import Writer
 from kg_explain.adapters.framework import FrameworkModel
-from kg_explain.explainer import Explainer
-from kg_explain.explaining import explain_case
+from kg_explain.api import explain_prepared
 from kg_explain.pipeline.cost import forecast
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace
+from kg_explain.traces.trace import parse_trace
 
 _PAIRS_TIMED = 24
 
@@ -27,8 +27,8 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
         writer = Writer(seed)
         trace = writer.trace()
         explainer = Explainer(Settings(cache=cache), generator=FrameworkModel("writer", writer))
-        case = explainer.case_of(parse_trace(trace))
-        e = explain_case(explainer, case)
+        prepared = explainer.prepare_trace(parse_trace(trace))
+        e = explain_prepared(explainer, prepared)
         calls.append(writer.calls)
         prompts.append(writer.characters_read / sum(len(m["content"]) for m in trace["messages"]))
         foreseen.append(_likely_input(trace) / e.cost.input_tokens)
@@ -43,7 +43,7 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
     yield f"inventions given a source: {sourced}"
     yield f"calls: median {median(calls)}, most {max(calls)}"
     yield f"input, in prompts: median {median(prompts):.1f}, most {max(prompts):.1f}"
-    yield f"the dry run's input tokens over the real ones: {min(foreseen):.2f} to {max(foreseen):.2f}"
+    yield f"dry-run over real input tokens: {min(foreseen):.2f} to {max(foreseen):.2f}"
 
 
 def reading_speed(part: int) -> Iterator[str]:
@@ -66,4 +66,4 @@ def reading_speed(part: int) -> Iterator[str]:
 def _likely_input(trace: dict[str, object]) -> int:
     # The forecast is for a server, which is never contacted.
     explainer = Explainer(Settings(base_url="http://127.0.0.1:9/v1", model="writer"))
-    return forecast(explainer.settings, explainer.case_of(parse_trace(trace))).input_tokens
+    return forecast(explainer.settings, explainer.prepare_trace(parse_trace(trace))).input_tokens

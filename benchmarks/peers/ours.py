@@ -11,14 +11,14 @@ import kg_explain
 from benchmarks.peers.questions import Question
 from benchmarks.peers.results import Row
 from graph_store.facts import make_fact
-from kg_explain.explainer import Explainer
-from kg_explain.explaining import Run
+from kg_explain.analyses.running import AnalysedRun
 from kg_explain.generators.local import load_local
 from kg_explain.generators.template import Template
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace
-from perturb.influence import measure_influence
-from perturb.oracle import Reply, Score
+from kg_explain.traces.trace import parse_trace
+from perturb.estimators.influence import measure_influence
+from perturb.games.oracle import Reply, Score
 
 MAX_NEW_TOKENS = 32
 
@@ -59,7 +59,7 @@ class Ours:
         started = time.perf_counter()
         explainer = Explainer(Settings.of(cache=False, **options), generator=self.model)
         trace = parse_trace({"question": question.text, "evidence": question.facts})
-        run = Run(explainer, explainer.case_of(trace))
+        run = AnalysedRun(explainer, explainer.prepare_trace(trace))
         units = run.findings.units["edge"]
         if prove:
             run.prove()

@@ -19,7 +19,7 @@ from benchmarks.peers.questions import Question, build_question
 from benchmarks.peers.results import Results, Row
 from graph_store.names import fold
 from kg_explain.generators.template import Template
-from perturb.oracle import Reply
+from perturb.games.oracle import Reply
 
 CAUSAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENCODER_DECODER = "google/flan-t5-base"

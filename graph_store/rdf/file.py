@@ -12,7 +12,7 @@ from graph_store.rdf import RDF_SUFFIXES, terms
 from graph_store.rdf.meaning import Meaning
 from graph_store.rdf.parsing import BadSyntaxError, parse
 from graph_store.rdf.terms import Quad
-from graph_store.readers.text import format_suffix, read_text
+from graph_store.text import format_suffix, read_text
 
 _XML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<[?!]|<[\w:]+\s)|\xff\xfe<|\xfe\xff\x00<")
 _LATE_DECLARATION = re.compile(rb"\A(\s+)(<\?xml[^>]*>)")

@@ -8,7 +8,7 @@ from graph_store.errors import InputError
 from graph_store.limits import MAX_NESTING, check_cells, open_bounded
 from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.reading import Reading
-from graph_store.readers.text import read_text
+from graph_store.text import read_text
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 

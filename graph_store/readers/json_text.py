@@ -9,8 +9,8 @@ from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.limits import MAX_FIELD_CHARS, MAX_NESTING, check_cells
-from graph_store.readers.text import read_text
 from graph_store.readers.values import WrittenFloat
+from graph_store.text import read_text
 
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _LAST_COMMA = re.compile(r",(?=\s*+\]\s*+\Z)")

@@ -14,8 +14,8 @@ from graph_store.readers.columns import names_parts, plain_name
 from graph_store.readers.json_text import read_json_records
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
-from graph_store.readers.text import format_suffix
 from graph_store.readers.values import as_label, as_mapping, first_label
+from graph_store.text import format_suffix
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".sif", ".xlsx")
 # The first name that a table has wins: beside a name, Neo4j's "label" is the node's type.

@@ -12,7 +12,7 @@ from graph_store.readers.lexical_graph import facts_of_graph
 from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
-from graph_store.readers.text import format_suffix
+from graph_store.text import format_suffix
 
 _FIELD = re.compile(r"(.*?)(?::\s*([A-Za-z_]+)(\[\])?(?:\((.*?)\))?(?:\{.*\})?)?", re.DOTALL)
 _APOC_FIELDS = {

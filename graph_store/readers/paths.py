@@ -11,8 +11,8 @@ from graph_store.readers.json_graph import read_json_graph
 from graph_store.readers.labels import TABLE_SUFFIXES, is_label_table, with_labels
 from graph_store.readers.networks import read_graphml
 from graph_store.readers.reading import Facts, Reading
-from graph_store.readers.text import format_suffix
 from graph_store.readers.triple_table import read_triple_table
+from graph_store.text import format_suffix
 
 _Reader = Callable[[Path, Reading], Facts]
 _READERS: dict[str, _Reader] = {

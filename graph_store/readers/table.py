@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from graph_store.readers.delimited import HEADER_ROWS, Row, split_table
-from graph_store.readers.text import format_suffix, read_text
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES, sheet_rows
+from graph_store.text import format_suffix, read_text
 
 _MARKDOWN_RULE = re.compile("(:?-{3,}:?)?")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from graph_store.errors import InputError
 from kg_explain.adapters.evidence import triple_of_row
-from kg_explain.traces import check_question
+from kg_explain.traces.trace import check_question
 
 _ROLES = {"human": "user", "ai": "assistant"}
 

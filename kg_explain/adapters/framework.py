@@ -8,10 +8,10 @@ from graph_store.errors import InputError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model import Messages
-from kg_explain.generators.reader import estimated_tokens
-from kg_explain.generators.remote_reader import RemoteReply, final_words
-from kg_explain.user_code import call_user_code
-from perturb.oracle import Reply
+from kg_explain.generators.oracle import estimated_tokens
+from kg_explain.generators.remote_oracle import RemoteReply, final_words
+from kg_explain.runtime.user_code import call_user_code
+from perturb.games.oracle import Reply
 
 
 class FrameworkModel:

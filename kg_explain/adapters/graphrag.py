@@ -7,7 +7,7 @@ from typing import Any
 
 from graph_store.errors import InputError
 from kg_explain.adapters.evidence import Item, taking_turns
-from kg_explain.traces import check_question
+from kg_explain.traces.trace import check_question
 
 _TABLES = ("reports", "entities", "relationships", "claims", "sources")
 _FLAG = "in_context"

@@ -14,7 +14,7 @@ from kg_explain.adapters.evidence import Item, taking_turns
 from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model import Messages
-from kg_explain.traces import check_question
+from kg_explain.traces.trace import check_question
 
 _BEFORE_QUESTION = "\n\n---User Query---\n\n"
 _JOINER = "<SEP>"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from graph_store.errors import KGExplainError
-from kg_explain.cache import CallCache, call_key
 from kg_explain.document.record import CheckerSetup
+from kg_explain.generators.cache import CallCache, call_key
 
 Pair = tuple[str, str]
 """A text, and a claim to check against it."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from kg_explain.answers.equivalence import gives, same_text
 from kg_explain.answers.query import Query, final_text
-from perturb.overlap import answer_words, token_f1
 from kg_explain.answers.words import are_variants, denies, numbers, terms
+from perturb.games.overlap import answer_words, token_f1
 
 _GOLD_TRIED = 3
 _CONSISTENT = 0.1

@@ -57,7 +57,7 @@ def _load(name: str, device: str | None) -> tuple[Any, Any]:
     from kg_explain.generators.local.checkpoint import find_files
     from kg_explain.generators.local.engine import first_line, quiet
     from kg_explain.generators.local.loading import choose_device, no_loading_bar
-    from kg_explain.generators.local.matrices import accelerate
+    from kg_explain.runtime.matrices import accelerate
 
     checkpoint = find_files(name, _EXAMPLE)
     source, place = str(checkpoint.folder or name), choose_device(device)

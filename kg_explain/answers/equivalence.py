@@ -98,7 +98,7 @@ def _same_claim(query: Query, first: str, second: str) -> bool:
     if not shared:
         return any(map(_states, judged)) and most < _STATES
     if denies(first) != denies(second) or not query.asks_for_value:
-        return any(map(_states, judged)) and most < _CONTRADICTS or least < 0.1 > most
+        return (any(map(_states, judged)) and most < _CONTRADICTS) or least < 0.1 > most
     # Where the values agree, only the rest of the wording can differ, as when roles are reversed.
     return least < _CONTRADICTS
 

@@ -7,8 +7,8 @@ from kg_explain.answers.equivalence import same_text
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.query import Query, list_items
 from kg_explain.answers.words import are_variants, content, denies, keys, names, numbers, terms
-from perturb.hops import Hop
-from perturb.paths import MAX_HOPS
+from perturb.games.paths import MAX_HOPS
+from perturb.proofs.hops import Hop
 
 Path = tuple[tuple[Excerpt, Hop], ...]
 

@@ -142,8 +142,14 @@ class ExcerptIndex:
                 pieces.append(f"{excerpt.about}:")
             elif missing and any(word.key in PRONOUNS for word in words(excerpt.text)):
                 pieces += [earlier.text for earlier in self._antecedent(excerpt, missing)]
-            if excerpt.triple and len(excerpt.triple[1].split()) <= 2 and _is_noun(excerpt.triple[1]):
-                subject, relation, value = (part.replace("_", " ").strip('"') for part in excerpt.triple)
+            if (
+                excerpt.triple
+                and len(excerpt.triple[1].split()) <= 2
+                and _is_noun(excerpt.triple[1])
+            ):
+                subject, relation, value = (
+                    part.replace("_", " ").strip('"') for part in excerpt.triple
+                )
                 pieces.append(f"The {relation} of {subject} is {value}.")
                 continue
             pieces.append(excerpt.text if excerpt.text[-1] in ".!?\"'”’" else f"{excerpt.text}.")
@@ -178,7 +184,9 @@ class ExcerptIndex:
     def _share(self, label: Terms, held: Terms) -> float:
         share = self.weight(label & held) / self.weight(label) if label else 0.0
         # A year names a date, and a number its measurement.
-        by_number = any(term.isdigit() and len(term) > 2 for term in label & held) and len(label) <= 3
+        by_number = (
+            any(term.isdigit() and len(term) > 2 for term in label & held) and len(label) <= 3
+        )
         return max(share, _NAMED * by_number)
 
     def _gain(self, excerpt: Excerpt, wanted: Terms, left: Terms, named: set[str]) -> float:

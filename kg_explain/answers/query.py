@@ -26,7 +26,7 @@ from kg_explain.answers.words import (
     terms,
     words,
 )
-from perturb.paths import named_nodes
+from perturb.games.paths import named_nodes
 
 _BARE_WORDS = 4
 _YES_OR_NO = re.compile(r"\W*(yes|no|true|false)\s*(?:[,.!;:—–]|-\s|$)", re.I)

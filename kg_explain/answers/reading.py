@@ -87,7 +87,9 @@ class ClaimCheck:
         yield from [cover] if cover else []
         joined = {end for excerpt in cover for end in (excerpt.triple or ())[::2]}
         for chain in chains:
-            if not joined.issuperset((chain[-1].triple or ())[::2]) and not self._is_idle(chain, cover):
+            if not joined.issuperset((chain[-1].triple or ())[::2]) and not self._is_idle(
+                chain, cover
+            ):
                 yield list(dict.fromkeys([*chain, *cover]))
         prose = [excerpt for excerpt in self._ranked if not excerpt.triple]
         yield from ([e] for e in prose[: _SECOND_TRIES + 1] if self._coverage([e]) >= _NEAR)

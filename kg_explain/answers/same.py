@@ -8,10 +8,10 @@ from kg_explain.answers.equivalence import same_answer, same_text
 from kg_explain.answers.query import Query, final_text
 from kg_explain.answers.words import keys
 from kg_explain.generators.model import Message
-from kg_explain.generators.model_reader import ModelReader
-from kg_explain.generators.reader import Reader
+from kg_explain.generators.model_oracle import ModelOracle
+from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.retrieval.encoder import Encoder
-from perturb.paths import named_nodes
+from perturb.games.paths import named_nodes
 
 Same = Callable[[str, str], bool]
 
@@ -23,7 +23,7 @@ _JUDGE = (
 
 
 def choose_sameness(
-    kind: str, query: Query, reader: Reader, encoder: Callable[[], Encoder]
+    kind: str, query: Query, oracle: GeneratorOracle, encoder: Callable[[], Encoder]
 ) -> Same:
     """The test for one question. Answers that are equal as text are the same under every kind."""
     if kind == "text":
@@ -31,9 +31,9 @@ def choose_sameness(
     if kind == "embedding":
         return or_equal_text(lambda *pair: _cosine(encoder(), *pair) >= _COSINE)
     if kind == "judge":
-        if not isinstance(reader, ModelReader):
+        if not isinstance(oracle, ModelOracle):
             raise InputError("A judge needs a model. With a function, pass your own as `same`.")
-        return or_equal_text(lambda *pair: _judge(reader, *pair))
+        return or_equal_text(lambda *pair: _judge(oracle, *pair))
     return or_equal_text(partial(_same_entities if kind == "entities" else same_answer, query))
 
 
@@ -60,6 +60,6 @@ def _cosine(encoder: Encoder, first: str, second: str) -> float:
     return float(ours @ theirs)
 
 
-def _judge(reader: ModelReader, first: str, second: str) -> bool:
-    prompt = _JUDGE.format(question=reader.question, first=first, second=second)
-    return keys(reader.ask((Message("user", prompt),)))[:1] == ["yes"]
+def _judge(oracle: ModelOracle, first: str, second: str) -> bool:
+    prompt = _JUDGE.format(question=oracle.question, first=first, second=second)
+    return keys(oracle.ask((Message("user", prompt),)))[:1] == ["yes"]

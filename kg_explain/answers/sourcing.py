@@ -12,7 +12,7 @@ from kg_explain.answers.query import Query
 from kg_explain.answers.reading import ClaimCheck, Support, last_word, repeats
 from kg_explain.answers.refusals import is_pleasantry, is_refusal, refuses
 from kg_explain.answers.words import terms
-from perturb.paths import named_nodes, walks_from
+from perturb.games.paths import named_nodes, walks_from
 
 _CHAINS = 2
 _PASSAGES = 3

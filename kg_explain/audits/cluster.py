@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from kg_explain.audits.examine import Outcome, examine, failure
 from kg_explain.audits.questions import Item, are_traces
-from kg_explain.explainer import Explainer
+from kg_explain.pipeline.explainer import Explainer
 
 _ATTEMPTS = 3
 _START_SECONDS = 900

@@ -14,10 +14,10 @@ from graph_store.errors import InputError
 from graph_store.readers.columns import plain_name
 from graph_store.readers.json_text import json_records
 from graph_store.readers.table import read_table
-from graph_store.readers.text import format_suffix, read_text
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES
+from graph_store.text import format_suffix, read_text
 from graph_store.writers.spreadsheet import restore
-from kg_explain.traces import check_question
+from kg_explain.traces.trace import check_question
 
 Triple = tuple[str, str, str]
 

@@ -10,14 +10,14 @@ from typing import Any
 from graph_store.errors import InputError, ServiceError
 from graph_store.store import Store
 from kg_explain.api import explainer_of
-from kg_explain.audits.examine import Outcome, case_for, examine
+from kg_explain.audits.examine import Outcome, examine, prepare_item
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.questions import Item, are_traces, read_items
 from kg_explain.audits.reporting import write_reports
 from kg_explain.audits.summary import Audit, summarise
-from kg_explain.defaults import DEFAULT_ENCODER, DEFAULT_MODEL
-from kg_explain.explainer import Explainer
 from kg_explain.pipeline.cost import Forecast, forecast
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL
 
 Progress = Callable[[int, int], None]
 """Told how many questions are done, and of how many. It may raise to stop the run."""
@@ -88,7 +88,7 @@ def forecasts(explainer: Explainer, items: Sequence[Item]) -> list[Forecast]:
     found = []
     for item in items:
         with suppress(InputError):
-            found.append(forecast(explainer.settings, case_for(explainer, item)))
+            found.append(forecast(explainer.settings, prepare_item(explainer, item)))
     return found
 
 

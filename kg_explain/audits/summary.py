@@ -12,7 +12,7 @@ from kg_explain.audits.result import Measures, Stage
 from kg_explain.audits.row import Row, row_of
 from kg_explain.audits.usage import GraphUsage
 from kg_explain.document.proof import Verdict
-from kg_explain.levels import LEVELS
+from kg_explain.pipeline.levels import LEVELS
 
 
 @dataclass(frozen=True)

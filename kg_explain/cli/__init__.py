@@ -5,7 +5,7 @@ import sys
 import warnings
 from typing import NoReturn
 
-from kg_explain.shadowing import check_packages
+from kg_explain.runtime.shadowing import check_packages
 
 _INTERRUPTED = 130
 

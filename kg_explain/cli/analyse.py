@@ -55,10 +55,10 @@ def analyse(
     KIND is counterfactuals, proofs, interactions, conflicts, distribution, rules, orders, edits,
     centrality, system or repair. To keep the result, name the same file or another with --json.
     """
-    from kg_explain.deep.request import Request
-    from kg_explain.deep.running import analyse_with
+    from kg_explain.analyses.request import Request
+    from kg_explain.analyses.running import analyse_with
     from kg_explain.document.loading import load
-    from kg_explain.reopening import explainer_for
+    from kg_explain.pipeline.restore import explainer_for
 
     options: dict[str, Any] = {
         "unit": unit,

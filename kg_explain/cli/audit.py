@@ -46,8 +46,8 @@ def audit(
     from kg_explain.audits.gates import missed_gates, parse_gates
     from kg_explain.audits.questions import read_items
     from kg_explain.audits.running import forecasts, run_audit
-    from kg_explain.explainer import Explainer
     from kg_explain.pipeline.cost import likely_cost, total
+    from kg_explain.pipeline.explainer import Explainer
     from viz.audit_terminal import summary_view
 
     if (questions is None) == (traces is None) or (questions and graph is None):

@@ -10,7 +10,7 @@ app = typer.Typer(help="Inspect or clear the cache of model calls.", no_args_is_
 @app.command()
 def stats() -> None:
     """Show where the cache is, and the calls that it holds for each model."""
-    from kg_explain.cache import CallCache
+    from kg_explain.generators.cache import CallCache
 
     cache = CallCache()
     counts = cache.counts()
@@ -23,6 +23,6 @@ def stats() -> None:
 @app.command()
 def clear() -> None:
     """Forget every cached call."""
-    from kg_explain.cache import CallCache
+    from kg_explain.generators.cache import CallCache
 
     print(f"Cleared {CallCache().clear():,} calls.")

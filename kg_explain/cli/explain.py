@@ -11,9 +11,9 @@ from kg_explain.cli.options import ExportFlag, GraphFlag, HtmlFlag, JsonFlag, wi
 from kg_explain.cli.output import check_outputs, present, progress_line
 
 if TYPE_CHECKING:
-    from kg_explain.case import Case
     from kg_explain.document.explanation import Explanation
-    from kg_explain.explainer import Explainer
+    from kg_explain.pipeline.explainer import Explainer
+    from kg_explain.pipeline.prepared import PreparedQuery
     from kg_explain.settings import Settings
 
 
@@ -75,29 +75,32 @@ def _explain(
     trace: Path | None = None,
     dry_run: bool = False,
 ) -> "Explanation | None":
-    from kg_explain.api import prepare
-    from kg_explain.explainer import Explainer
-    from kg_explain.explaining import explain_case
+    from kg_explain.api import explain_prepared, prepare
+    from kg_explain.pipeline.explainer import Explainer
 
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the models and gathering the evidence", 0)
         explainer = Explainer(settings, store=store)
-        case = prepare(explainer, question, trace)
+        explainer.on_stage = lambda stage: progress(stage, 0)
+        prepared = prepare(explainer, question, trace)
         if not dry_run:
-            return explain_case(explainer, case, progress)
-    _state_cost(explainer, case)
+            return explain_prepared(explainer, prepared, progress)
+    _state_cost(explainer, prepared)
     return None
 
 
-def _state_cost(explainer: "Explainer", case: "Case") -> None:
+def _state_cost(explainer: "Explainer", prepared: "PreparedQuery") -> None:
     from kg_explain.pipeline.cost import forecast, likely_cost
 
-    ahead, each = forecast(explainer.settings, case), case.reader.most_tokens(case.facts)
+    ahead, each = (
+        forecast(explainer.settings, prepared),
+        prepared.oracle.most_tokens(prepared.facts),
+    )
     expected = "several claims" if ahead.long_answers else "one claim"
     print(
         f"Dry run: nothing was generated.\n"
-        f"Evidence  {len(case.facts)} facts in the prompt, {len(case.left_out)} left out\n"
-        f"Answer    {'logged, with' if case.logged_answer else 'expected to make'} {expected}\n"
+        f"Evidence  {len(prepared.facts)} facts in the prompt, {len(prepared.left_out)} left out\n"
+        f"Answer    {'logged, with' if prepared.logged_answer else 'expected to make'} {expected}\n"
         f"Calls     at most {ahead.most_calls:,} (--budget)\n"
         f"Tokens    at most {ahead.most_tokens:,} (--token-cap); up to {each:,} a request, "
         f"answer included\n{likely_cost(ahead, explainer.settings.price)}"

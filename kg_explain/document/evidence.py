@@ -37,6 +37,9 @@ class Evidence(Part):
     sources: list[Source]
     mentions: list[Node] = []
     """For a passage, the graph's entities that it names."""
+    valid_from: str | None = None
+    valid_until: str | None = None
+    """The fact's period of validity, where the graph keeps one."""
     relevance: float | None = None
     """The retriever's score."""
     rank: int | None = None

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from graph_store.errors import InputError
 from graph_store.readers.json_text import read_json
-from kg_explain.document.explanation import FORMAT_VERSION, Explanation
+from kg_explain.document.explanation import Explanation
+from kg_explain.document.fields import FORMAT_VERSION
 
 
 def load(path: str | os.PathLike[str]) -> Explanation:
@@ -28,7 +29,8 @@ def parse_explanation(data: Any, name: str) -> Explanation:
             "kg-explain reads. Upgrade kg-explain to open it."
         )
     try:
-        return Explanation.model_validate(_from_format_1(data) if version == 1 else data)
+        explanation = Explanation.model_validate(data)
+        return _from_format_1(explanation) if version == 1 else explanation
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
@@ -39,11 +41,13 @@ def parse_explanation(data: Any, name: str) -> Explanation:
         ) from None
 
 
-def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(old: Explanation) -> Explanation:
     """Format 2 only adds fields, so each gets its default and the reason why it is unknown."""
     added = ("claims", "evidence.reliance", "cost.input_tokens", "cost.output_tokens")
     reasons = dict.fromkeys(added, "It was saved in format 1. Explain the question again.")
-    unknown = data.get("unknown", {})
-    if isinstance(unknown, dict):
-        unknown = reasons | unknown
-    return {**data, "format_version": FORMAT_VERSION, "unknown": unknown}
+    # Format 1 did not record the option, but its evidence shows what it did.
+    behind = {s.passage for fact in old.evidence if fact.kind != "passage" for s in fact.sources}
+    passages = any(fact.kind == "passage" and fact.text in behind for fact in old.evidence)
+    setup = old.setup.model_copy(update={"passages": passages})
+    changes = {"format_version": FORMAT_VERSION, "unknown": reasons | old.unknown, "setup": setup}
+    return old.model_copy(update=changes)

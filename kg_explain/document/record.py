@@ -52,6 +52,10 @@ class Setup(Part):
     query_prefix: str = ""
     passage_prefix: str = ""
     top_k: int | None = None
+    hops: int | None = None
+    """With `top_k`, null unless the built-in retriever found the evidence."""
+    passages: bool = False
+    """Whether the facts' source passages were added to the prompt."""
 
 
 class LedgerEntry(Part):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from graph_store.errors import InputError
-from kg_explain.document.explanation import Explanation
+from kg_explain.document.fields import ExplanationFields
 from kg_explain.document.scores import Levels, LevelScores
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _PROOF_COLUMNS = ["sufficient", "linking", "necessary"]
 _SCORE_COLUMNS = ["error", "leave_one_out", "attribution", "role", "reliance"]
 
 
-def to_frame(explanation: Explanation, level: str) -> "pandas.DataFrame":
+def to_frame(explanation: ExplanationFields, level: str) -> "pandas.DataFrame":
     """One row a unit. The table of edges exists at every depth, and marks the proof."""
     import pandas
 
@@ -35,7 +35,7 @@ def to_frame(explanation: Explanation, level: str) -> "pandas.DataFrame":
     return pandas.DataFrame(rows, columns=columns)
 
 
-def to_shap(explanation: Explanation, level: str) -> "shap.Explanation":
+def to_shap(explanation: ExplanationFields, level: str) -> "shap.Explanation":
     """The base value is set so that the values lead up to the value with every fact."""
     import numpy as np
     import shap
@@ -53,7 +53,7 @@ def to_shap(explanation: Explanation, level: str) -> "shap.Explanation":
     )
 
 
-def _scores(explanation: Explanation, level: str) -> LevelScores:
+def _scores(explanation: ExplanationFields, level: str) -> LevelScores:
     names = [name for name in Levels.model_fields if name != "value"]
     if level not in names:
         raise InputError(f"There is no level {level!r}. Choose from {', '.join(names)}.")

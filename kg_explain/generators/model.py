@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from perturb.oracle import Reply, Score
+from perturb.games.oracle import Reply, Score
 
 
 class Message(NamedTuple):

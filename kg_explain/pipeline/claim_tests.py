@@ -7,7 +7,7 @@ from kg_explain.document.claims import ClaimRun, ClaimTest, ClaimVerdict, Count,
 from kg_explain.pipeline.judges import ClaimsJudge
 from perturb.claims.runs import ClaimRuns
 from perturb.claims.tally import Tally, Target
-from perturb.game import Context
+from perturb.games.game import Context
 
 _REASONS = {
     "grounded": "The evidence states it, and the model dropped or changed it with those facts.",

@@ -8,12 +8,12 @@ from kg_explain.answers.citations import cited_facts
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.reading import Support
 from kg_explain.answers.sourcing import ReadClaim, read_short, read_statement, source_of
-from kg_explain.case import Case
 from kg_explain.document import claims as stored
 from kg_explain.document.evidence import Source
 from kg_explain.document.proof import Verdict
 from kg_explain.pipeline.claim_tests import Tested
-from perturb.proof import Proof
+from kg_explain.pipeline.prepared import PreparedQuery
+from perturb.proofs.proof import Proof
 
 _AS_READ = {
     "supported": "The evidence states it. Whether the model needs those facts was not tested.",
@@ -23,7 +23,9 @@ _AS_READ = {
 }
 
 
-def stored_claim(case: Case, answer: str, read: ReadClaim, tested: Tested) -> stored.Claim:
+def stored_claim(
+    prepared: PreparedQuery, answer: str, read: ReadClaim, tested: Tested
+) -> stored.Claim:
     """One claim, with what reading and testing found."""
     support = read.support
     shown = [e for part in support.parts for e in part] or support.contradicting
@@ -39,25 +41,29 @@ def stored_claim(case: Case, answer: str, read: ReadClaim, tested: Tested) -> st
         reason=tested.reason or _AS_READ[support.stance],
         facts=facts,
         quotes=[quotes[fact] for fact in facts],
-        excerpts=list(_excerpts(case, support)),
-        path=_path(case, [part[0].fact for part in support.parts]),
+        excerpts=list(_excerpts(prepared, support)),
+        path=_path(prepared, [part[0].fact for part in support.parts]),
         linking=list(tested.linking),
-        citations=list(_citations(case, read, facts)),
+        citations=list(_citations(prepared, read, facts)),
         test=tested.test,
         triggered_by=list(tested.triggered_by),
     )
 
 
-def proved(case: Case, answer: str, read: ReadClaim, proof: Proof) -> tuple[ReadClaim, Tested]:
+def proved(
+    prepared: PreparedQuery, answer: str, read: ReadClaim, proof: Proof
+) -> tuple[ReadClaim, Tested]:
     """The one claim of a short answer, in the light of the answer's proof."""
     if proof.verdict == "grounded":
         hops = (test.fact for test in proof.hop_tests)
         facts = {*(proof.sufficient or ()), *(proof.linking or ()), *hops}
-        support = read_short(case.query, answer, facts)
-        adds_details = len(case.query.values(read.statement)) > 1 and not case.query.bare(answer)
+        support = read_short(prepared.query, answer, facts)
+        adds_details = len(prepared.query.values(read.statement)) > 1 and not prepared.query.bare(
+            answer
+        )
         if support.stance != "supported" and not adds_details:
-            wanted = case.query.index.terms_of(read.statement)
-            nearest = {e.fact: e for e in reversed(case.query.index.ranked(wanted, facts))}
+            wanted = prepared.query.index.terms_of(read.statement)
+            nearest = {e.fact: e for e in reversed(prepared.query.index.ranked(wanted, facts))}
             support = Support("supported", tuple((nearest[fact],) for fact in sorted(nearest)))
         if support.parts:
             return replace(read, support=support), Tested("grounded", proof.reason)
@@ -88,9 +94,9 @@ def verdict_of(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
     return "supported", f"The evidence states {stated} of the {total} claims."
 
 
-def _excerpts(case: Case, support: Support) -> Iterator[stored.Excerpt]:
+def _excerpts(prepared: PreparedQuery, support: Support) -> Iterator[stored.Excerpt]:
     def record(excerpt: Excerpt, stance: str, part: int = 0, *, follow: bool) -> stored.Excerpt:
-        source = source_of(case.query, excerpt, follow=follow)
+        source = source_of(prepared.query, excerpt, follow=follow)
         return stored.Excerpt.model_validate(
             {
                 "fact": excerpt.fact,
@@ -107,29 +113,37 @@ def _excerpts(case: Case, support: Support) -> Iterator[stored.Excerpt]:
     yield from (record(e, "nearest", follow=False) for e in support.nearest)
 
 
-def _path(case: Case, facts: Sequence[int]) -> list[int]:
+def _path(prepared: PreparedQuery, facts: Sequence[int]) -> list[int]:
     """The edges in walking order, if they form one chain that passes through an entity."""
-    edges = {i: case.facts[i] for i in facts if case.facts[i].kind in ("relation", "literal")}
+    edges = {
+        i: prepared.facts[i] for i in facts if prepared.facts[i].kind in ("relation", "literal")
+    }
     degree = Counter(node for fact in edges.values() for node in fact.nodes)
     ends = [node for node in degree if degree[node] == 1]
     starts = {fact.subject_id for fact in edges.values()}
     # Two values of one subject are no path, though they can be walked as one.
-    if len(edges) < 2 or len(ends) != 2 or (len(starts) == 1 and not set(ends) & set(case.topic)):
+    if (
+        len(edges) < 2
+        or len(ends) != 2
+        or (len(starts) == 1 and not set(ends) & set(prepared.topic))
+    ):
         return []
-    node, path = max(ends, key=lambda end: (end in case.topic, end in starts)), list[int]()
+    node, path = max(ends, key=lambda end: (end in prepared.topic, end in starts)), list[int]()
     while onward := [i for i, fact in edges.items() if i not in path and node in fact.nodes]:
         path.append(onward[0])
         node = next((other for other in edges[onward[0]].nodes if other != node), node)
     return path if len(path) == len(edges) else []
 
 
-def _citations(case: Case, read: ReadClaim, facts: Sequence[int]) -> Iterator[stored.ClaimCitation]:
-    cited = cited_facts(read.text.cited, case.facts, case.references)
+def _citations(
+    prepared: PreparedQuery, read: ReadClaim, facts: Sequence[int]
+) -> Iterator[stored.ClaimCitation]:
+    cited = cited_facts(read.text.cited, prepared.facts, prepared.references)
     stance, every = read.support.stance, {fact for found in cited.values() for fact in found}
     stating = set(facts) if stance == "supported" else set()
-    if stating and every and stating.isdisjoint(every) and not case.query.bare(read.text.cited):
+    if stating and every and stating.isdisjoint(every) and not prepared.query.bare(read.text.cited):
         # The cited facts may state it in other words than the best ones do.
-        again = read_statement(case.query, read.statement, among=every)
+        again = read_statement(prepared.query, read.statement, among=every)
         stating |= {excerpt.fact for part in again.parts for excerpt in part}
         stance = "undetermined" if again.stance == "undetermined" else stance
     for marker, found in cited.items():

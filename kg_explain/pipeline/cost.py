@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kg_explain.case import Case
 from kg_explain.document.record import Cost
-from kg_explain.generators.reader import CHARACTERS_PER_TOKEN
+from kg_explain.generators.oracle import CHARACTERS_PER_TOKEN
+from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
-from perturb.budgets import analysis_budget, default_budget
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS
+from perturb.games.budgets import analysis_budget, default_budget
 
 Price = tuple[float, float]
 
@@ -33,11 +33,11 @@ class Forecast(NamedTuple):
     """How many answers of several claims were logged, or are expected."""
 
 
-def budget_for(settings: Settings, case: Case) -> int:
-    """The most calls that this case may take."""
+def budget_for(settings: Settings, prepared: PreparedQuery) -> int:
+    """The most calls that this query may take."""
     if settings.depth == "read":
         return 0
-    return settings.budget or default_budget(settings.depth, len(case.facts))
+    return settings.budget or default_budget(settings.depth, len(prepared.facts))
 
 
 def wants_influence(settings: Settings) -> bool:
@@ -45,31 +45,33 @@ def wants_influence(settings: Settings) -> bool:
     return bool(settings.budget) or "method" in settings.model_fields_set
 
 
-def forecast(settings: Settings, case: Case) -> Forecast:
+def forecast(settings: Settings, prepared: PreparedQuery) -> Forecast:
     """Calls no model. With no logged answer, a logged prompt is expected to get a long one."""
-    logged, most_calls = case.logged_answer, budget_for(settings, case)
-    length = case.reader.length(case.facts)
-    is_long = len(case.query.claims(logged)) > 1 if logged else case.logged_prompt is not None
+    logged, most_calls = prepared.logged_answer, budget_for(settings, prepared)
+    length = prepared.oracle.length(prepared.facts)
+    is_long = (
+        len(prepared.query.claims(logged)) > 1 if logged else prepared.logged_prompt is not None
+    )
     stages = [_PROOF]
     if is_long:
         stages = [_CLAIMS_ON_LARGE_PROMPT if length > LARGE_PROMPT else _CLAIMS_ON_SMALL_PROMPT]
     if settings.depth != "quick" and (not is_long or wants_influence(settings)):
-        stages.append((min(settings.budget or _SCORES[0], 2 ** len(case.facts)), _SCORES[1]))
+        stages.append((min(settings.budget or _SCORES[0], 2 ** len(prepared.facts)), _SCORES[1]))
     elif is_long and logged and settings.depth != "deep" and settings.same == "auto":
         most_calls = min(most_calls, MOST_CALLS)
     if settings.depth == "deep":
-        stages.append((analysis_budget(len(case.facts)), _SCORES[1]))
-    calls, prompts, fixed = 0, 0.0, case.reader.length([])
+        stages.append((analysis_budget(len(prepared.facts)), _SCORES[1]))
+    calls, prompts, fixed = 0, 0.0, prepared.oracle.length([])
     for wanted, share in stages:
         made = min(wanted, most_calls - calls)
         calls, prompts = calls + made, prompts + made * (fixed + share * (length - fixed))
     expected = _LONG_ANSWER_TOKENS if is_long else _SHORT_ANSWER_TOKENS
     each = len(logged) / CHARACTERS_PER_TOKEN if logged else expected
     # One call may be both generated and scored.
-    most_tokens = 2 * most_calls * case.reader.most_tokens(case.facts)
+    most_tokens = 2 * most_calls * prepared.oracle.most_tokens(prepared.facts)
     most_tokens = min(most_tokens, settings.token_cap or most_tokens)
     likely = min(round(prompts / CHARACTERS_PER_TOKEN), most_tokens)
-    written = min(most_calls * case.reader.longest_answer, most_tokens)
+    written = min(most_calls * prepared.oracle.longest_answer, most_tokens)
     return Forecast(calls, likely, round(calls * each), most_calls, most_tokens, written, is_long)
 
 
@@ -99,22 +101,26 @@ def money(price: Price | None, input_tokens: int, output_tokens: int) -> float |
 
 
 def cost_of(
-    case: Case, calls: int, seconds: float, price: Price | None, before: Cost | None = None
+    prepared: PreparedQuery,
+    calls: int,
+    seconds: float,
+    price: Price | None,
+    before: Cost | None = None,
 ) -> Cost:
-    """What the case's generator and checker have spent, on top of what was spent `before`."""
-    reader = case.reader
+    """What the query's generator and checker have spent, on top of what was spent `before`."""
+    oracle = prepared.oracle
     before = before or Cost(calls=0, tokens=0, input_tokens=0, output_tokens=0, seconds=0)
-    tokens, read, written = before.tokens + reader.tokens, None, None
+    tokens, read, written = before.tokens + oracle.tokens, None, None
     if before.output_tokens is not None:
-        written = before.output_tokens + reader.output_tokens
+        written = before.output_tokens + oracle.output_tokens
         read = tokens - written
     return Cost(
         calls=before.calls + calls,
         tokens=tokens,
         input_tokens=read,
         output_tokens=written,
-        estimated=before.estimated or reader.estimated,
-        checker_tokens=before.checker_tokens + case.query.checker.tokens,
+        estimated=before.estimated or oracle.estimated,
+        checker_tokens=before.checker_tokens + prepared.query.checker.tokens,
         price=price,
         money=None if read is None or written is None else money(price, read, written),
         seconds=round(before.seconds + seconds, 3),

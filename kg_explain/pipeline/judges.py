@@ -1,4 +1,4 @@
-"""The reading of language that proofs and claim tests ask for, bound to one case."""
+"""The reading of language that proofs and claim tests ask for, bound to one query."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -14,34 +14,34 @@ from kg_explain.answers.reading import ClaimCheck
 from kg_explain.answers.recurrence import Recurrence
 from kg_explain.answers.sourcing import ReadClaim, read_answer, read_statement
 from kg_explain.answers.words import terms
-from kg_explain.case import Case
+from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.claims.tally import Sighting, Target
-from perturb.hops import Hop
-from perturb.paths import walks_from
-from perturb.swaps import swap_text
+from perturb.games.paths import walks_from
+from perturb.games.swaps import swap_text
+from perturb.proofs.hops import Hop
 
 _LONGEST_LINK = 2
 
 
-class _CaseJudge:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self._query = case.query
-        self._rest = ExcerptIndex(text_excerpts(0, case.reader.text_besides_facts()))
+class _QueryJudge:
+    def __init__(self, prepared: PreparedQuery) -> None:
+        self._prepare = prepared
+        self._query = prepared.query
+        self._rest = ExcerptIndex(text_excerpts(0, prepared.oracle.text_besides_facts()))
 
     def refuses(self, answer: str) -> bool:
         return read_answer(self._query, answer).refuses
 
     def fits(self, facts: Sequence[Fact]) -> bool:
-        return self._case.reader.fits(facts)
+        return self._prepare.oracle.fits(facts)
 
     def _stated_in_rest(self, statement: str) -> str | None:
         support = ClaimCheck(self._rest, self._query.checker, statement).read(copies=False)
         return " … ".join(part[0].text for part in support.parts) or None
 
 
-class ProofJudge(_CaseJudge):
-    """A `perturb.verdict.AnswerJudge` for an answer of one claim."""
+class ProofJudge(_QueryJudge):
+    """A `perturb.proofs.verdict.AnswerJudge` for an answer of one claim."""
 
     def states(self, facts: Collection[int], answer: str) -> bool | None:
         return states_answer(self._query, facts, answer)
@@ -65,17 +65,17 @@ class ProofJudge(_CaseJudge):
         return None if query.bare(answer) else self._stated_in_rest(query.main_statement(answer))
 
 
-class ClaimsJudge(_CaseJudge):
+class ClaimsJudge(_QueryJudge):
     """A `perturb.claims.tally.ClaimJudge` for an answer of several claims."""
 
-    def __init__(self, case: Case, claims: Sequence[ReadClaim]) -> None:
-        super().__init__(case)
+    def __init__(self, prepared: PreparedQuery, claims: Sequence[ReadClaim]) -> None:
+        super().__init__(prepared)
         self.claims = list(claims)
         """A claim gains any copies of its facts that the runs bring to light."""
         self.in_rest: dict[int, str] = {}
         """For a claim that the prompt also states outside the evidence, those words."""
-        self._recurrence = Recurrence(case.query)
-        self._walks = walks_from(case.facts, case.topic)
+        self._recurrence = Recurrence(prepared.query)
+        self._walks = walks_from(prepared.facts, prepared.topic)
         found = {at: self._target(claim) for at, claim in enumerate(claims)}
         self.targets = {at: target for at, target in found.items() if target.parts}
         self._unstated: set[tuple[int, frozenset[int]]] = set()
@@ -136,27 +136,27 @@ class ClaimsJudge(_CaseJudge):
 
     def _links(self, facts: frozenset[int]) -> tuple[int, ...]:
         """The shortest way from the question's entities to these facts."""
-        nodes = {node for index in facts for node in self._case.facts[index].nodes}
-        if not nodes.isdisjoint(self._case.topic):
+        nodes = {node for index in facts for node in self._prepare.facts[index].nodes}
+        if not nodes.isdisjoint(self._prepare.topic):
             return ()
         ways = (walk.facts for walk in self._walks if walk.nodes[-1] in nodes)
         return next((way for way in ways if len(way) <= _LONGEST_LINK), ())
 
 
-def share_of_claims(case: Case, claims: Sequence[ReadClaim]) -> Callable[[str], float]:
+def share_of_claims(prepared: PreparedQuery, claims: Sequence[ReadClaim]) -> Callable[[str], float]:
     """The value of another answer: the share of these claims that it makes."""
-    made = Recurrence(case.query).made
+    made = Recurrence(prepared.query).made
     return lambda answer: fmean(bool(made(claim.statement, answer).made) for claim in claims)
 
 
-def targeting(case: Case, statement: str) -> Case:
-    """The case, with two answers the same when both make this claim."""
-    recurrence = Recurrence(case.query)
+def targeting(prepared: PreparedQuery, statement: str) -> PreparedQuery:
+    """The query, with two answers the same when both make this claim."""
+    recurrence = Recurrence(prepared.query)
 
     def same(first: str, second: str) -> bool:
         made = [bool(recurrence.made(statement, answer).made) for answer in (first, second)]
         return first == second or (
-            all(made) if any(made) else same_answer(case.query, first, second)
+            all(made) if any(made) else same_answer(prepared.query, first, second)
         )
 
-    return replace(case, same=same)
+    return replace(prepared, same=same)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_store.errors import InputError
-from kg_explain.defaults import DEFAULT_ENCODER
+from kg_explain.settings import DEFAULT_ENCODER
 
 Vectors = NDArray[np.float32]
 

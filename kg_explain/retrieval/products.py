@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from kg_explain.generators.local.matrices import onednn_is_faster
+from kg_explain.runtime.matrices import onednn_is_faster
 
 
 def use_fastest_products(model: Any) -> None:

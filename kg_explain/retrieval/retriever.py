@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity, Fact
+from graph_store.facts import Entity, Fact, has_own_text
 from graph_store.phrasing import plain_words
 from graph_store.store import Store
 from kg_explain.document.scores import Attribution
-from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.attribution import attribute_terms
 from kg_explain.retrieval.context import MOST_NAMESAKES
 from kg_explain.retrieval.encoder import Encoder

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from graph_store.facts import Entity, Fact
+from graph_store.facts import Entity, Fact, has_own_text
 from graph_store.overlay import Overlay
 from graph_store.store import Indexable, SelfIndexed, Store, facts_around
-from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.guessing import name_runs
 from kg_explain.retrieval.linking import Mention

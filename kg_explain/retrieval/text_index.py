@@ -19,7 +19,7 @@ from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
 from graph_store.files import open_whole
 from graph_store.store import Step, Store
-from kg_explain.cache import cache_path
+from kg_explain.generators.cache import cache_path
 from kg_explain.retrieval.encoder import Encoder, Vectors
 from kg_explain.retrieval.words import search_words
 

@@ -10,9 +10,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from graph_store.facts import Entity, Fact
+from graph_store.facts import Entity, Fact, has_own_text
 from graph_store.store import Branch, Step, Store
-from kg_explain.generators.locate import has_own_text
 from kg_explain.retrieval.scoring import Hop, RelationScorer
 from kg_explain.retrieval.words import content_stems
 

@@ -5,13 +5,12 @@ from typing import Any
 
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.store import Store
-from kg_explain.defaults import DEFAULT_MODEL
 from kg_explain.document.explanation import Explanation
-from kg_explain.explainer import Explainer
-from kg_explain.generators.logged import LoggedPrompt
-from kg_explain.generators.reader import Reader
+from kg_explain.generators.oracle import GeneratorOracle
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.server.jobs import Job, Jobs, Urgency
-from kg_explain.settings import Settings
+from kg_explain.settings import DEFAULT_MODEL, Settings
+from kg_explain.traces.logged_prompt import LoggedPrompt
 
 # A trial waits for the batch in hand.
 _BATCH = 3
@@ -22,12 +21,12 @@ NO_GRAPH = "No graph is open. Start the workbench with --graph."
 class _TurnTaking(Explainer):
     job: Job | None = None
 
-    def reader(self, question: str, logged: LoggedPrompt | None = None) -> Reader:
-        reader = super().reader(question, logged)
-        reader.batch_size = min(reader.batch_size, _BATCH)
+    def oracle(self, question: str, logged: LoggedPrompt | None = None) -> GeneratorOracle:
+        oracle = super().oracle(question, logged)
+        oracle.batch_size = min(oracle.batch_size, _BATCH)
         if self.job is not None:
-            reader.on_request = self.job.give_way
-        return reader
+            oracle.on_request = self.job.give_way
+        return oracle
 
 
 class Models:
@@ -85,7 +84,7 @@ class Models:
             raise InputError("This was only read, with no model. Explain it again at depth quick.")
         recorded = {"template": setup.generator.template, "top_k": setup.top_k, "seed": setup.seed}
         explainer = self.explainer(job, **{k: v for k, v in recorded.items() if v is not None})
-        ours = explainer.reader(explanation.question).identity["name"]
+        ours = explainer.oracle(explanation.question).identity["name"]
         if ours != setup.generator.name:
             raise InputError(
                 f"This was explained with {setup.generator.name}, and the workbench runs {ours}. "

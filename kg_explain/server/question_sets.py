@@ -17,9 +17,9 @@ from kg_explain.audits.result import Result
 from kg_explain.audits.row import Row, row_of
 from kg_explain.generators.template import DEFAULT_TEMPLATE
 from kg_explain.server.bodies import Changes, Rerun
+from kg_explain.server.explanation_store import Entry
 from kg_explain.server.jobs import Job, MissingError, Urgency
 from kg_explain.server.models import Models
-from kg_explain.server.shelf import Entry
 
 _MOST_RUNS = 100
 _CHANGEABLE = tuple(Changes.model_fields)

@@ -43,7 +43,7 @@ async def status(bench: Bench) -> dict[str, Any]:
 @router.post("/explanations", status_code=202)
 def ask(bench: Bench, body: Ask) -> Started:
     """Begin explaining a question. The job's first revision has the proof; scores come later."""
-    entry = bench.shelf.ask(body, bench.audits.gold_answers(body.question.strip()))
+    entry = bench.explanations.ask(body, bench.audits.gold_answers(body.question.strip()))
     return Started(id=entry.id, job=Progress.model_validate(entry.job))
 
 
@@ -77,7 +77,7 @@ def trial(bench: Bench, id: str, body: Trial) -> TrialResult:
 @router.post("/explanations/{id}/analyses", status_code=202)
 def analyse(bench: Bench, id: str, body: Analysis) -> Started:
     """Begin one analysis. The result is a new explanation, and this one stays as it is."""
-    entry = bench.shelf.analyse(bench.entry(id), body)
+    entry = bench.explanations.analyse(bench.entry(id), body)
     return Started(id=entry.id, job=Progress.model_validate(entry.job))
 
 

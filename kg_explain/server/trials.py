@@ -4,14 +4,14 @@ import time
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact, make_fact, make_passage
-from kg_explain.case import ranks_of
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.model_reader import ModelReader
-from kg_explain.reopening import reopen_case
+from kg_explain.generators.model_oracle import ModelOracle
+from kg_explain.pipeline.prepared import ranks_of
+from kg_explain.pipeline.restore import restore_query
 from kg_explain.server.bodies import NewFact, Search, Trial, TrialResult
 from kg_explain.server.models import Models
-from perturb.oracle import BudgetExhaustedError
+from perturb.games.oracle import BudgetExhaustedError
 
 
 def try_prompt(models: Models, explanation: Explanation, trial: Trial) -> TrialResult:
@@ -20,22 +20,22 @@ def try_prompt(models: Models, explanation: Explanation, trial: Trial) -> TrialR
     facts = [_fact(explanation, given) for given in trial.facts]
     with models.jobs.turn() as job:
         explainer = models.explainer_of(job, explanation)
-        case = reopen_case(explainer, explanation)
-        reader = case.reader
+        prepared = restore_query(explainer, explanation)
+        oracle = prepared.oracle
         if trial.template is not None:
-            reader = explainer.changed(template=trial.template).reader(case.question)
-            if not isinstance(reader, ModelReader):
+            oracle = explainer.changed(template=trial.template).oracle(prepared.question)
+            if not isinstance(oracle, ModelOracle):
                 raise InputError("This generator writes its own prompt. Edit the facts instead.")
-        if not reader.fits(facts):
+        if not oracle.fits(facts):
             raise InputError("This prompt is too long for the model's window. Remove a fact.")
         try:
-            (reply,) = reader.generate([facts])
-            changed = not case.same(explanation.answer, reply.text)
+            (reply,) = oracle.generate([facts])
+            changed = not prepared.same(explanation.answer, reply.text)
         except BudgetExhaustedError:
             raise InputError("This prompt is over the token cap. Remove a fact.") from None
     prompt = None
-    if isinstance(reader, ModelReader):
-        prompt = "\n\n".join(message.content for message in reader.messages(facts))
+    if isinstance(oracle, ModelOracle):
+        prompt = "\n\n".join(message.content for message in oracle.messages(facts))
     seconds = round(time.perf_counter() - started, 3)
     return TrialResult(answer=reply.text, changed=changed, prompt=prompt, seconds=seconds)
 

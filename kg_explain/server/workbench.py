@@ -9,11 +9,11 @@ from kg_explain.audits.questions import Item
 from kg_explain.document.loading import load
 from kg_explain.generators.template import DEFAULT_TEMPLATE
 from kg_explain.server.bodies import Progress
+from kg_explain.server.explanation_store import Entry, ExplanationStore
 from kg_explain.server.graph_map import graph_map
 from kg_explain.server.jobs import Job, Urgency
 from kg_explain.server.models import Models
 from kg_explain.server.question_sets import QuestionSet, QuestionSets
-from kg_explain.server.shelf import Entry, Shelf
 from kg_explain.settings import Settings
 
 _EXAMPLES = 4
@@ -35,7 +35,9 @@ class Workbench:
     ) -> None:
         self.models = Models(settings, store, generator)
         self.jobs = self.models.jobs
-        self.shelf = Shelf(self.models, [load(path) for path in saved if not path.is_dir()])
+        self.explanations = ExplanationStore(
+            self.models, [load(path) for path in saved if not path.is_dir()]
+        )
         audits = [path for path in saved if path.is_dir()]
         self.audits = QuestionSets(self.models, audits, items, items_name, out)
         self._examples = [item.question for item in items if not item.problem][:_EXAMPLES]
@@ -49,7 +51,7 @@ class Workbench:
     def entry(self, entry_id: str) -> Entry:
         """An explanation from the shelf, or as AUDIT.KEY from an audit."""
         set_id, dot, key = entry_id.partition(".")
-        return self.audits.entry(set_id, key) if dot else self.shelf.get(entry_id)
+        return self.audits.entry(set_id, key) if dot else self.explanations.get(entry_id)
 
     def map_of(self, questions: QuestionSet) -> dict[str, Any]:
         """The graph's map, with a place for each of the set's rows."""
@@ -79,7 +81,7 @@ class Workbench:
                     "verdict": entry.document and entry.document.verdict,
                     "job": progress_of(entry.job),
                 }
-                for entry in self.shelf.listed()
+                for entry in self.explanations.listed()
             ],
             "audits": [{"id": found.id, "name": found.name} for found in self.audits.listed()],
         }

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterable, Sequence
 
 from perturb.claims.tally import Target
-from perturb.units import Units
+from perturb.games.units import Units
 
 _EXACT_UP_TO = 6
 _ORDERS = 720

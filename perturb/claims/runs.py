@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 
 from perturb.claims.tally import ClaimJudge, Run, Tally, condition_of, observe
-from perturb.game import Context, Game
-from perturb.oracle import BudgetExhaustedError
-from perturb.swaps import made_up, swap_value
+from perturb.games.game import Context, Game
+from perturb.games.oracle import BudgetExhaustedError
+from perturb.games.swaps import made_up, swap_value
 
 MOST_CALLS = 24
 MOST_PROMPTS = 6

@@ -6,7 +6,7 @@ from math import comb
 from typing import Literal, NamedTuple, Protocol
 
 from graph_store.facts import Fact
-from perturb.game import Context
+from perturb.games.game import Context
 
 Condition = Literal["kept", "removed", "swapped"]
 

@@ -5,7 +5,7 @@ import numpy as np
 from perturb.estimators.exact import all_subsets
 from perturb.estimators.players import Floats, Masks, Players, random_masks
 from perturb.estimators.process import Process
-from perturb.paths import graph_order
+from perturb.games.paths import graph_order
 
 _ALL_CANDIDATES_UP_TO = 10
 _CANDIDATES = 900

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from perturb.game import Context, Game
-from perturb.noise import make_sure
-from perturb.oracle import BudgetExhaustedError
-from perturb.units import Units
+from perturb.games.game import Context, Game
+from perturb.games.noise import make_sure
+from perturb.games.oracle import BudgetExhaustedError
+from perturb.games.units import Units
 
 Masks = NDArray[np.bool_]
 """One row per subset, one column per unit."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from perturb.estimators.exact import all_subsets, from_table, subset_numbers
 from perturb.estimators.players import Estimate, Floats, Masks, Players, r_squared
-from perturb.oracle import BudgetExhaustedError
+from perturb.games.oracle import BudgetExhaustedError
 
 _TIE = 1e-9
 _TIED_SHARE = 0.25

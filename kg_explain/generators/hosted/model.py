@@ -10,8 +10,8 @@ from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
 from kg_explain.generators.hosted.server import RejectedError, Server
 from kg_explain.generators.model import Messages
-from kg_explain.generators.remote_reader import RemoteReply, final_words
-from perturb.oracle import Reply, Score
+from kg_explain.generators.remote_oracle import RemoteReply, final_words
+from perturb.games.oracle import Reply, Score
 
 DEFAULT_MAX_NEW_TOKENS = 512
 _NAMES_SHOWN = 8

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from kg_explain.generators.model import Messages
-from perturb.oracle import Score
+from perturb.games.oracle import Score
 
 Route = Literal["prompt_logprobs", "echo"]
 Tokens = list[tuple[str, Any]]

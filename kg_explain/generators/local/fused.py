@@ -11,8 +11,8 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from kg_explain.generators.local.blocks import Block, blocks_of
-from kg_explain.generators.local.matrices import Product, can_copy, linear_layers
 from kg_explain.generators.local.prefixes import PooledLayer, Prefixes
+from kg_explain.runtime.matrices import Product, can_copy, linear_layers
 
 _FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
 _PRODUCTS_IN_A_LAYER = 7

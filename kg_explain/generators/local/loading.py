@@ -14,9 +14,9 @@ from kg_explain.generators.local.checkpoint import Checkpoint
 from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import Engine, first_line, quiet
 from kg_explain.generators.local.fused import can_fuse
-from kg_explain.generators.local.matrices import accelerate
 from kg_explain.generators.local.model import LocalModel
 from kg_explain.generators.local.tree import PrefixTree, serves_exactly
+from kg_explain.runtime.matrices import accelerate
 
 _NO_LIMIT = 10**8  # A tokenizer that states no length reports a far larger one.
 

@@ -14,7 +14,7 @@ from kg_explain.generators.local.engine import END, Engine, Request, Tokens, fir
 from kg_explain.generators.local.slopes import gate_slopes
 from kg_explain.generators.local.tree import PrefixTree
 from kg_explain.generators.model import Messages
-from perturb.oracle import Reply, Score, Slopes
+from perturb.games.oracle import Reply, Score, Slopes
 
 
 class LocalModel:

@@ -11,7 +11,7 @@ import torch
 
 from kg_explain.generators.local.engine import Request, Tokens
 from kg_explain.generators.local.tree import PASS_TOKENS, PrefixTree
-from perturb.oracle import Slopes
+from perturb.games.oracle import Slopes
 
 _MOST_PROMPT_TOKENS = 48
 _LEAST_BYTES = 2**28

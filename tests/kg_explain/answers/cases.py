@@ -1,7 +1,7 @@
 from kg_explain import explain
-from kg_explain.explainer import Explainer
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
-from kg_explain.traces import parse_trace
+from kg_explain.traces.trace import parse_trace
 
 
 def case_of(question, evidence):

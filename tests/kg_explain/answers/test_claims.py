@@ -8,7 +8,7 @@ from kg_explain.answers.claims import split_claims
 from kg_explain.answers.excerpts import excerpts_of
 from kg_explain.answers.sentences import sentence_bounds
 from kg_explain.answers.words import reads_as_english
-from kg_explain.traces import parse_trace
+from kg_explain.traces.trace import parse_trace
 
 ESSAY = """<think>The user wants Lumo. Lumo is in Vell.</think>
 # Lumo
@@ -87,7 +87,8 @@ def test_sentences(sentences):
     [
         (
             {
-                "text": '{"reference_id": "1", "content": "He was dead, to\\nbegin with. So \\"it\\" is."}'
+                "text": '{"reference_id": "1", "content": '
+                '"He was dead, to\\nbegin with. So \\"it\\" is."}'
             },
             ["He was dead, to begin with."],
         ),

@@ -8,7 +8,7 @@ import transformers
 
 from kg_explain import KGExplainError, explain, verify
 from kg_explain.answers.entailment import EntailmentModel
-from kg_explain.defaults import DEFAULT_CHECKER
+from kg_explain.settings import DEFAULT_CHECKER
 from tests.films import EVIDENCE, QUESTION
 from tests.kg_explain.answers.cases import read
 
@@ -155,7 +155,7 @@ def test_another_language_gets_the_exact_rules_and_a_note():
 
 
 def test_without_the_default_checker_doubt_is_undetermined(monkeypatch, tmp_path):
-    monkeypatch.setattr("kg_explain.explainer.DEFAULT_CHECKER", str(tmp_path / "absent"))
+    monkeypatch.setattr("kg_explain.pipeline.explainer.DEFAULT_CHECKER", str(tmp_path / "absent"))
     e = read(ASKED, MILLS, "It employs 90 people. It makes linen for hotels.")
     assert [claim.verdict for claim in e.claims] == ["supported", "undetermined"]
     assert "No checker could be loaded" in e.notes[0]

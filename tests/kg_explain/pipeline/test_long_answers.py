@@ -7,8 +7,8 @@ import pytest
 from benchmarks.claims.writer import Writer
 from kg_explain import KGExplainError, analyse, explain, load, verify
 from kg_explain.adapters.framework import FrameworkModel
-from kg_explain.answers.spans import saved_support
 from kg_explain.document.record import Ledger, LedgerEntry
+from kg_explain.document.spans import saved_support
 from tests.films import EVIDENCE, QUESTION, Recording, essay
 
 pytestmark = pytest.mark.model

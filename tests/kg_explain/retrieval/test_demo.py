@@ -3,16 +3,16 @@
 import pytest
 
 from graph_store.names import mentions
+from kg_explain.api import explain_prepared
 from kg_explain.demo import QUESTIONS
-from kg_explain.explainer import Explainer
-from kg_explain.explaining import explain_case
+from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def showing(demo_graph):
     explainer = Explainer(Settings(depth="quick", cache=False), store=demo_graph)
-    return lambda shows: explain_case(explainer, explainer.case(dict(QUESTIONS)[shows]))
+    return lambda shows: explain_prepared(explainer, explainer.prepare(dict(QUESTIONS)[shows]))
 
 
 def triples(explanation, indices):

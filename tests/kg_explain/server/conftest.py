@@ -25,7 +25,7 @@ def scoring(monkeypatch):
     def attribute(*_):
         may_finish.wait(60)
 
-    monkeypatch.setattr("kg_explain.explainer.Encoder", WordEncoder)
+    monkeypatch.setattr("kg_explain.pipeline.explainer.Encoder", WordEncoder)
     monkeypatch.setattr(GraphRetriever, "attribute", attribute)
     yield may_finish
     may_finish.set()

@@ -142,9 +142,9 @@ def test_a_saved_explanation_never_chooses_the_model(client, start, tmp_path):
     other = WordModel(str)
     other.identity["name"] = "another"
     for generator, cause in [(None, "No model is loaded"), (other, "explained with words")]:
-        reader = start(store=None, generator=generator, items=[], saved=[file])
-        assert "Missoula" in reader.get("api/explanations/saved-1/page").text
-        refusal = reader.post("api/explanations/saved-1/trials", json={"facts": []})
+        oracle = start(store=None, generator=generator, items=[], saved=[file])
+        assert "Missoula" in oracle.get("api/explanations/saved-1/page").text
+        refusal = oracle.post("api/explanations/saved-1/trials", json={"facts": []})
         assert (refusal.status_code, cause in refusal.text) == (400, True)
 
 
@@ -179,7 +179,7 @@ def test_the_page_is_served_while_models_load_and_says_why_they_failed(start, mo
         may_fail.wait(60)
         raise kg_explain.KGExplainError("There is no such model.")
 
-    monkeypatch.setattr("kg_explain.explainer.Explainer.load", load)
+    monkeypatch.setattr("kg_explain.pipeline.explainer.Explainer.load", load)
     client = start()
     assert [client.get(path).status_code for path in ("", "openapi.json")] == [200, 200]
     started = client.post("api/explanations", json={"question": QUESTION})

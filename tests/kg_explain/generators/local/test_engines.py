@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from graph_store.errors import ServiceError
-from kg_explain.generators.local import batches, load_local, matrices, prefixes, tree
+from kg_explain.generators.local import batches, load_local, prefixes, tree
 from kg_explain.generators.model import Message
-from perturb.oracle import Reply
+from kg_explain.runtime import matrices
+from perturb.games.oracle import Reply
 from tests.tiny_models import FACTS, PlainLoop
 
 ENGINES = {

@@ -5,9 +5,10 @@ import random
 import pytest
 import torch
 
-from kg_explain.generators.local import fused, load_local, matrices
+from kg_explain.generators.local import fused, load_local
 from kg_explain.generators.local.blocks import blocks_of
 from kg_explain.generators.local.prefixes import Prefixes
+from kg_explain.runtime import matrices
 
 
 @pytest.mark.parametrize("onednn", {False, torch.backends.mkldnn.is_available()})

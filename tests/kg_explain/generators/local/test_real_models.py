@@ -4,7 +4,7 @@ import pytest
 
 from kg_explain.generators.local import load_local
 from kg_explain.generators.model import Message
-from perturb.oracle import Reply
+from perturb.games.oracle import Reply
 from tests.tiny_models import PlainLoop
 
 pytestmark = pytest.mark.model

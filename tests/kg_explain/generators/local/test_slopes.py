@@ -5,12 +5,13 @@ import torch
 
 import kg_explain
 from graph_store.facts import make_fact
-from kg_explain.cache import CallCache
-from kg_explain.generators.local import load_local, matrices, slopes
+from kg_explain.generators.cache import CallCache
+from kg_explain.generators.local import load_local, slopes
 from kg_explain.generators.model import Message
-from kg_explain.generators.model_reader import ModelReader
+from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.template import Template
-from perturb.oracle import Reply
+from kg_explain.runtime import matrices
+from perturb.games.oracle import Reply
 from tests.tiny_models import FACTS, PlainLoop
 
 SPANS = FACTS[:3]
@@ -66,12 +67,12 @@ def test_there_is_no_hint_where_it_cannot_be_had(tiny, monkeypatch):
 def test_slopes_are_cached_and_keep_to_the_token_cap(tiny):
     model, facts = load_local(tiny("llama")), [make_fact(f"a{n}", "is", "b") for n in range(3)]
 
-    def reader(**options):
-        return ModelReader(model, Template(), "Why?", **options)
+    def oracle(**options):
+        return ModelOracle(model, Template(), "Why?", **options)
 
-    first, second = (reader(cache=CallCache()).slopes(facts, ANSWER, GATES) for _ in range(2))
+    first, second = (oracle(cache=CallCache()).slopes(facts, ANSWER, GATES) for _ in range(2))
     assert first.tokens > 0 and (second.rows, second.tokens) == (first.rows, 0)
-    assert reader(token_cap=first.tokens - 1).slopes(facts, ANSWER, GATES) is None
+    assert oracle(token_cap=first.tokens - 1).slopes(facts, ANSWER, GATES) is None
 
 
 def test_an_explanation_pays_for_its_hint_within_the_budget(tiny):

@@ -1,0 +1,197 @@
+"""Influence and alignment at each level, as the document holds them."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any, get_args
+
+from kg_explain.document.part import Status
+from kg_explain.document.scores import (
+    Alignment,
+    Attribution,
+    LevelAlignment,
+    Levels,
+    LevelScores,
+    UnitScore,
+)
+from kg_explain.pipeline.alignment import align, roles
+from kg_explain.pipeline.prepared import PreparedQuery
+from perturb.estimators.influence import Influence
+from perturb.games.paths import path_units
+from perturb.games.units import (
+    Level,
+    Unit,
+    Units,
+    edge_units,
+    node_units,
+    relation_units,
+    source_units,
+)
+
+Reliance = tuple[list[float], bool]
+"""Each unit's share of the claims, and whether the shares are exact."""
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+NO_UNITS: dict[Level, str] = {
+    "edge": "There is no evidence.",
+    "node": "The evidence names no entities.",
+    "path": "No path leads from an entity of the question.",
+    "relation": "There is no evidence.",
+    "source": "The evidence has no sources.",
+}
+
+
+def units_of(prepared: PreparedQuery) -> dict[Level, Units]:
+    """The players of every level."""
+    facts = prepared.facts
+    every = (
+        edge_units(facts),
+        node_units(facts),
+        path_units(facts, prepared.topic),
+        relation_units(facts),
+        source_units(facts),
+    )
+    return {units.level: units for units in every}
+
+
+def score_levels(
+    prepared: PreparedQuery,
+    units: Mapping[Level, Units],
+    influences: Mapping[Level, Influence],
+    reliance: Mapping[Level, Reliance],
+    attribution: Attribution | None,
+    unknown: Mapping[str, str],
+    proof: Sequence[int] | None,
+    seed: int,
+) -> tuple[Levels, Alignment]:
+    """Set the generator's influence beside the retriever's view of each unit."""
+    retriever = _RetrieverView(prepared, attribution)
+    scores: dict[str, Any] = {}
+    alignments: dict[str, Any] = {}
+    for level in LEVELS:
+        if level not in influences and level not in reliance:
+            alignments[level] = LevelAlignment(reason=unknown[f"levels.{level}"])
+            continue
+        influence, shares = influences.get(level), reliance.get(level)
+        rows = _rows(units[level], influence, shares, retriever)
+        alignments[level] = _align_rows(rows, level, prepared, retriever, units[level], seed)
+        scores[level] = _level_scores(influence, shares, rows)
+    unscored = "claims" if reliance else "similarity"
+    value = "log_probability" if influences and prepared.oracle.can_score else unscored
+    levels = Levels.model_validate({"value": value if scores else None, **scores})
+    bridges = _bridges(levels.edge, proof)
+    return levels, Alignment(basis=prepared.retrieval.order, bridges=bridges, **alignments)
+
+
+def pooled(level: str, scores: Sequence[float]) -> float:
+    """A unit takes the best of its facts, and a path their mean: a sum would measure degree."""
+    return fmean(scores) if level == "path" else max(scores)
+
+
+class _RetrieverView:
+    def __init__(self, prepared: PreparedQuery, attribution: Attribution | None) -> None:
+        self._prepare = prepared
+        self._attribution = attribution
+        self._path_scores = {path.facts: path.score for path in prepared.retrieval.paths}
+
+    def relevance(self, level: Level, unit: Unit) -> float:
+        facts = [self._prepare.facts[index] for index in unit.facts]
+        if self._prepare.retrieval.order == "score":
+            scores = [fact.relevance or 0.0 for fact in facts]
+        else:
+            scores = [-float(self._prepare.ranks.get(fact.id, 0)) for fact in facts]
+        own = self._path_scores.get(unit.facts) if level == "path" else None
+        return pooled(level, scores) if own is None else own
+
+    def attribution(self, level: Level, unit: Unit) -> float | None:
+        if self._attribution is None:
+            return None
+        shares = []
+        for index in unit.facts:
+            fact, parts = self._prepare.facts[index], self._attribution.facts[index]
+            if level == "node" and fact.kind != "passage":
+                shares.append(parts.subject if fact.subject_id == unit.id else parts.object)
+            elif level == "relation":
+                shares.append(parts.predicate)
+            else:
+                shares.append(parts.subject + parts.predicate + parts.object)
+        return pooled(level, shares)
+
+
+def _rows(
+    units: Units, influence: Influence | None, shares: Reliance | None, retriever: _RetrieverView
+) -> list[dict[str, Any]]:
+    columns: dict[str, Sequence[float | None] | None] = {
+        "influence": [None] * len(units),
+        "reliance": shares[0] if shares else None,
+    }
+    if influence is not None:
+        columns |= {
+            "influence": influence.values,
+            "error": influence.errors,
+            "leave_one_out": influence.leave_one_out,
+            "alone": influence.alone,
+            "deleted": influence.deleted,
+        }
+    return [
+        {
+            "id": unit.id,
+            "label": unit.label,
+            "facts": list(unit.facts),
+            "attribution": retriever.attribution(units.level, unit),
+            **{name: column[i] for name, column in columns.items() if column is not None},
+        }
+        for i, unit in enumerate(units.members)
+    ]
+
+
+def _align_rows(
+    rows: list[dict[str, Any]],
+    level: Level,
+    prepared: PreparedQuery,
+    retriever: _RetrieverView,
+    units: Units,
+    seed: int,
+) -> LevelAlignment:
+    """Align one level, and fill in each row's relevance and role."""
+    if prepared.retrieval.order == "none":
+        return LevelAlignment(reason="The retriever gave neither scores nor an order.")
+    relevance = [retriever.relevance(level, unit) for unit in units.members]
+    if prepared.retrieval.order == "score":
+        for row, score in zip(rows, relevance, strict=True):
+            row["relevance"] = score
+    # The question's own entities are in every retrieved path, and would inflate the figure.
+    compared = [
+        i for i, row in enumerate(rows) if level != "node" or row["id"] not in prepared.topic
+    ]
+    scores = [relevance[i] for i in compared]
+    influence = [rows[i].get("reliance", rows[i]["influence"]) for i in compared]
+    attribution = [rows[i]["attribution"] for i in compared]
+    alignment = align(scores, influence, None if None in attribution else attribution, seed)
+    if alignment.warg is not None:
+        for i, role in zip(compared, roles(scores, influence), strict=True):
+            rows[i]["role"] = role
+    return alignment
+
+
+def _level_scores(
+    influence: Influence | None, shares: Reliance | None, rows: list[dict[str, Any]]
+) -> LevelScores:
+    if influence is None:
+        status: Status = "exact" if shares and shares[1] else "estimated"
+        return LevelScores(method="claims", status=status, units=[UnitScore(**row) for row in rows])
+    return LevelScores(
+        method=influence.method,
+        status=influence.status,
+        from_edge_fit=influence.from_edge_fit,
+        quality=influence.quality,
+        leave_one_out_status=influence.leave_one_out_status,
+        units=[UnitScore(**row) for row in rows],
+    )
+
+
+def _bridges(edges: LevelScores | None, proof: Sequence[int] | None) -> list[int] | None:
+    if edges is None or proof is None:
+        return None
+    roles = [unit.role for unit in edges.units]
+    top = {i for i, role in enumerate(roles) if role in ("aligned", "wasted")}
+    return sorted(set(proof) - top) if top else None

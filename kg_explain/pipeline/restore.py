@@ -1,0 +1,81 @@
+"""Setting a saved explanation's generator and prompt up again, to ask it more."""
+
+from typing import Any
+
+from graph_store.errors import InputError
+from graph_store.facts import Entity
+from graph_store.store import Store
+from kg_explain.answers.words import reads_as_english
+from kg_explain.document.explanation import Explanation
+from kg_explain.generators.model import Message
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.judges import targeting
+from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.retrieval.result import Retrieval
+from kg_explain.settings import Settings
+from kg_explain.traces.logged_prompt import LoggedPrompt, Place
+
+
+def explainer_for(
+    explanation: Explanation,
+    *,
+    generator: Any = None,
+    store: Store | None = None,
+    same: Any = None,
+    **options: Any,
+) -> Explainer:
+    """An explainer set up as the document records. An address never comes from the document."""
+    setup, made_by = explanation.setup, explanation.setup.generator
+    is_ours = generator is None and made_by is not None
+    if setup.checker and setup.checker.kind == "hosted" and not options.get("checker_url"):
+        raise InputError(
+            f"{setup.checker.name} checked this on a server. Name it with --checker-url."
+        )
+    if is_ours and made_by and made_by.kind == "callable":
+        raise InputError(
+            f"This was explained with a Python function ({made_by.name}). "
+            "Pass that function as `generator`, from Python."
+        )
+    if is_ours and made_by and made_by.kind == "hosted" and not options.get("base_url"):
+        raise InputError(f"{made_by.name} ran on a server. Name that server with --base-url.")
+    if setup.sameness == "custom" and not callable(same):
+        raise InputError("This was explained with your own test of sameness. Pass it as `same`.")
+    recorded = {
+        **setup.model_dump(include=Settings.model_fields.keys() - {"budget"}),
+        **(made_by.model_dump(include={"dtype", "max_new_tokens", "template"}) if made_by else {}),
+        "depth": None if made_by else "read",
+        "model": made_by.name if is_ours and made_by else None,
+        "checker": setup.checker and setup.checker.name,
+        "price": explanation.cost.price,
+        "same": None if callable(same) else same or setup.sameness,
+    }
+    settings = Settings.of(**recorded).changed(
+        **{k: v for k, v in options.items() if v is not None}
+    )
+    own_same = same if callable(same) else None
+    return Explainer(settings, store=store, generator=generator, same=own_same)
+
+
+def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQuery:
+    """The document's evidence and prompt, ready for the explainer's generator."""
+    facts = tuple(evidence.to_fact() for evidence in explanation.evidence)
+    entities = tuple(Entity(node.id, node.label) for node in explanation.question_entities)
+    shown = Retrieval(facts, entities, order=explanation.alignment.basis)
+    made_by, logged = explanation.setup.generator, None
+    if made_by and made_by.messages is not None and made_by.places is not None:
+        messages = tuple(Message(message.role, message.content) for message in made_by.messages)
+        places = [[Place(*place) for place in found] for found in made_by.places]
+        logged = LoggedPrompt(messages, facts, places)
+    every = (*explanation.evidence, *explanation.left_out)
+    prepared = explainer.prepare_exactly(
+        explanation.question,
+        shown,
+        logged,
+        ranks={evidence.id: evidence.rank for evidence in every if evidence.rank is not None},
+        left_out=tuple(evidence.to_fact() for evidence in explanation.left_out),
+    )
+    if not reads_as_english(f"{explanation.question} {explanation.answer}"):
+        prepared.query.checker.beyond_english()
+    by_claims = len(explanation.claims) > 1 and explanation.setup.sameness == "auto"
+    main = [claim.statement for claim in explanation.claims if claim.main and by_claims]
+    return targeting(prepared, main[0]) if main else prepared

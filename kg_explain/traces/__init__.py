@@ -1,0 +1,1 @@
+"""Logs in: every format to one trace, and each fact found in its prompt."""

@@ -1,0 +1,251 @@
+"""The influence of every unit at every level, from one budget."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graph_store.errors import InputError
+from perturb.estimators import regression
+from perturb.estimators.adaptive import adaptive
+from perturb.estimators.derived import derive
+from perturb.estimators.exact import exact, exact_cost
+from perturb.estimators.players import Estimate, Floats, Players, Status, value_cost
+from perturb.games.game import Context, Game
+from perturb.games.oracle import BudgetExhaustedError
+from perturb.games.units import Level, Units
+
+METHODS = ("adaptive", "kernel-shap", "pmcshap", "contextcite", "leave-one-out")
+
+_SHAPLEY_METHODS = METHODS[:3]
+_SMALL_GAME, _SMALL_LEVEL = 64, 6
+"""With no budget set, the calls that exact values may take: for edges, and for another level."""
+_USUAL_CALLS = 64
+_CALLS_PER_UNIT = 6
+"""Fewer calls than this for each unit is a tight budget."""
+_ALL_REMOVALS_UP_TO = 40
+_LEADING = 3
+
+Measured = tuple[float | None, ...]
+"""One figure per unit; None where the call that it needs was not made."""
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One level's result. Tuples follow the order of its units."""
+
+    values: tuple[float, ...]
+    errors: tuple[float, ...] | None
+    leave_one_out: Measured | None
+    leave_one_out_status: Status | None
+    alone: Measured | None
+    """For paths, the value with only that path's facts."""
+    deleted: Measured | None
+    """For paths, the drop in value when all that path's facts are deleted."""
+    method: str
+    status: Status
+    from_edge_fit: bool
+    quality: float | None
+    """R squared of the fit, on subsets that it was not fitted to."""
+    predict: Callable[[Sequence[Context]], list[float]] = field(compare=False, repr=False)
+    """The fit's value for each list of facts."""
+
+
+def measure_influence(
+    game: Game,
+    levels: Sequence[Units],
+    *,
+    method: str = "adaptive",
+    seed: int = 0,
+    known: Collection[int] = (),
+    calls: int | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> dict[Level, Influence]:
+    """Score each level, the first of which is the edges. `known` holds the proof's facts.
+
+    With `calls`, spend up to that many; without, as few tokens as give a good estimate. A level
+    with no units, or none of the budget, is left out.
+    """
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    if not levels or not len(levels[0]):
+        return {}
+    run = _Run(game, method, seed, set(known), calls is None, progress or (lambda _: None))
+    with game.allow(game.remaining if calls is None else calls):
+        return run.measure([Players(game, units) for units in levels if len(units)])
+
+
+@dataclass
+class _Run:
+    game: Game
+    method: str
+    seed: int
+    known: set[int]
+    thrifty: bool
+    progress: Callable[[str], None]
+
+    def measure(self, levels: list[Players]) -> dict[Level, Influence]:
+        edges, *others = levels
+        self.progress("Measuring the influence of edges")
+        shares = self._shares(edges, others)
+        with self.game.allow(self.game.remaining - sum(shares.values())):
+            if self._exact_cost(edges, self.game.remaining) is None:
+                self._measure_ends(others)
+                self._measure_removals(edges, others)
+            fit = self._estimate(edges)
+        if fit is None:
+            return {}
+        estimates = [(edges, fit, False)]
+        for players in others:
+            self.progress(f"Measuring the influence of {players.units.level}s")
+            with self.game.allow(shares.get(players, 0)):
+                is_free = self._exact_cost(players, 0) is not None
+                own = self._estimate(players) if is_free or players in shares else None
+            estimates.append((players, own or self._derive(players, fit), own is None))
+        for players, estimate, _ in estimates if others else []:
+            self._measure_leaders(players, estimate.values)
+        return {p.units.level: self._report(p, fit, derived) for p, fit, derived in estimates}
+
+    def _shares(self, edges: Players, others: list[Players]) -> dict[Players, int]:
+        """The calls set aside for each level that can have its own. Edges get the rest."""
+        left = self.game.remaining
+        if self._exact_cost(edges, left) is not None:
+            return {}
+        by_removal = self.method == "leave-one-out"
+        spare = left - edges.count * (1 if by_removal else _CALLS_PER_UNIT)
+        shares = {}
+        for players in others:
+            share = min(spare, left // (len(others) + 2))
+            cost = self._exact_cost(players, share)
+            if by_removal:
+                cost = players.cost(np.concatenate([players.ends, players.all_but_one]))
+            elif cost is None and not self.thrifty and share >= _CALLS_PER_UNIT * players.count:
+                cost = share
+            if cost is not None and cost <= spare:
+                shares[players] = cost
+                spare -= cost
+        return shares
+
+    def _exact_cost(self, players: Players, calls: int) -> int | None:
+        if self.method not in _SHAPLEY_METHODS:
+            return None
+        if self.thrifty:
+            calls = min(calls, _SMALL_GAME if players.units.level == "edge" else _SMALL_LEVEL)
+        return exact_cost(players, calls)
+
+    def _measure_ends(self, others: list[Players]) -> None:
+        """Value the facts in no unit, which fixes what each level's Shapley values add up to."""
+        ends = [context for players in others for context in players.contexts(players.ends)]
+        if (
+            self.method in _SHAPLEY_METHODS
+            and 4 * value_cost(self.game, ends) <= self.game.remaining
+        ):
+            with suppress(BudgetExhaustedError):
+                self.game.values(ends)
+
+    def _measure_removals(self, edges: Players, others: list[Players]) -> None:
+        """Measure single removals first, so that the edge fit learns from them too.
+
+        These are the longest prompts, so a thrifty run pays for them only when other levels share
+        them, and not in a large context.
+        """
+        if self.thrifty and (not others or edges.count > _ALL_REMOVALS_UP_TO):
+            return
+        wanted = edges.contexts(edges.all_but_one)
+        spare = self.game.remaining - (2 if self.thrifty else _CALLS_PER_UNIT) * edges.count
+        if value_cost(self.game, wanted) > spare:
+            return
+        for players in others:
+            more = players.contexts(np.concatenate([players.ends, players.all_but_one]))
+            if players.units.level == "path":
+                more += _alone(players) + ([] if self.thrifty else _deleted(players))
+            is_dear = self.thrifty and players.units.level in ("relation", "source")
+            if not is_dear and value_cost(self.game, wanted + more) <= spare:
+                wanted += more
+        with suppress(BudgetExhaustedError):
+            self.game.values(wanted)
+
+    def _measure_leaders(self, players: Players, values: Floats) -> None:
+        """Make sure of the removals that a reader will look at: those of the leading units."""
+        leaders = np.argsort(-np.abs(values), kind="stable")[:_LEADING]
+        wanted = players.contexts(players.all_but_one[leaders])
+        if players.units.level == "path":
+            wanted += [of(players)[leader] for of in (_deleted, _alone) for leader in leaders]
+        with suppress(BudgetExhaustedError):
+            self.game.values(wanted)
+
+    def _estimate(self, players: Players) -> Estimate | None:
+        rng = np.random.default_rng(abs(self.seed))
+        with suppress(BudgetExhaustedError):
+            if self._exact_cost(players, self.game.remaining) is not None:
+                return exact(players)
+        with suppress(BudgetExhaustedError):
+            if self.method == "leave-one-out":
+                return regression.leave_one_out(players)
+            if players.affordable <= players.cost(players.ends):
+                return None
+            if self.method == "adaptive":
+                return adaptive(players, self.known, rng, thrifty=self.thrifty)
+            players.values(players.ends)
+            usual = _USUAL_CALLS + (0 if self.method == "contextcite" else 2 * players.count)
+            calls = min(players.affordable, usual) if self.thrifty else players.affordable
+            if self.method == "contextcite":
+                return regression.contextcite(players, rng, calls)
+            fit = regression.pmcshap if self.method == "pmcshap" else regression.kernel_shap
+            return fit(players, rng, calls)
+        return None
+
+    def _derive(self, players: Players, fit: Estimate) -> Estimate:
+        if self.method == "leave-one-out":
+            full = fit.predict(players.kept_facts(players.ends[1:]))
+            drops = full - fit.predict(players.kept_facts(players.all_but_one))
+            return Estimate(drops, None, "estimated", lambda m: fit.predict(players.kept_facts(m)))
+        estimate = derive(players, fit, np.random.default_rng(abs(self.seed)))
+        if self.method in _SHAPLEY_METHODS and not players.cost(players.ends):
+            # The fit only nearly passes through the two ends; the sum is held to the real ones.
+            gap = np.diff(players.values(players.ends))[0] - estimate.values.sum()
+            share = np.abs(estimate.values) + 1e-12
+            estimate.values[:] += gap * share / share.sum()
+        return estimate
+
+    def _report(self, players: Players, estimate: Estimate, derived: bool) -> Influence:
+        drops = self._drops(players.contexts(players.all_but_one))
+        is_path = players.units.level == "path"
+        return Influence(
+            values=tuple(estimate.values.tolist()),
+            errors=None if estimate.errors is None else tuple(estimate.errors.tolist()),
+            leave_one_out=drops,
+            leave_one_out_status=None if drops is None else _completeness(drops),
+            alone=self._seen(_alone(players)) if is_path else None,
+            deleted=self._drops(_deleted(players)) if is_path else None,
+            method=self.method,
+            status=estimate.status,
+            from_edge_fit=derived and estimate.status != "exact",
+            quality=estimate.quality,
+            predict=lambda contexts: list(estimate.predict(players.kept_units(contexts)).tolist()),
+        )
+
+    def _seen(self, contexts: list[Context]) -> Measured | None:
+        free = [context for context in contexts if not value_cost(self.game, [context])]
+        values = dict(zip(free, self.game.values(free), strict=True))
+        return tuple(values.get(context) for context in contexts) if values else None
+
+    def _drops(self, contexts: list[Context]) -> Measured | None:
+        seen = self._seen(contexts)
+        if seen is None:
+            return None
+        (full,) = self.game.values([self.game.full])
+        return tuple(None if value is None else full - value for value in seen)
+
+
+def _completeness(figures: Measured) -> Status:
+    return "cut_short" if None in figures else "exact"
+
+
+def _alone(paths: Players) -> list[Context]:
+    return [tuple(sorted(unit.facts)) for unit in paths.units.members]
+
+
+def _deleted(paths: Players) -> list[Context]:
+    return [paths.game.without(unit.facts) for unit in paths.units.members]

@@ -1,0 +1,1 @@
+"""The game: facts, the units over them, the oracle that answers, and the budget."""

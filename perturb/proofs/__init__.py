@@ -1,0 +1,1 @@
+"""The sufficient, linking and necessary sets of one answer, and its verdict."""

@@ -1,0 +1,102 @@
+"""From a proof to a verdict: do the facts that the answer depends on state it?"""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from graph_store.facts import Fact
+from perturb.games.game import Game
+from perturb.proofs.hops import Hop, HopTest, redirect_hop
+
+Verdict = Literal["grounded", "shortcut", "memory", "abstained", "unstable", "undetermined"]
+
+
+class AnswerJudge(Protocol):
+    """All that a proof needs to know of language. Facts are indices into the evidence."""
+
+    def refuses(self, answer: str) -> bool:
+        """Whether the answer is no answer."""
+
+    def states(self, facts: Collection[int], answer: str) -> bool | None:
+        """Whether these facts state the answer to the question; None when that cannot be told."""
+
+    def path_through(self, facts: Collection[int], answer: str) -> Sequence[Hop] | None:
+        """A path of the evidence that states the answer, and ends in one of these facts."""
+
+    def left_in_prompt(self, answer: str) -> str | None:
+        """Words that state the answer in the prompt that is left when every fact is removed."""
+
+    def fits(self, facts: Sequence[Fact]) -> bool:
+        """Whether the generator can read all these facts at once."""
+
+
+class Finding(NamedTuple):
+    """A verdict, why, and what it rests on besides the proof."""
+
+    verdict: Verdict
+    reason: str
+    connection_tested: bool = False
+    hop_tests: tuple[HopTest, ...] = ()
+    still_stated: str | None = None
+
+
+_GROUNDED = "The facts that the answer depends on lead from the question to the answer."
+_SHORTCUT = (
+    "The facts that the answer depends on do not state it, so it may be right for a wrong reason."
+)
+_CANNOT_TELL = (
+    "The answer depends on these facts, but it could not be told whether they state it. "
+    "Read them and judge."
+)
+_BY_HOP: dict[str, tuple[Verdict, str]] = {
+    "followed": (
+        "grounded",
+        "The evidence leads from the question to the answer, and the answer followed when a hop "
+        "was pointed elsewhere.",
+    ),
+    "ignored": (
+        "shortcut",
+        "The answer did not follow a hop of the path to it, so it may be right for a wrong reason.",
+    ),
+    "unclear": (
+        "undetermined",
+        "With a hop pointed elsewhere the model gave neither this answer nor the one that the "
+        "new path leads to, so it cannot be told whether it follows that hop.",
+    ),
+    "failed": (
+        "undetermined",
+        "The answer needs only the end of the path to it. The generator failed on a changed "
+        "fact, so it could not be tested whether it follows the earlier hops.",
+    ),
+}
+
+
+def judge_memory(judge: AnswerJudge, answer: str) -> Finding:
+    """The verdict on an answer that comes with every fact removed."""
+    if words := judge.left_in_prompt(answer):
+        reason = (
+            "The answer comes with every fact removed, but the rest of the prompt still states "
+            "it. List that text as evidence too."
+        )
+        return Finding("undetermined", reason, still_stated=words)
+    return Finding("memory", "The model gives this answer with no facts at all.")
+
+
+def judge_proof(game: Game, judge: AnswerJudge, proof: Collection[int]) -> Finding:
+    """The verdict on an answer that depends on these facts. A hop that they lack is tested."""
+    stated = judge.states(proof, game.answer)
+    if stated:
+        return Finding("grounded", _GROUNDED, True)
+    path = judge.path_through(proof, game.answer) or ()
+    tests: list[HopTest] = []
+    for at in (at for at, hop in enumerate(path) if hop.fact not in proof):
+        test = redirect_hop(game, path, at, judge.fits)
+        if test is None:
+            return Finding(*_BY_HOP["failed"], False, tuple(tests))
+        tests.append(test)
+        if test.outcome != "followed":
+            break
+    if tests:
+        return Finding(*_BY_HOP[tests[-1].outcome], True, tuple(tests))
+    if stated is None:
+        return Finding("undetermined", _CANNOT_TELL)
+    return Finding("shortcut", _SHORTCUT, True)
