@@ -102,7 +102,7 @@ class Settings(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
             rule = fault["msg"].replace("Input should", "it should").removeprefix("Value error, ")
-            raise InputError(f"{fault['loc'][0]} cannot be {fault['input']!r}: {rule}.") from None
+            raise InputError(f"{fault['loc'][0]} cannot be {fault['input']}: {rule}.") from None
 
     def changed(self, **options: Any) -> Self:
         """These settings with some options replaced."""

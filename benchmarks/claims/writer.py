@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 
 # For each relation: its kind of value, how the evidence words it, and how the writer may.
 TUNING = {

@@ -7,7 +7,7 @@ from typing import Any
 from graph_store.errors import InputError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.generators.oracle import estimated_tokens
 from kg_explain.generators.remote_oracle import RemoteReply, final_words
 from kg_explain.runtime.user_code import call_user_code

@@ -13,7 +13,7 @@ from graph_store.errors import InputError, ServiceError
 from kg_explain.adapters.evidence import Item, taking_turns
 from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.traces.trace import check_question
 
 _BEFORE_QUESTION = "\n\n---User Query---\n\n"
@@ -114,7 +114,7 @@ class Session:
     def _answer(self, prompt: Messages) -> Any:
         # Every other mode reads the answer cache, whose key leaves out the context.
         system = prompt[0].content if prompt[0].role == "system" else None
-        history = [message._asdict() for message in prompt[system is not None : -1]]
+        history = [message.to_request() for message in prompt[system is not None : -1]]
         param = self._lightrag.QueryParam(mode="bypass", stream=False, conversation_history=history)
         return self._query(prompt[-1].content, param, system)["llm_response"]["content"]
 

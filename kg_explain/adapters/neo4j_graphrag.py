@@ -7,7 +7,7 @@ from typing import Any
 from kg_explain.adapters.evidence import Item, split_text, triple_of_row
 from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.runtime.user_code import call_user_code
 from kg_explain.traces.trace import check_question
 
@@ -56,7 +56,7 @@ def model_of(rag: Any) -> FrameworkModel:
 
     def send(prompt: Messages) -> Any:
         if rag.is_langchain_compatible():
-            return rag.llm.invoke(input=[message._asdict() for message in prompt]).content
+            return rag.llm.invoke(input=[message.to_request() for message in prompt]).content
         system = prompt[0].content if prompt[0].role == "system" else None
         return rag.llm.invoke(
             input=prompt[-1].content, message_history=None, system_instruction=system

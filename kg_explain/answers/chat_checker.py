@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from graph_store.names import mentions
 from kg_explain.answers.checker import Judgement, Pair
 from kg_explain.generators.hosted import HostedModel
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 
 _PROMPT = """\
 Does the text state the claim, contradict it, or neither? Go by the text alone, not by what you \

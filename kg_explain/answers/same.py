@@ -7,7 +7,7 @@ from graph_store.errors import InputError
 from kg_explain.answers.equivalence import same_answer, same_text
 from kg_explain.answers.query import Query, final_text
 from kg_explain.answers.words import keys
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.retrieval.encoder import Encoder

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kg_explain.cli import analyse, audit, cache, explain, graph, saved, serve
+from kg_explain.cli import analyse, audit, cache, demo, explain, graph, saved, serve
 
 app = typer.Typer(
     help="Explain why a knowledge-graph RAG system gave an answer.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(explain.demo)
+app.command()(demo.demo)
 app.command()(explain.explain)
 app.command()(analyse.analyse)
 app.command()(saved.verify)

@@ -37,37 +37,12 @@ def explain(
     if trace is None and (question is None or graph is None):
         raise InputError("Give a QUESTION and --graph PATH, or --trace FILE.")
     check_outputs([json_file, html_file, *(exports or ())], [graph, trace])
-    explanation = _explain(settings, question, graph, graph_options, trace, dry_run)
+    explanation = run_explain(settings, question, graph, graph_options, trace, dry_run)
     if explanation is not None:
         present(explanation, json_file, html_file, exports)
 
 
-def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the page.")] = Path(
-        "kg-explain-demo"
-    ),
-) -> None:
-    """Explain a question on the bundled graph, and write its page."""
-    import shlex
-
-    from graph_store.files import write_whole
-    from kg_explain.demo import QUESTIONS, graph_path
-    from kg_explain.settings import Settings
-
-    showcase, *others = QUESTIONS
-    graph = out / f"demo-graph{graph_path().suffix}"
-    json_file, html_file = out / "explanation.json", out / "explanation.html"
-    check_outputs([graph, json_file, html_file])
-    write_whole(graph, graph_path().read_text(encoding="utf-8"))
-    if explanation := _explain(Settings(), showcase.question, str(graph)):
-        present(explanation, json_file, html_file)
-    print("\nOpen the page in a browser. Then try:")
-    for other in others:
-        command = f'kg-explain explain "{other.question}" --graph {shlex.quote(str(graph))}'
-        print(f"  # {other.shows}\n  {command}")
-
-
-def _explain(
+def run_explain(
     settings: "Settings",
     question: str | None,
     graph: str | None,
@@ -75,6 +50,7 @@ def _explain(
     trace: Path | None = None,
     dry_run: bool = False,
 ) -> "Explanation | None":
+    """Explain with a progress line. A dry run states the cost, and gives None."""
     from kg_explain.api import explain_prepared, prepare
     from kg_explain.pipeline.explainer import Explainer
 

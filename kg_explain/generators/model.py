@@ -1,19 +1,10 @@
 """What we need from a language model, local or hosted."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+from kg_explain.generators.messages import Messages
 from perturb.games.oracle import Reply, Score
-
-
-class Message(NamedTuple):
-    """One turn of a chat. A model with no chat template reads the contents joined."""
-
-    role: str
-    content: str
-
-
-Messages = tuple[Message, ...]
 
 
 class LanguageModel(Protocol):

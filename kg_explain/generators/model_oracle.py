@@ -7,7 +7,8 @@ from typing import Any, Protocol, cast
 
 from graph_store.facts import Fact
 from kg_explain.generators.cache import CallCache, call_key
-from kg_explain.generators.model import LanguageModel, Messages
+from kg_explain.generators.messages import Messages
+from kg_explain.generators.model import LanguageModel
 from kg_explain.generators.oracle import Contexts, GeneratorOracle
 from perturb.games.oracle import Reply, Score, Slopes
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact
-from kg_explain.generators.model import Message, Messages
+from kg_explain.generators.messages import Message, Messages
 
 DEFAULT_TEMPLATE = (
     "Answer the question using the facts.\n\nFacts:\n{facts}\n\nQuestion: {question}\nAnswer:"

@@ -8,7 +8,7 @@ from graph_store.facts import Entity, Fact, has_own_text, make_passage
 from kg_explain.answers.query import Query
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.document.scores import Attribution
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.traces.locate import locate

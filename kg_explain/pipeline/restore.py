@@ -7,7 +7,7 @@ from graph_store.facts import Entity
 from graph_store.store import Store
 from kg_explain.answers.words import reads_as_english
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
 from kg_explain.pipeline.prepared import PreparedQuery

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from graph_store.facts import Fact, has_own_text
 from graph_store.names import mentions, spelling
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.traces.logged_prompt import Place
 
 # What may share a line with a fact and still belong to it: a bullet, a number, brackets.

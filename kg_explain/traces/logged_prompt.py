@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from graph_store.facts import Fact
-from kg_explain.generators.model import Message, Messages
+from kg_explain.generators.messages import Message, Messages
 from perturb.games.swaps import original_id, swap_text
 
 

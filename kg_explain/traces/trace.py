@@ -10,7 +10,7 @@ from typing import Any, get_args
 from graph_store.errors import InputError
 from graph_store.facts import Fact, FactKind, Source, make_fact, make_passage
 from graph_store.readers.json_text import read_json_records
-from kg_explain.generators.model import Message, Messages
+from kg_explain.generators.messages import Message, Messages
 from kg_explain.retrieval.result import Order
 
 _TRIPLE = ("subject", "predicate", "object")

@@ -150,7 +150,7 @@ def test_the_users_own_sameness_is_used_and_recorded():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"depth": "full"}, "depth cannot be 'full'"),
+        ({"depth": "full"}, "depth cannot be full"),
         ({"budget": 0}, "budget cannot be 0"),
         ({"buget": 3}, "Did you mean budget"),
         ({"template": "{question}"}, "has no {facts}"),

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter, deque
 
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 
 # Room for a chat template's role marks and its default system message.
 _PER_MESSAGE, _PER_PROMPT = 8, 64

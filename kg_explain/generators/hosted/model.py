@@ -9,7 +9,7 @@ from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
 from kg_explain.generators.hosted.server import RejectedError, Server
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from kg_explain.generators.remote_oracle import RemoteReply, final_words
 from perturb.games.oracle import Reply, Score
 
@@ -97,7 +97,7 @@ class HostedModel:
         return read_score(route, reply, sent, answer)
 
     def _chat(self, prompt: Messages) -> dict[str, Any]:
-        body = {"model": self.name, "messages": [message._asdict() for message in prompt]}
+        body = {"model": self.name, "messages": [message.to_request() for message in prompt]}
         while True:
             options = {self._limit_field: self._max_new_tokens, **self._temperature}
             try:

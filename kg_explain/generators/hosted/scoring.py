@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from perturb.games.oracle import Score
 
 Route = Literal["prompt_logprobs", "echo"]
@@ -32,7 +32,7 @@ def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, d
         gap = "" if text[-1:].isspace() else " "
         return "/completions", {"prompt": text + gap + answer, "echo": True, "logprobs": 1}
     return "/chat/completions", {
-        "messages": [*(m._asdict() for m in prompt), {"role": "assistant", "content": answer}],
+        "messages": [*(m.to_request() for m in prompt), {"role": "assistant", "content": answer}],
         "continue_final_message": True,
         "add_generation_prompt": False,
         "prompt_logprobs": 0,

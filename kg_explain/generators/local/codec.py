@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from graph_store.errors import InputError
 from kg_explain.generators.local.engine import END, Tokens, first_line
-from kg_explain.generators.model import Message, Messages
+from kg_explain.generators.messages import Message, Messages
 
 UNWRITABLE = "\ufffd"
 """Shown where the model wrote its unknown token and the prompt does not tell what it meant."""
@@ -121,7 +121,7 @@ class Codec:
         try:
             return str(
                 self.tokenizer.apply_chat_template(
-                    [turn._asdict() for turn in turns],
+                    [turn.to_request() for turn in turns],
                     tokenize=False,
                     add_generation_prompt=add_generation_prompt,
                     enable_thinking=False,  # Else a reasoning model spends the answer on thoughts.

@@ -13,7 +13,7 @@ from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import END, Engine, Request, Tokens, first_line, quiet
 from kg_explain.generators.local.slopes import gate_slopes
 from kg_explain.generators.local.tree import PrefixTree
-from kg_explain.generators.model import Messages
+from kg_explain.generators.messages import Messages
 from perturb.games.oracle import Reply, Score, Slopes
 
 

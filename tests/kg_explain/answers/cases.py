@@ -6,7 +6,7 @@ from kg_explain.traces.trace import parse_trace
 
 def case_of(question, evidence):
     trace = parse_trace({"question": question, "evidence": evidence, "answer": ""})
-    return Explainer(Settings(depth="read")).case_of(trace)
+    return Explainer(Settings(depth="read")).prepare_trace(trace)
 
 
 def read(question, evidence, answer, **options):

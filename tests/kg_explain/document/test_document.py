@@ -6,7 +6,7 @@ import pytest
 
 import kg_explain
 from kg_explain import KGExplainError, explain
-from kg_explain.document.explanation import FORMAT_VERSION
+from kg_explain.document.fields import FORMAT_VERSION
 from tests.films import EVIDENCE, QUESTION, Scoring, essay, walk
 
 ROOT = Path(__file__).parents[3]

@@ -5,7 +5,7 @@ import pytest
 import kg_explain
 from graph_store.facts import make_fact
 from kg_explain import KGExplainError, explain
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from kg_explain.pipeline.prepared import in_messages
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.traces.trace import parse_trace, read_trace

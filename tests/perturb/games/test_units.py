@@ -45,7 +45,7 @@ def test_paths_are_those_that_networkx_finds(seed):
     edges += [edges[0], (0, 0), (0, 1)]
     facts = [make_fact(str(a), f"p{i}", str(b)) for i, (a, b) in enumerate(edges)]
     graph = nx.MultiGraph([(a, b, i, {}) for i, (a, b) in enumerate(edges)])
-    walks = nx.all_simple_edge_paths(graph, 0, set(graph) - {0}, cutoff=3)
+    walks = nx.all_simple_edge_paths(graph, 0, set(graph) - {0}, cutoff=4)
     found = [unit.facts for unit in path_units(facts, ["0"], limit=10**6).members]
     assert sorted(found) == sorted(tuple(key for *_, key in walk) for walk in walks)
 

@@ -11,7 +11,7 @@ import kg_explain
 from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.meter import TokenMeter
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from tests.chat_server import ChatServer, chat, error
 from tests.films import CHAIN, EVIDENCE, QUESTION
 

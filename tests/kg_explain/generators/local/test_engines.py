@@ -9,7 +9,7 @@ import torch
 
 from graph_store.errors import ServiceError
 from kg_explain.generators.local import batches, load_local, prefixes, tree
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from kg_explain.runtime import matrices
 from perturb.games.oracle import Reply
 from tests.tiny_models import FACTS, PlainLoop

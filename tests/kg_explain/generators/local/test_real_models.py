@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from kg_explain.generators.local import load_local
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from perturb.games.oracle import Reply
 from tests.tiny_models import PlainLoop
 

@@ -7,7 +7,7 @@ import kg_explain
 from graph_store.facts import make_fact
 from kg_explain.generators.cache import CallCache
 from kg_explain.generators.local import load_local, slopes
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.template import Template
 from kg_explain.runtime import matrices

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from graph_store.errors import InputError
 from kg_explain.generators.local import load_local
-from kg_explain.generators.model import Message
+from kg_explain.generators.messages import Message
 from perturb.games.oracle import Reply
 from tests.tiny_models import FACTS, PlainLoop
 
