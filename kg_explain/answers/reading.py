@@ -8,7 +8,7 @@ from typing import Literal
 from kg_explain.answers.checker import Checker, Judgement
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.index import ExcerptIndex
-from kg_explain.answers.words import AUXILIARIES, content, denies, keys, names, numbers, terms
+from kg_explain.answers.words import AUXILIARIES, are_variants, content, denies, keys, names, numbers, terms
 
 Stance = Literal["supported", "unsupported", "contradicted", "undetermined"]
 
@@ -65,13 +65,20 @@ class ClaimCheck:
             parts = [(e, *self._copies(e, best)) if copies else (e,) for e in self._pruned(best)]
             rivals = tuple(self._rivals(parts)) if copies else ()
             return Support("supported", tuple(parts), rivals, is_sure=score >= _SURE)
-        nearest = tuple(best[:1] or self._ranked[:1])
+        nearest = tuple(sorted([*best[:1], *self._ranked[:_COPIES]], key=self._distance)[:1])
         if contradicting := tuple(self._contradicting()):
             return Support("contradicted", contradicting=contradicting)
         is_absent = not self._ranked or self._lacks_value(self._index.excerpts)
         if is_absent or (score < _UNSUPPORTED and not self._is_blind):
             return Support("unsupported", nearest=nearest)
         return Support("undetermined", nearest=nearest)
+
+    def _distance(self, excerpt: Excerpt) -> float:
+        """The weight of the claim's terms that an excerpt holds in no form."""
+        held = excerpt.terms | terms(excerpt.about)
+        return self._index.weight(
+            sorted(term for term in self._wanted if not any(are_variants(term, t) for t in held))
+        )
 
     def _best_premise(self, chains: Iterable[Sequence[Excerpt]]) -> tuple[list[Excerpt], float]:
         best: tuple[list[Excerpt], float] = ([], -math.inf)

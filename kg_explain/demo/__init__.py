@@ -25,3 +25,11 @@ QUESTIONS = (
 def graph_path() -> Path:
     """The bundled graph: a TSV file in which each fact has a document and a passage."""
     return Path(__file__).with_name("graph.tsv")
+
+
+TRACE_NOTE = "A language model wrote this trace for the demo. The company is invented."
+
+
+def trace_path() -> Path:
+    """The bundled log of a long answer, with one false claim and one invention."""
+    return Path(__file__).with_name("trace.json")

@@ -25,7 +25,7 @@ _LONGEST_LINK = 2
 
 class _QueryJudge:
     def __init__(self, prepared: PreparedQuery) -> None:
-        self._prepare = prepared
+        self._prepared = prepared
         self._query = prepared.query
         self._rest = ExcerptIndex(text_excerpts(0, prepared.oracle.text_besides_facts()))
 
@@ -33,7 +33,7 @@ class _QueryJudge:
         return read_answer(self._query, answer).refuses
 
     def fits(self, facts: Sequence[Fact]) -> bool:
-        return self._prepare.oracle.fits(facts)
+        return self._prepared.oracle.fits(facts)
 
     def _stated_in_rest(self, statement: str) -> str | None:
         support = ClaimCheck(self._rest, self._query.checker, statement).read(copies=False)
@@ -136,8 +136,8 @@ class ClaimsJudge(_QueryJudge):
 
     def _links(self, facts: frozenset[int]) -> tuple[int, ...]:
         """The shortest way from the question's entities to these facts."""
-        nodes = {node for index in facts for node in self._prepare.facts[index].nodes}
-        if not nodes.isdisjoint(self._prepare.topic):
+        nodes = {node for index in facts for node in self._prepared.facts[index].nodes}
+        if not nodes.isdisjoint(self._prepared.topic):
             return ()
         ways = (walk.facts for walk in self._walks if walk.nodes[-1] in nodes)
         return next((way for way in ways if len(way) <= _LONGEST_LINK), ())
