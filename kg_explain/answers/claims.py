@@ -140,6 +140,9 @@ class _Context:
         self._block = Block(0, 0)
 
     def enter(self, block: Block) -> None:
+        if self._block.is_item and not block.is_item:
+            # After a list, the answer speaks of its topic again, and not of the last item.
+            self._referents = list(dict.fromkeys([*self._topics, *self._referents]))[:_REFERENTS]
         self._block = block
 
     def see(self, *statements: str) -> None:

@@ -127,7 +127,7 @@ class ExcerptIndex:
             chosen.append(best)
             left -= best.terms | terms(best.about)
             del fits[best]
-        return chosen
+        return [e for e in chosen if len(chosen) == 1 or not self._only_names(e, claim, chosen)]
 
     def premise(self, excerpts: Sequence[Excerpt], claim: str) -> str:
         """The excerpts as one text, each after whatever says whom it speaks of."""
@@ -160,6 +160,14 @@ class ExcerptIndex:
         at = self._position[excerpt]
         near = self.excerpts[max(at - 1, 0) : at + 2]
         return [excerpt, *(e for e in near if e.fact == excerpt.fact and e is not excerpt)]
+
+    def _only_names(self, excerpt: Excerpt, claim: str, chosen: Sequence[Excerpt]) -> bool:
+        """Whether a sentence has just one name of the claim, and leads to none of the others."""
+        shared = excerpt.terms & self.terms_of(claim)
+        others = {term for e in chosen if e is not excerpt for term in e.terms | terms(e.about)}
+        leads_on = not others.isdisjoint(name_terms(excerpt.text, self.is_name) - shared)
+        is_one_name = any(shared <= self.terms_of(name) for name in names(claim, self.is_name))
+        return bool(shared) and is_one_name and not (excerpt.triple or leads_on)
 
     def _antecedent(self, excerpt: Excerpt, missing: set[str]) -> list[Excerpt]:
         at = self._position[excerpt]

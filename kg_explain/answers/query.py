@@ -234,6 +234,9 @@ class Query:
         # A name after a lower-case word is the object of a verb, as in "Harbex bought Lumo".
         repeats = any(b.capital and not (a.capital or a.number) for a, b in pairwise(topical))
         repeats |= any(terms(name) <= terms(text) for name in self.subjects) and len(topical) > 2
+        # A node's name with two plain words after it is a subject: "MF Tern runs on batteries".
+        plain = [word for word in topical if not (word.capital or word.number)]
+        repeats |= len(plain) > 1 and self.is_label(text[: plain[0].start])
         return len(topical) <= _BARE_WORDS and not (is_sentence or repeats or denies(text))
 
     @cached_property

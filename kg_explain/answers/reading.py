@@ -92,12 +92,8 @@ class ClaimCheck:
         yield from ([e] for e in self._ranked[:_COPIES] if repeats(e.text, self._claim))
         cover = self._index.cover(self._claim, self._ranked, self._spoken_of)
         yield from [cover] if cover else []
-        joined = {end for excerpt in cover for end in (excerpt.triple or ())[::2]}
-        for chain in chains:
-            if not joined.issuperset((chain[-1].triple or ())[::2]) and not self._is_idle(
-                chain, cover
-            ):
-                yield list(dict.fromkeys([*chain, *cover]))
+        joining = (chain for chain in chains if not self._is_idle(chain, cover))
+        yield from (list(dict.fromkeys([*chain, *cover])) for chain in joining)
         prose = [excerpt for excerpt in self._ranked if not excerpt.triple]
         yield from ([e] for e in prose[: _SECOND_TRIES + 1] if self._coverage([e]) >= _NEAR)
         # A passage often spreads one statement over neighbouring sentences.
@@ -134,11 +130,12 @@ class ClaimCheck:
         return name if is_known and name is self._names[0] else frozenset()
 
     def _pruned(self, premise: list[Excerpt]) -> list[Excerpt]:
-        """Less the sentences that add nothing. A triple was chosen by naming both its ends."""
+        """Less what adds nothing. Among triples alone, each was chosen by naming both its ends."""
         least = max(_SUPPORTED, min(self._score(premise) - 1, _SURE))
         for excerpt in sorted(premise, key=lambda e: self._coverage([e])):
             rest = [other for other in premise if other is not excerpt]
-            if rest and not excerpt.triple and self._score(rest) >= least:
+            has_prose = any(other.triple is None for other in premise)
+            if rest and has_prose and self._score(rest) >= least:
                 premise = rest
         return premise
 

@@ -11,7 +11,7 @@ from kg_explain.answers.index import ExcerptIndex
 from kg_explain.answers.query import Query
 from kg_explain.answers.reading import ClaimCheck, Support, last_word, repeats
 from kg_explain.answers.refusals import is_pleasantry, is_refusal, refuses
-from kg_explain.answers.words import terms
+from kg_explain.answers.words import content, terms
 from perturb.games.paths import named_nodes, walks_from
 
 _CHAINS = 2
@@ -59,10 +59,11 @@ def _read_answer(query: Query, answer: str) -> ReadAnswer:
         statement = query.index.likeliest(text.statements)
         words = answer[text.start : text.end]
         # An item of a list of names answers the question as a short answer does.
-        if query.bare(words) and query.bare(statement):
+        is_sentence = words.endswith(".") and any(not w.capital for w in content(words)[1:])
+        if query.bare(words) and query.bare(statement) and not is_sentence:
             support = read_short(query, words)
         else:
-            support = read_statement(query, statement, spoken_of)
+            statement, support = _best_reading(query, [statement, text.statements[0]], spoken_of)
         if support.stance != "supported" or not support.is_sure:
             if is_refusal(query, statement):
                 # A lone word before a refusal, such as "Sorry.", is part of it.
@@ -82,6 +83,18 @@ def _read_answer(query: Query, answer: str) -> ReadAnswer:
         claim.support.stance == "supported" or query.values(claim.statement) for claim in on_point
     )
     return ReadAnswer(claims, refuses=not claims or (opens_with_refusal and not answers))
+
+
+def _best_reading(
+    query: Query, statements: Sequence[str], spoken_of: frozenset[str]
+) -> tuple[str, Support]:
+    """A pronoun's reading by the evidence, and else by grammar: the first that is supported."""
+    found = []
+    for statement in dict.fromkeys(statements):
+        found.append((statement, read_statement(query, statement, spoken_of)))
+        if found[-1][1].stance == "supported":
+            return found[-1]
+    return next((pair for pair in found if pair[1].stance == "contradicted"), found[-1])
 
 
 def read_statement(
