@@ -54,6 +54,7 @@ class Checker:
         """Set once the model has been asked."""
         self._load = load
         self.is_default = is_default
+        self.knows_language = True
         self._known: dict[Pair, Judgement | None] = {}
         self._obstacle: str | None = None
         self._unanswered = 0
@@ -61,6 +62,7 @@ class Checker:
     def beyond_english(self) -> None:
         """The texts are in another language, which the default model does not read."""
         if self.is_default:
+            self.knows_language = False
             self._obstacle = "The text does not read as English, the default checker's language"
 
     def judge(self, text: str, claim: str) -> Judgement | None:

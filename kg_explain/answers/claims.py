@@ -16,7 +16,7 @@ _LEAST_CLAUSE_TERMS = 2
 _REFERENTS = 4
 _AUXILIARY = rf"(?:{'|'.join(sorted(AUXILIARIES - {'be', 'been', 'being'}))})\b"
 _JOINT = re.compile(
-    r"; (?:(?:and|but|however,) )?"
+    r"; (?:(?:and|but|however,) )?|, so (?!that )"
     rf"|,? (?:and|but|while|whereas) (?=(?:he|she|it|they) )"
     r"|, (?:and|but|while|whereas) "
     rf"(?=(?:his|her|its|their|the|[A-Z]\S*) (?:\S+ ){{0,3}}{_AUXILIARY})"

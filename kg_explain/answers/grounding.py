@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from kg_explain.answers.equivalence import same_text
 from kg_explain.answers.excerpts import Excerpt
-from kg_explain.answers.query import Query, list_items
+from kg_explain.answers.query import Query, final_text, list_items
 from kg_explain.answers.words import are_variants, content, denies, keys, names, numbers, terms
 from perturb.games.paths import MAX_HOPS
 from perturb.proofs.hops import Hop
@@ -34,6 +34,8 @@ def states_answer(query: Query, facts: Collection[int], answer: str) -> bool | N
     values = [value for value in answer_values(query, answer) if terms(value) - query.asked]
     is_bare = query.bare(answer) is not None
     claim = query.answered(query.bare(answer) or "") if is_bare else query.main_statement(answer)
+    if not is_bare and query.leans_on_question(answer):
+        claim = query.answered(final_text(answer).rstrip("."))
 
     def by_checker(*, against: bool | None) -> bool | None:
         """True if entailed; `against` if the facts are silent; False if they contradict it."""

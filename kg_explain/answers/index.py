@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.words import (
+    NEGATIONS,
     PRONOUNS,
     are_variants,
     content,
@@ -32,6 +33,7 @@ class ExcerptIndex:
         self.excerpts = list(excerpts)
         self._holding: dict[str, list[int]] = defaultdict(list)
         self._position = {excerpt: at for at, excerpt in enumerate(self.excerpts)}
+        self._names: set[Terms] = set()
         self._capitalised: Counter[str] = Counter()
         self._by_opening: dict[str, set[str]] = defaultdict(set)
         self._by_initials: dict[str, set[str]] = defaultdict(set)
@@ -42,6 +44,7 @@ class ExcerptIndex:
             for word in words(excerpt.text)[0 if excerpt.triple else 1 :]:
                 self._capitalised[word.key] += 1 if word.capital else -1
             for name in names(excerpt.text):
+                self._names.add(terms(name))
                 parts = content(name)
                 for last in range(2, len(parts) + 1):
                     initials = "".join(part.key[0] for part in parts[:last])
@@ -57,6 +60,13 @@ class ExcerptIndex:
     def knows(self, term: str) -> bool:
         """Whether any excerpt holds the term."""
         return term in self._holding
+
+    def names_another(self, text: str, name: str) -> bool:
+        """Whether the text has a namesake in place of this name, as Orlo Mills for Vell Mills."""
+        ours = terms(name)
+        others = [] if ours <= terms(text) else map(terms, names(text, self.is_name))
+        unlike = (theirs for theirs in others if ours & theirs and theirs - ours)
+        return any(not any(ours | theirs <= full for full in self._names) for theirs in unlike)
 
     def terms_of(self, claim: str) -> Terms:
         """A claim's terms as the evidence spells them: Italy for Italian, initials in full."""
@@ -163,7 +173,7 @@ class ExcerptIndex:
 
     def _only_names(self, excerpt: Excerpt, claim: str, chosen: Sequence[Excerpt]) -> bool:
         """Whether a sentence has just one name of the claim, and leads to none of the others."""
-        shared = excerpt.terms & self.terms_of(claim)
+        shared = (excerpt.terms | terms(excerpt.about)) & self.terms_of(claim) - NEGATIONS
         others = {term for e in chosen if e is not excerpt for term in e.terms | terms(e.about)}
         leads_on = not others.isdisjoint(name_terms(excerpt.text, self.is_name) - shared)
         is_one_name = any(shared <= self.terms_of(name) for name in names(claim, self.is_name))

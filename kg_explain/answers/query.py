@@ -34,6 +34,8 @@ _WRAPPING = re.compile(
     r"(?:(?:the |my )?(?:final |correct |short )?answer(?: is|:)|(?:it|that)(?: is| was|['’]s)) +",
     re.I,
 )
+# "In 1955" gives 1955, as "before 1955" does not. A gloss in brackets adds nothing either.
+_ASIDE = re.compile(r"^(?i:in|on|at|by) (?=[A-Z]|\d(?<!(?i:by) \d))| \([^()]*\)$")
 # "Missoula, Montana" only places the first name, and "Griffith, not Sydney" rules the second out.
 _BESIDE_THE_POINT = re.compile(r",? (?:and |but )?(?:not|rather than) (?:in |by )?[A-Z\d][^,.;]*")
 _ASKS_NUMBER = re.compile(r"\b(?:^when|how (?:many|much|old)|(?:what|which) (?:year|date))\b", re.I)
@@ -102,7 +104,7 @@ class Query:
         text = text[found.end() :] if (found := _WRAPPING.match(text)) else text
         if self.is_label(text) or _YES_OR_NO.fullmatch(text):
             return text
-        text = re.sub(r" \([^()]*\)$", "", text).strip("\"'“”")
+        text = _ASIDE.sub("", text).strip("\"'“”")
         return text if words(text) and all(map(self._is_value, list_items(text))) else None
 
     def polarity(self, answer: str) -> bool | None:
@@ -170,6 +172,11 @@ class Query:
     def answered(self, value: str) -> str:
         """The claim that a bare answer makes."""
         return f"{self.question.strip()} {value.replace('_', ' ')}."
+
+    def leans_on_question(self, answer: str) -> bool:
+        """Whether one sentence has a pronoun, which may mean "the parent of X", not X."""
+        has_pronoun = any(word.key in PRONOUNS for word in words(final_text(answer)))
+        return has_pronoun and len(self.claims(answer)) == 1
 
     def _claims(self, answer: str) -> list[ClaimText]:
         return split_claims(answer, self.question, self.is_name)

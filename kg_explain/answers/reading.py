@@ -8,7 +8,16 @@ from typing import Literal
 from kg_explain.answers.checker import Checker, Judgement
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.index import ExcerptIndex
-from kg_explain.answers.words import AUXILIARIES, are_variants, content, denies, keys, names, numbers, terms
+from kg_explain.answers.words import (
+    AUXILIARIES,
+    are_variants,
+    content,
+    denies,
+    keys,
+    names,
+    numbers,
+    terms,
+)
 
 Stance = Literal["supported", "unsupported", "contradicted", "undetermined"]
 
@@ -55,7 +64,8 @@ class ClaimCheck:
         self._spoken_of = spoken_of
         self._wanted = index.terms_of(claim)
         self._ranked = index.ranked(self._wanted, among)
-        self._names = [index.terms_of(last_word(n)) for n in names(claim, index.is_name)]
+        self._full_names = names(claim, index.is_name)
+        self._names = [index.terms_of(last_word(name)) for name in self._full_names]
         self._is_blind = False
 
     def read(self, chains: Iterable[Sequence[Excerpt]] = (), *, copies: bool = True) -> Support:
@@ -69,7 +79,12 @@ class ClaimCheck:
         if contradicting := tuple(self._contradicting()):
             return Support("contradicted", contradicting=contradicting)
         is_absent = not self._ranked or self._lacks_value(self._index.excerpts)
-        if is_absent or (score < _UNSUPPORTED and not self._is_blind):
+        if not self._checker.knows_language:
+            # Capitals mark no names there, and the evidence may be in another language.
+            is_absent = not all(map(self._index.knows, numbers(self._claim)))
+        if is_absent or (
+            score < _UNSUPPORTED and self._checker.knows_language and not self._is_blind
+        ):
             return Support("unsupported", nearest=nearest)
         return Support("undetermined", nearest=nearest)
 
@@ -120,6 +135,7 @@ class ClaimCheck:
         lacks_name = any(
             name.isdisjoint(terms(text) | self._spoken_name(name)) for name in self._names
         )
+        lacks_name |= any(self._index.names_another(text, name) for name in self._full_names)
         if judged.contradicts >= _CONTRADICTS or (lacks_name and likely < _NEW_NAME_ENTAILED):
             return min(score, _SUPPORTED - 1)
         return score
@@ -192,7 +208,9 @@ class ClaimCheck:
         excerpt must also speak of the same matter."""
         named = frozenset().union(*self._names) | numbers(self._claim)
         matter = self._index.coverage(self._wanted - named, [excerpt])
-        all_named = len(self._names) > 1 and not self._lacks_value([excerpt])
+        all_named = len(self._names) + len(numbers(self._claim)) > 1 and not self._lacks_value(
+            [excerpt]
+        )
         if matter >= _NEAR or all_named:
             least = _CONTRADICTS
         elif self._has_other_number(excerpt):
@@ -204,7 +222,8 @@ class ClaimCheck:
 
     def _speaks_of_subject(self, excerpt: Excerpt) -> bool:
         text = self._index.premise([excerpt], self._claim)
-        return all(name <= terms(text) for name in self._names[:1])
+        is_namesake = any(self._index.names_another(text, name) for name in self._full_names[:1])
+        return not is_namesake and all(name <= terms(text) for name in self._names[:1])
 
     def _has_other_number(self, excerpt: Excerpt) -> bool:
         missing = numbers(self._claim) - excerpt.terms

@@ -114,15 +114,14 @@ def read_short(query: Query, answer: str, among: Collection[int] | None = None) 
     values, bare = answer_values(query, answer), query.bare(answer)
     if bare is None:
         support = read_statement(query, query.main_statement(answer), among=among)
-        if support.stance in ("supported", "contradicted") or len(query.values(answer)) > 1:
+        is_open = support.stance == "undetermined" or query.leans_on_question(answer)
+        if support.stance == "supported" or not is_open or len(query.values(answer)) > 1:
             return support
     paths = [next(paths_to(query, excerpts, value), ()) for value in values]
     steps = tuple(dict.fromkeys((excerpt,) for path in paths for excerpt, _ in path))
     stated = bool(steps) and states_answer(query, {e.fact for (e,) in steps}, answer)
     if bare is None:
-        return (
-            Support("supported", steps) if stated and support.stance == "undetermined" else support
-        )
+        return Support("supported", steps) if stated else support
     if stated:
         return Support("supported", steps)
     is_named = not values or any(terms(v) <= e.terms for e in excerpts for v in values)
