@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from graph_store.stop_words import AUXILIARIES
 from kg_explain.answers.blocks import Block, blocks, plain_text
 from kg_explain.answers.sentences import sentence_bounds
-from kg_explain.answers.words import AUXILIARIES, content, names, numbers, terms, words
+from kg_explain.answers.words import content, names, numbers, terms, words
 
 IsName = Callable[[str], bool]
 

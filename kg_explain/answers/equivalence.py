@@ -3,19 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from graph_store.stop_words import ARTICLES, FUNCTION_WORDS
 from kg_explain.answers.checker import Judgement
 from kg_explain.answers.query import Query, final_text, list_items
 from kg_explain.answers.refusals import refuses
-from kg_explain.answers.words import (
-    ARTICLES,
-    FUNCTION_WORDS,
-    content,
-    denies,
-    keys,
-    numbers,
-    terms,
-    words,
-)
+from kg_explain.answers.words import content, denies, keys, numbers, terms, words
 
 _STATES = 0.5
 _CONTRADICTS = 0.9

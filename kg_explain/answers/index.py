@@ -4,17 +4,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from graph_store.stop_words import NEGATIONS, PRONOUNS
 from kg_explain.answers.excerpts import Excerpt
-from kg_explain.answers.words import (
-    NEGATIONS,
-    PRONOUNS,
-    are_variants,
-    content,
-    name_terms,
-    names,
-    terms,
-    words,
-)
+from kg_explain.answers.words import are_variants, content, name_terms, names, terms, words
 
 Terms = frozenset[str]
 

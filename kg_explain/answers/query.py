@@ -7,25 +7,13 @@ from itertools import pairwise
 from typing import Any
 
 from graph_store.facts import Fact
+from graph_store.stop_words import AUXILIARIES, FUNCTION_WORDS, NEGATIONS, PRONOUNS
 from kg_explain.answers.blocks import plain_text, reasoning_end
 from kg_explain.answers.checker import Checker
 from kg_explain.answers.claims import ClaimText, split_claims
 from kg_explain.answers.excerpts import excerpts_of
 from kg_explain.answers.index import ExcerptIndex
-from kg_explain.answers.words import (
-    AUXILIARIES,
-    FUNCTION_WORDS,
-    NEGATIONS,
-    PRONOUNS,
-    Word,
-    content,
-    denies,
-    keys,
-    name_terms,
-    names,
-    terms,
-    words,
-)
+from kg_explain.answers.words import Word, content, denies, keys, name_terms, names, terms, words
 from perturb.games.paths import named_nodes
 
 _BARE_WORDS = 4

@@ -5,19 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from graph_store.stop_words import AUXILIARIES
 from kg_explain.answers.checker import Checker, Judgement
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.index import ExcerptIndex
-from kg_explain.answers.words import (
-    AUXILIARIES,
-    are_variants,
-    content,
-    denies,
-    keys,
-    names,
-    numbers,
-    terms,
-)
+from kg_explain.answers.words import are_variants, content, denies, keys, names, numbers, terms
 
 Stance = Literal["supported", "unsupported", "contradicted", "undetermined"]
 

@@ -10,26 +10,7 @@ from typing import NamedTuple
 from snowballstemmer import stemmer
 
 from graph_store.names import fold
-
-
-def _listed(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-ARTICLES = _listed("a an the")
-AUXILIARIES = _listed(
-    "am is are was were be been being has have had do does did can could will would may might "
-    "must shall should"
-)
-PRONOUNS = _listed("he she it they him her them his its their")
-NEGATIONS = _listed("no not never cannot neither nor none nothing nobody without")
-FUNCTION_WORDS = _listed(
-    "about all also although among and any as at because between both but by during each for from "
-    "here how however i if in into me my of on one or other our s since so some such than that "
-    "then there these this those though through to us we well what when where whether which while "
-    "who whom whose why with within you your"
-).union(ARTICLES, AUXILIARIES, PRONOUNS)
-"""English's closed classes, which carry no topic."""
+from graph_store.stop_words import ARTICLES, FUNCTION_WORDS, NEGATIONS
 
 _TOKEN = re.compile(
     r"(?P<date>\b\d{4}-[01]\d-[0-3]\d(?!\d))"

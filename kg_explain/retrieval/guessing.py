@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 from graph_store.facts import Entity
 from graph_store.names import fold, spelling
+from graph_store.stop_words import QUESTION_STOP_WORDS
 from graph_store.store import Store, facts_around
 from kg_explain.retrieval.context import by_context
 from kg_explain.retrieval.encoder import Encoder
@@ -18,7 +19,7 @@ from kg_explain.retrieval.linking import (
     most_certain,
     without_overlaps,
 )
-from kg_explain.retrieval.words import FUNCTION_WORDS, Token, joined, signed_words, written
+from kg_explain.retrieval.words import Token, joined, signed_words, written
 
 _SEARCH_HITS = 40
 _MOST_SEARCHES = 3
@@ -188,4 +189,4 @@ def _by_description(
 
 
 def _words_of(name: str) -> set[str]:
-    return set(spelling(name.upper()).split()) - FUNCTION_WORDS
+    return set(spelling(name.upper()).split()) - QUESTION_STOP_WORDS

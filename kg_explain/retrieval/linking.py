@@ -10,8 +10,9 @@ from enum import IntEnum
 
 from graph_store.facts import Entity
 from graph_store.names import fold
+from graph_store.stop_words import DETERMINERS
 from graph_store.store import Store
-from kg_explain.retrieval.words import DETERMINERS, Token, joined, signed_words, tokenize, written
+from kg_explain.retrieval.words import Token, joined, signed_words, tokenize, written
 
 _LONGEST_NAME = 16
 _OPENING_QUOTES, _CLOSING_QUOTES = tuple("\"'“‘«[`"), tuple("\"'”’»]`")

@@ -5,18 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from graph_store.names import fold, spelling
-
-_DETERMINERS = """
-    a all an any both each every many other same some that the these this those what which whose
-"""
-_OTHER_FUNCTION_WORDS = """
-    about after also am and are as at be been before being between but by can could did do does
-    for from give had has have he her hers him his how i if in into is it its know list me much
-    my name no not of on or our over please s she should show so t tell than their them then
-    there they to under up us was we were when where who whom why will with would you your
-"""
-DETERMINERS = frozenset(_DETERMINERS.split())
-FUNCTION_WORDS = DETERMINERS.union(_OTHER_FUNCTION_WORDS.split())
+from graph_store.stop_words import QUESTION_STOP_WORDS
 
 # Thai, kana and Han are written without spaces, so a name may start at any of their letters.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -40,7 +29,7 @@ class Token(NamedTuple):
     @property
     def is_content(self) -> bool:
         """Whether the word says something on its own, as "the" and "who" do not."""
-        return self.folded not in FUNCTION_WORDS
+        return self.folded not in QUESTION_STOP_WORDS
 
 
 def tokenize(text: str) -> list[Token]:
@@ -89,4 +78,4 @@ def search_words(text: str) -> list[str]:
 
 def content_stems(text: str) -> set[str]:
     """The first letters of each content word: a cheap test of overlap, blind to endings."""
-    return {word[:5] for word in fold(text).split() if word not in FUNCTION_WORDS}
+    return {word[:5] for word in fold(text).split() if word not in QUESTION_STOP_WORDS}

@@ -3,15 +3,14 @@
 from collections import Counter
 
 from graph_store.names import spelling
-
-_ARTICLES = frozenset({"a", "an", "the"})
+from graph_store.stop_words import ARTICLES
 
 
 def answer_words(answer: str) -> list[str]:
     """The answer's words without case, punctuation or articles."""
     words = spelling(answer).split()
     # An answer that is nothing but an article, such as the choice "A", keeps it.
-    return [word for word in words if word not in _ARTICLES] or words
+    return [word for word in words if word not in ARTICLES] or words
 
 
 def token_f1(first: str, second: str) -> float:
