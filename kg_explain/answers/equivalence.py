@@ -35,14 +35,21 @@ def same_answer(query: Query, first: str, second: str) -> bool:
         return polarities[0] == polarities[1]
     ours, theirs = query.bare(first), query.bare(second)
     if ours is not None and theirs is not None:
-        return _items(ours) == _items(theirs)
+        are_nodes = query.is_label(ours) and query.is_label(theirs)
+        return _items(ours) == _items(theirs) or (not are_nodes and _one_is_plural(ours, theirs))
     if ours is not None or theirs is not None:
         sentence, value = (second, ours) if theirs is None else (first, theirs)
         is_whole = not _lists_more(query, query.main_statement(sentence), value or "")
-        return is_whole and gives(query, sentence, value or "")
+        return is_whole and (
+            gives(query, sentence, value or "") or _gives_later(query, sentence, value or "")
+        )
     statements = query.main_statement(first), query.main_statement(second)
     if same_text(*statements) or _same_claim(query, *statements):
         return True
+    for statement, other in ((statements[0], second), (statements[1], first)):
+        values = [] if denies(statement) else query.candidates(statement)
+        if len(values) == 1 and _gives_later(query, other, values[0]):
+            return True
     names_something = all(map(query.values, statements))
     return not names_something and refuses(query, first) and refuses(query, second)
 
@@ -70,11 +77,32 @@ def gives(query: Query, answer: str, value: str) -> bool:
     return is_point or judged.contradicts < _CONTRADICTS
 
 
+def _gives_later(query: Query, answer: str, value: str) -> bool:
+    """Whether an answer that opens with background goes on to say that the value is the answer."""
+    statements = [query.index.likeliest(claim.statements) for claim in query.claims(answer)]
+    main = query.main_statement(answer)
+    if len(statements) < 2 or _holds(query, main, value):
+        return False
+    later = next((s for s in statements if _holds(query, s, value)), None)
+    if later is None or denies(later) or _lists_more(query, later, value):
+        return False
+    return _states(query.checker.judge(f"{main} {later}", query.answered(value)))
+
+
+def _one_is_plural(first: str, second: str) -> bool:
+    one, many = sorted((" ".join(keys(first)), " ".join(keys(second))), key=len)
+    is_word = len(one) > 3 and one[-1].isalpha()
+    return is_word and many in (f"{one}s", f"{one}es", f"{one.removesuffix('y')}ies")
+
+
 def _same_claim(query: Query, first: str, second: str) -> bool:
     ours, theirs = query.candidates(first), query.candidates(second)
     sides = ((ours, first, second), (theirs, second, first))
     shared = [v for values, _, other in sides for v in values if _holds(query, other, v)]
-    if (ours and theirs and not shared) or (query.asks_for_value and bool(ours) != bool(theirs)):
+    # A name that opens a sentence shows as one only where the other sentence has it too.
+    opens_with_it = (second if ours else first).startswith(tuple(shared))
+    is_one_sided = bool(ours) != bool(theirs) and not opens_with_it
+    if (ours and theirs and not shared) or (query.asks_for_value and is_one_sided):
         return False
     for values, own, other in sides:
         missing = [value for value in values if not _holds(query, other, value)]

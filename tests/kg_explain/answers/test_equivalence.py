@@ -99,6 +99,8 @@ def test_pairs(question, first, second, same, passages):
         ("Who starred?", "It starred Ann Lee and Bo Ek.", "Bo Ek"),
         ("Which firm bought Lumo?", "Harbex", "Lumo bought Harbex."),
         ("Where is it?", "York", "New York"),
+        ("When did it open?", "1955", "Before 1955."),
+        ("Who bought Lumo?", "Harbex", "Vell bought Lumo. It grew fast. Harbex is a rival."),
         ("Where is it?", "It lies in Virginia.", "It lies in West Virginia."),
     ],
 )
@@ -116,6 +118,9 @@ def test_different_answers_differ(question, first, second):
         ("Which firm bought Lumo?", "Vell, I guess.</think>Harbex", "The answer is Harbex."),
         ("Which firm bought Lumo?", "I don't know.", "The context does not say who bought it."),
         ("How many?", "1,000", "1000"),
+        ("When did it open?", "1955", "In 1955."),
+        ("Which people was he of?", "Mongol", "Mongols"),
+        ("Who bought Lumo?", "Harbex", "Lumo is a lamp maker. It grew fast. Harbex bought it."),
         ("Who starred?", "Ann Lee and Bo Ek", "Bo Ek and Ann Lee"),
         ("What does Zorvex do?", "Zorvex lowers blood pressure.", "It reduces blood pressure."),
     ],
