@@ -27,9 +27,9 @@ from kg_explain.traces.trace import parse_trace
 from perturb.games.game import Game
 from perturb.games.units import edge_units
 from perturb.searches.counterfactuals import Search, top_down
-from perturb.searches.leads import Leads
+from perturb.searches.graph_lookup import routes_to
+from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.repair import find_repair
-from perturb.searches.supply import routes_to
 
 FACTS = 30
 SEARCH_CAP = FACTS + comb(FACTS, 2)
@@ -53,11 +53,11 @@ def retrieved(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row
             yield row, prepared
 
 
-def play(prepared: PreparedQuery, calls: int) -> tuple[Game, Leads]:
+def play(prepared: PreparedQuery, calls: int) -> tuple[Game, SearchHeuristic]:
     """A fresh game, with the original answer already paid for."""
     weights = [fact.relevance or 0.0 for fact in prepared.facts]
     game = Game(prepared.facts, prepared.oracle, calls + 1, same=prepared.same)
-    return game, Leads(prepared.facts, prepared.question, prepared.topic, weights)
+    return game, SearchHeuristic(prepared.facts, prepared.question, prepared.topic, weights)
 
 
 def is_right(row: Row, prepared: PreparedQuery) -> bool:
@@ -94,8 +94,8 @@ def search_rows(cases: Iterator[tuple[str, PreparedQuery]]) -> Iterator[Row]:
     """Each search starts from an empty ledger. An answer from memory may have no removal."""
 
     def run(prepared: PreparedQuery, search: Search) -> Row:
-        game, leads = play(prepared, SEARCH_CAP)
-        found = top_down(game, edge_units(prepared.facts), leads, search=search)
+        game, heuristic = play(prepared, SEARCH_CAP)
+        found = top_down(game, edge_units(prepared.facts), heuristic, search=search)
         return {"size": None if found.best is None else len(found.best), "calls": game.calls - 1}
 
     for name, prepared in cases:
@@ -146,13 +146,13 @@ def _repairs(data: Path, hops: int, explainer: Explainer) -> Iterator[Row]:
     for row, prepared in retrieved(data, hops, explainer):
         if is_right(row, prepared):
             continue
-        game, leads = play(prepared, REPAIR_CAP)
+        game, heuristic = play(prepared, REPAIR_CAP)
         target = row["answers"][0]
         routes = routes_to(explainer.store, prepared.topic, target)
         repair = find_repair(
             game,
             edge_units(prepared.facts),
-            leads,
+            heuristic,
             target,
             routes,
             prove=False,

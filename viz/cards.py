@@ -7,6 +7,7 @@ from typing import NamedTuple
 from viz.wording import Document, counted, fact_line, shorten
 
 NOUNS = {"edge": "fact", "node": "node", "path": "path", "relation": "relation", "source": "source"}
+MOST_LINES = 4
 _MOST_ITEMS = 6
 
 
@@ -41,9 +42,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Card:
-    """One analysis. `name` is its section of the document."""
+    """One analysis."""
 
-    name: str
     title: str
     status: str
     lines: Sequence[Line]
@@ -69,6 +69,25 @@ def unit_items(
     if level == "edge":
         return fact_items(document, (index for unit in units for index in unit["facts"]), mark)
     return [Item(shorten(unit["label"], 160), unit["facts"], mark=mark) for unit in units]
+
+
+def block_items(document: Document, facts: Sequence[int], mark: str = "") -> list[Item]:
+    """The units that these facts move with in an order."""
+    section = document["orders"]
+    if section["unit"] == "edge":
+        return fact_items(document, facts, mark)
+    blocks = [block for block in section["blocks"] if block["facts"][0] in facts]
+    return unit_items(document, section["unit"], blocks, mark)
+
+
+def change_items(
+    document: Document, level: str, removed: list[Document], added: list[int]
+) -> list[Item]:
+    """Removed units, then added facts."""
+    return [
+        *capped(unit_items(document, level, removed, "remove")),
+        *fact_items(document, added, "add"),
+    ]
 
 
 def capped(items: Sequence[Item], most: int = _MOST_ITEMS) -> Sequence[Item]:

@@ -39,7 +39,7 @@ def explanation_view(document: Document) -> RenderableType:
 
 def analysis_view(document: Document, name: str) -> RenderableType:
     """One deep analysis, between the verdict and the cost."""
-    lines = (line for card in deep.cards(document) if card.name == name for line in _card(card))
+    lines = _card(deep.cards(document)[name])
     return _Trimmed(Group(*_verdict(document), Text(), *lines, Text(), *_record(document)))
 
 
@@ -126,7 +126,7 @@ def _citations(document: Document) -> Lines:
 
 
 def _analyses(document: Document) -> Lines:
-    for number_shown, card in enumerate(deep.cards(document)):
+    for number_shown, card in enumerate(deep.cards(document).values()):
         yield from [Text()] if number_shown else []
         yield from _card(card)
     for reason, names in deep.not_run(document).items():

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.delimited import Row
 from graph_store.readers.lexical_graph import facts_of_graph
 from graph_store.readers.property_graph import Edge, Node
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_mapping, first_label
 
 _NODE = re.compile(r"\((?=[:{])(?::([^{}]*?))? ?(?:\{(.*)\})?\)", re.DOTALL)
@@ -23,7 +23,9 @@ def holds_elements(record: Any) -> bool:
     return next(_elements(record), None) is not None
 
 
-def facts_of_json(records: Iterable[tuple[int | str, Any]], file: str, reading: Reading) -> Facts:
+def facts_of_json(
+    records: Iterable[tuple[int | str, Any]], file: str, context: ReaderContext
+) -> Facts:
     """Nodes and relationships may stand in any column, list or path, and in many records."""
     nodes: dict[str, Node] = {}
     edges: dict[str, Edge] = {}
@@ -39,8 +41,8 @@ def facts_of_json(records: Iterable[tuple[int | str, Any]], file: str, reading: 
                 relation = first_label(item, ["type"])
                 edges.setdefault(own, Edge(start, relation, end, properties, file, place))
             else:
-                reading.skip(file, "without a start and an end", place)
-    return facts_of_graph(list(nodes.values()), list(edges.values()), reading)
+                context.skip(file, "without a start and an end", place)
+    return facts_of_graph(list(nodes.values()), list(edges.values()), context)
 
 
 def _elements(value: Any) -> Iterator[Mapping[str, Any]]:
@@ -67,7 +69,7 @@ def refuse_bare_properties(cells: list[str], file: str) -> None:
         )
 
 
-def facts_of_csv(rows: Iterable[Row], file: str, reading: Reading) -> Facts:
+def facts_of_csv(rows: Iterable[Row], file: str, context: ReaderContext) -> Facts:
     """The file has no ids, so nodes that are written alike are one node."""
     nodes: dict[str, Node] = {}
     edges = []
@@ -76,7 +78,7 @@ def facts_of_csv(rows: Iterable[Row], file: str, reading: Reading) -> Facts:
         ends = [node for part, _ in parts if (node := _NODE.fullmatch(part))]
         links = [(link, back) for part, back in parts if (link := _RELATIONSHIP.fullmatch(part))]
         if not is_drawn(cells) or (links and len(ends) != len(links) + 1):
-            reading.skip(file, "that are not a chain of nodes and relationships", line)
+            context.skip(file, "that are not a chain of nodes and relationships", line)
             continue
         for node in ends:
             labels = [label.strip("`") for label in (node[1] or "").split(":") if label]
@@ -85,11 +87,11 @@ def facts_of_csv(rows: Iterable[Row], file: str, reading: Reading) -> Facts:
             start, end = (far[0], near[0]) if is_backward else (near[0], far[0])
             edges.append(Edge(start, link[1].strip("`"), end, _properties(link[2]), file, line))
         if any(map(_RELATIONSHIP.fullmatch, cells)):
-            reading.note(
+            context.note(
                 f"{file} does not say which way its relationships point, so each was read from "
                 "left to right. If any points the other way, download the result as JSON."
             )
-    return facts_of_graph(list(nodes.values()), edges, reading)
+    return facts_of_graph(list(nodes.values()), edges, context)
 
 
 def _parts(cells: list[str]) -> list[tuple[str, bool]]:

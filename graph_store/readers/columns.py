@@ -10,7 +10,7 @@ from graph_store.facts import Fact, FactKind, Source, make_fact
 from graph_store.memory import Triple
 from graph_store.names import fold
 from graph_store.phrasing import phrase
-from graph_store.readers.reading import Reading
+from graph_store.readers.context import ReaderContext
 
 PARTS = ("subject", "predicate", "object")
 INCOMPLETE = "without a subject, a predicate and an object"
@@ -120,11 +120,11 @@ def take_labels(fields: dict[str, str]) -> None:
 
 
 def check_predicate(
-    names: Sequence[str], rows: Sequence[Sequence[str]], file: str, reading: Reading
+    names: Sequence[str], rows: Sequence[Sequence[str]], file: str, context: ReaderContext
 ) -> None:
     """Where two columns could each be the predicate, refuse, or say which one was taken."""
-    roles = find_roles(tuple(names), reading.columns)
-    if reading.columns or not roles.keys() >= set(PARTS):
+    roles = find_roles(tuple(names), context.columns)
+    if context.columns or not roles.keys() >= set(PARTS):
         return
     taken = roles["predicate"]
     is_sure = plain_name(names[taken]) in _SURE_PREDICATES
@@ -135,13 +135,13 @@ def check_predicate(
             continue
         others = {row[at] for row in rows if len(row) > max(at, taken) and row[at] != row[taken]}
         if others - GEPHI_TYPES - {""}:
-            doubt = f"In {file}, {names[taken]!r} and {name!r} could each be the predicate."
+            ambiguity = f"In {file}, {names[taken]!r} and {name!r} could each be the predicate."
             option = (
                 f"--graph-option columns={names[roles['subject']]},{name},{names[roles['object']]}"
             )
             if not is_sure:
-                raise InputError(f"{doubt} Say which, as in {option}.")
-            reading.note(f"{doubt} The first was taken; for the other, add {option}.")
+                raise InputError(f"{ambiguity} Say which, as in {option}.")
+            context.note(f"{ambiguity} The first was taken; for the other, add {option}.")
 
 
 def names_parts(names: Sequence[str], chosen: tuple[str, ...] | None = None) -> bool:

@@ -6,20 +6,20 @@ from xml.parsers import expat
 
 from graph_store.errors import InputError
 from graph_store.limits import MAX_NESTING, check_cells, open_bounded
+from graph_store.readers.context import ReaderContext
 from graph_store.readers.property_graph import Edge, Node
-from graph_store.readers.reading import Reading
 from graph_store.text import read_text
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w.-]+)""", re.IGNORECASE)
 
 
-def parse_graphml(path: Path, reading: Reading) -> tuple[list[Node], list[Edge]]:
+def parse_graphml(path: Path, context: ReaderContext) -> tuple[list[Node], list[Edge]]:
     """networkx's reader gives no line numbers, expands entities and refuses mixed graphs."""
     with open_bounded(path) as stream:
         declared = _DECLARED.match(stream.read(200))
-    encoding = reading.encoding or (declared[1].decode() if declared else None)
-    text = read_text(path, encoding, reading.notices)
-    document = _Document(path, reading)
+    encoding = context.encoding or (declared[1].decode() if declared else None)
+    text = read_text(path, encoding, context.notices)
+    document = _Document(path, context)
     try:
         document.parser.Parse(text.lstrip(), True)
     except expat.ExpatError as error:
@@ -31,8 +31,8 @@ def parse_graphml(path: Path, reading: Reading) -> tuple[list[Node], list[Edge]]
 
 
 class _Document:
-    def __init__(self, path: Path, reading: Reading) -> None:
-        self._path, self._reading = path, reading
+    def __init__(self, path: Path, context: ReaderContext) -> None:
+        self._path, self._reading = path, context
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
         self._names: dict[str, str] = {}

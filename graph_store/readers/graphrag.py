@@ -8,9 +8,9 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Source, make_fact
 from graph_store.readers.columns import RELATED
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.parquet import read_parquet
 from graph_store.readers.prose import describe, describe_edge, pieces
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, as_mapping, first_label
 
 _COLUMNS = {
@@ -36,9 +36,9 @@ def is_graphrag(folder: Path) -> bool:
     return all(table_path(folder, table) for table in ("entities", "relationships"))
 
 
-def read_graphrag(folder: Path, reading: Reading) -> Facts:
+def read_graphrag(folder: Path, context: ReaderContext) -> Facts:
     """Relationships name entities by title, and say in a description how they are related."""
-    units = _text_units(folder, reading)
+    units = _text_units(folder, context)
 
     def sources(row: dict[str, Any], table: str) -> list[Source]:
         file = f"{table}.parquet"
@@ -48,11 +48,11 @@ def read_graphrag(folder: Path, reading: Reading) -> Facts:
     for number, row in enumerate(_rows(folder, "entities"), 1):
         if title := first_label(row, ("title", "name")):
             entity = Entity(title, title.strip('"'), kind=as_label(row.get("type")))
-            reading.entities.append(entity)
+            context.entities.append(entity)
             description = as_label(row.get("description")) or ""
             yield from describe(entity, description, sources(row, "entities"))
         else:
-            reading.skip("the entities", "without a title", f"row {number}")
+            context.skip("the entities", "without a title", f"row {number}")
     for number, row in enumerate(_rows(folder, "relationships"), 1):
         if "source" not in row or "target" not in row:
             raise InputError(
@@ -67,21 +67,21 @@ def read_graphrag(folder: Path, reading: Reading) -> Facts:
                 start, RELATED, end, description, sources(row, "relationships")
             )
         else:
-            reading.skip("the relationships", "without a source and a target", f"row {number}")
-    if reading.reports:
-        yield from _reports(folder, reading)
-    if reading.claims:
-        yield from _claims(folder, units, reading)
+            context.skip("the relationships", "without a source and a target", f"row {number}")
+    if context.reports:
+        yield from _reports(folder, context)
+    if context.claims:
+        yield from _claims(folder, units, context)
 
 
-def refuse_extras(path: Path, reading: Reading) -> None:
+def refuse_extras(path: Path, context: ReaderContext) -> None:
     """Only an index has reports and claims."""
-    if reading.reports or reading.claims:
-        option = "reports" if reading.reports else "claims"
+    if context.reports or context.claims:
+        option = "reports" if context.reports else "claims"
         raise InputError(f"The option {option} is for GraphRAG, which {path} is not. Leave it out.")
 
 
-def _reports(folder: Path, reading: Reading) -> Facts:
+def _reports(folder: Path, context: ReaderContext) -> Facts:
     """A community is an entity that its report describes, and that its members are part of."""
     titles = {
         row.get("id"): first_label(row, ("title", "name")) for row in _rows(folder, "entities")
@@ -94,7 +94,7 @@ def _reports(folder: Path, reading: Reading) -> Facts:
         number = as_label(row.get("community"))
         name = as_label(row.get("title")) or f"Community {number}"
         community = Entity(f"community {number}", name, kind="community")
-        reading.entities.append(community)
+        context.entities.append(community)
         sources = [Source("community_reports.parquet", f"report {number}")]
         findings = (as_mapping(finding).get("explanation") for finding in row.get("findings") or ())
         for text in filter(None, map(as_label, (row.get("summary"), *findings))):
@@ -104,12 +104,12 @@ def _reports(folder: Path, reading: Reading) -> Facts:
             yield from describe_edge(member, "in community", community, "", sources)
 
 
-def _claims(folder: Path, units: Mapping[str, Source], reading: Reading) -> Facts:
+def _claims(folder: Path, units: Mapping[str, Source], context: ReaderContext) -> Facts:
     """A claim that the extractor did not hold true says so in every piece."""
     for number, row in enumerate(_asked_for(folder, "covariates"), 1):
         title, text = as_label(row.get("subject_id")), as_label(row.get("description"))
         if not title or not text:
-            reading.skip("the claims", "without a subject and a description", f"row {number}")
+            context.skip("the claims", "without a subject and a description", f"row {number}")
             continue
         status = (as_label(row.get("status")) or "true").lower()
         claim = "claim" if status == "true" else f"{status} claim"
@@ -136,7 +136,7 @@ def _asked_for(folder: Path, table: str) -> list[dict[str, Any]]:
     return _rows(folder, table)
 
 
-def _text_units(folder: Path, reading: Reading) -> dict[str, Source]:
+def _text_units(folder: Path, context: ReaderContext) -> dict[str, Source]:
     titles = {str(row.get("id")): as_label(row.get("title")) for row in _rows(folder, "documents")}
     units = {}
     for number, row in enumerate(_rows(folder, "text_units"), 1):
@@ -144,7 +144,7 @@ def _text_units(folder: Path, reading: Reading) -> dict[str, Source]:
         name = ", ".join(titles.get(i) or i for i in documents) or "text_units.parquet"
         units[str(row.get("id"))] = Source(name, f"text unit {number}", as_label(row.get("text")))
     if not units:
-        reading.notices.append(f"{folder} has no text_units.parquet, so there are no passages.")
+        context.notices.append(f"{folder} has no text_units.parquet, so there are no passages.")
     return units
 
 

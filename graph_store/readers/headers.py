@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, combinations
 
 from graph_store.errors import InputError
-from graph_store.readers.reading import Reading
+from graph_store.readers.context import ReaderContext
 
 SAMPLE_ROWS = 500
 _COLUMN_NAME = re.compile(r"[^\d/:]{1,40}\d?")
@@ -15,7 +15,10 @@ _REPEATS = 5
 
 
 def check_first_row(
-    sample: Sequence[Sequence[str]], rest: Iterable[Sequence[str]], where: str, reading: Reading
+    sample: Sequence[Sequence[str]],
+    rest: Iterable[Sequence[str]],
+    where: str,
+    context: ReaderContext,
 ) -> None:
     """Refuse triples whose first is likely a header, and note it where that is only possible.
 
@@ -42,7 +45,7 @@ def check_first_row(
     is_likely = is_rare or (is_marked and any(linked)) or (_style(first[0]) == "" and all(linked))
     if is_alone and is_likely and set(first).isdisjoint(chain.from_iterable(rest)):
         raise InputError(f"{where} looks unlike the rows below it. {advice}")
-    reading.note(f"{where} looks unlike the rows below it, but was read as a fact. {advice}")
+    context.note(f"{where} looks unlike the rows below it, but was read as a fact. {advice}")
 
 
 def _style(cell: str) -> str:

@@ -11,8 +11,8 @@ from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.memory import Triple, sources_at
 from graph_store.phrasing import phrase
 from graph_store.readers.columns import names_parts, plain_name
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.json_text import read_json_records
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
 from graph_store.readers.values import as_label, as_mapping, first_label
 from graph_store.text import format_suffix
@@ -30,12 +30,12 @@ _SAMPLE = 200
 _Entry = tuple[Entity, int | str]
 
 
-def with_labels(facts: Facts, path: Path, reading: Reading) -> Facts:
+def with_labels(facts: Facts, path: Path, context: ReaderContext) -> Facts:
     """Name ids by the user's tables of labels, or else by those that lie beside `path`."""
     sample = list(islice(facts, _SAMPLE))
-    tables = {file: list(_entries(file, reading)) for file in reading.labels}
+    tables = {file: list(_entries(file, context)) for file in context.labels}
     if not tables:
-        tables = _found_beside(path, sample, reading)
+        tables = _found_beside(path, sample, context)
     if not tables:
         yield from chain(sample, facts)
         return
@@ -43,25 +43,25 @@ def with_labels(facts: Facts, path: Path, reading: Reading) -> Facts:
     for file, entries in tables.items():
         for entity, place in entries:
             if known.setdefault(entity.id, entity) is not entity:
-                reading.repeated_id(entity.id, file.name, place)
+                context.repeated_id(entity.id, file.name, place)
     used: set[str] = set()
     for fact in chain(sample, facts):
         if isinstance(fact, Triple):
             fact = make_fact(*fact[:3], sources=sources_at(*fact[3:]))
         used.update(fact.nodes)
-        yield _labelled(fact, known, reading)
-    reading.entities.extend(known[i] for i in sorted(used & known.keys()))
+        yield _labelled(fact, known, context)
+    context.entities.extend(known[i] for i in sorted(used & known.keys()))
 
 
-def is_label_table(path: Path, reading: Reading) -> bool:
+def is_label_table(path: Path, context: ReaderContext) -> bool:
     """Whether a table's header names an id and a label, and no triple."""
     with suppress(InputError):
-        return _table(path, reading).header is not None
+        return _table(path, context).header is not None
     return False
 
 
 def _found_beside(
-    path: Path, sample: Sequence[Fact | Triple], reading: Reading
+    path: Path, sample: Sequence[Fact | Triple], context: ReaderContext
 ) -> dict[Path, list[_Entry]]:
     """Tables that are named for labels, and have them for most subjects or most predicates."""
     triples = [fact for fact in sample if isinstance(fact, Triple)]
@@ -72,20 +72,20 @@ def _found_beside(
     for file in sorted(path.parent.glob("*")):
         if file != path and _BESIDE.search(file.name) and format_suffix(file) in TABLE_SUFFIXES:
             with suppress(InputError):  # Some other file, that happens to lie in the same folder.
-                entries = list(_entries(file, Reading(encoding=reading.encoding)))
+                entries = list(_entries(file, ReaderContext(encoding=context.encoding)))
                 ids = {entity.id for entity, _ in entries}
                 if any(2 * len(column & ids) > len(column) for column in columns):
                     found[file] = entries
     if found:
-        reading.note(f"Took the labels of {path.name} from {', '.join(f.name for f in found)}.")
+        context.note(f"Took the labels of {path.name} from {', '.join(f.name for f in found)}.")
     return found
 
 
-def _labelled(fact: Fact, known: Mapping[str, Entity], reading: Reading) -> Fact:
+def _labelled(fact: Fact, known: Mapping[str, Entity], context: ReaderContext) -> Fact:
     for node, label in fact.nodes.items() if fact.kind == "relation" else ():
         if node == label and node not in known:
             source = next(iter(fact.sources), Source(""))
-            reading.missing_id(node, source.document, source.locator)
+            context.missing_id(node, source.document, source.locator)
     parts = (fact.subject, fact.predicate, fact.object)
     subject, predicate, value = (known[part].label if part in known else part for part in parts)
     if fact.kind == "passage" or parts == (subject, predicate, value):
@@ -105,29 +105,29 @@ def _labelled(fact: Fact, known: Mapping[str, Entity], reading: Reading) -> Fact
     )
 
 
-def _entries(file: Path, reading: Reading) -> Iterator[_Entry]:
+def _entries(file: Path, context: ReaderContext) -> Iterator[_Entry]:
     is_json = format_suffix(file) in (".json", ".jsonl", ".ndjson")
-    for place, node_id, label, kind in (_json_rows if is_json else _table_rows)(file, reading):
+    for place, node_id, label, kind in (_json_rows if is_json else _table_rows)(file, context):
         if node_id and label:
             yield Entity(node_id, label, kind=kind or None), place
         else:
-            reading.skip(file.name, "without an id and a label", place)
+            context.skip(file.name, "without an id and a label", place)
 
 
 _Rows = Iterable[tuple[int | str, str | None, str | None, str | None]]
 
 
-def _json_rows(file: Path, reading: Reading) -> _Rows:
+def _json_rows(file: Path, context: ReaderContext) -> _Rows:
     """Objects with an id, or one object whose keys are the ids."""
-    for line, record in read_json_records(file, reading.encoding, reading.notices):
+    for line, record in read_json_records(file, context.encoding, context.notices):
         data = as_mapping(record)
         for node_id, entry in [(as_label(data["id"]), data)] if "id" in data else data.items():
             label = as_label(entry) or first_label(as_mapping(entry), ("name", "label", "title"))
             yield line, node_id, label, first_label(as_mapping(entry), ("kind", "type"))
 
 
-def _table_rows(file: Path, reading: Reading) -> _Rows:
-    table = _table(file, reading)
+def _table_rows(file: Path, context: ReaderContext) -> _Rows:
+    table = _table(file, context)
     places = _columns(table.header) if table.header else (0, 1, None)
     for line, cells in table.rows:
         if table.header is None and (len(cells) > 2 or plain_name(cells[0]) == "id"):
@@ -138,14 +138,14 @@ def _table_rows(file: Path, reading: Reading) -> _Rows:
         if table.header and "metaedge" in table.header and (verb := _METAEDGE.match(label or "")):
             label = verb[1] or verb[2]  # Hetionet's "Compound - treats - Disease".
         yield line, node_id, label, kind
-    reading.notices.extend(table.notices)
+    context.notices.extend(table.notices)
 
 
-def _table(file: Path, reading: Reading) -> Table:
+def _table(file: Path, context: ReaderContext) -> Table:
     def is_header(cells: list[str]) -> bool:
         return None not in _columns(cells)[:2] and not names_parts(cells)
 
-    return read_table(file, is_header, encoding=reading.encoding)
+    return read_table(file, is_header, encoding=context.encoding)
 
 
 def _columns(header: Sequence[str]) -> tuple[int | None, int | None, int | None]:

@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from graph_store.facts import Source
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Chunks, Layout, recognise
 from graph_store.readers.property_graph import Edge, Node, facts_of_entities
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, first_label
 
 
-def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], reading: Reading) -> Facts:
+def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], context: ReaderContext) -> Facts:
     """The facts of a graph in any builder's layout, or in none. Chunks become their sources."""
-    by_id = _by_id(nodes, edges, reading)
+    by_id = _by_id(nodes, edges, context)
     nodes = list(by_id.values())
     labels = {node.id: _labels(node) for node in nodes}
     layout = _layout(nodes, edges, labels)
@@ -43,20 +43,20 @@ def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], reading: Readin
     if layout.chunks:
         nodes = [n._replace(chunks=mentions[n.id]) for n in nodes if n.id not in hidden]
         edges = [with_chunks(edge) for edge in edges if hidden.isdisjoint((edge.start, edge.end))]
-    return facts_of_entities(nodes, edges, layout, reading)
+    return facts_of_entities(nodes, edges, layout, context)
 
 
-def _by_id(nodes: Sequence[Node], edges: Sequence[Edge], reading: Reading) -> dict[str, Node]:
+def _by_id(nodes: Sequence[Node], edges: Sequence[Edge], context: ReaderContext) -> dict[str, Node]:
     """The first node with each id, as Neo4j's import keeps. Repeated and missing ids are noted."""
     by_id: dict[str, Node] = {}
     for node in nodes:
         first = by_id.setdefault(node.id, node)
         if first is not node:
-            reading.repeated_id(node.id, node.file, node.place)
+            context.repeated_id(node.id, node.file, node.place)
     for edge in edges if nodes else ():
         for end in (edge.start, edge.end):
             if end not in by_id:
-                reading.missing_id(end, edge.file, edge.place)
+                context.missing_id(end, edge.file, edge.place)
     return by_id
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from graph_store.facts import Entity, Source
 from graph_store.readers.columns import RELATED
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.json_text import read_json
 from graph_store.readers.property_graph import Edge, Node
 from graph_store.readers.prose import describe, describe_edge
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, first_label
 
 GRAPH_FILE = "graph_chunk_entity_relation.graphml"
@@ -24,14 +24,17 @@ def is_lightrag(edges: Sequence[Edge]) -> bool:
 
 
 def facts_of_lightrag(
-    nodes: Sequence[Node], edges: Sequence[Edge], folder: Path | None, reading: Reading
+    nodes: Sequence[Node], edges: Sequence[Edge], folder: Path | None, context: ReaderContext
 ) -> Facts:
     """The facts of a graph whose chunks are in the working folder `folder`."""
-    yield from facts_with_chunks(nodes, edges, read_chunks(folder, reading), reading)
+    yield from facts_with_chunks(nodes, edges, read_chunks(folder, context), context)
 
 
 def facts_with_chunks(
-    nodes: Sequence[Node], edges: Sequence[Edge], chunks: Mapping[str, Source], reading: Reading
+    nodes: Sequence[Node],
+    edges: Sequence[Edge],
+    chunks: Mapping[str, Source],
+    context: ReaderContext,
 ) -> Facts:
     """An edge has no predicate, so its keywords stand for one and its description is its text."""
     entities = {}
@@ -42,7 +45,7 @@ def facts_with_chunks(
         sources = _sources(node, chunks)
         for description in _values(node.properties, "description"):
             yield from describe(entity, description, sources)
-    reading.entities.extend(entities.values())
+    context.entities.extend(entities.values())
     for edge in edges:
         start, end = (entities.get(i) or Entity(i, _unquoted(i)) for i in (edge.start, edge.end))
         predicate, sources = predicate_of_edge(edge.properties), _sources(edge, chunks)
@@ -58,10 +61,10 @@ def predicate_of_edge(properties: Mapping[str, Any]) -> str:
     return ", ".join(list(dict.fromkeys(words))[:_KEYWORDS_KEPT]) or RELATED
 
 
-def read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:
+def read_chunks(folder: Path | None, context: ReaderContext) -> dict[str, Source]:
     """The chunks of a working folder, by id."""
     if folder is None or not (folder / _CHUNKS_FILE).is_file():
-        reading.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
+        context.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
         return {}
     stored = read_json(folder / _CHUNKS_FILE)
     chunks = {}
@@ -72,7 +75,7 @@ def read_chunks(folder: Path | None, reading: Reading) -> dict[str, Source]:
             passage = (as_label(chunk.get("content")) or "").lstrip("\ufeff")
             chunks[chunk_id] = Source(document or _CHUNKS_FILE, chunk_id, passage or None)
     if not chunks:
-        reading.notices.append(f"{_CHUNKS_FILE} holds no chunks, so there are no passages.")
+        context.notices.append(f"{_CHUNKS_FILE} holds no chunks, so there are no passages.")
     return chunks
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from graph_store.facts import Entity, Source
 from graph_store.readers.columns import INCOMPLETE
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.prose import describe, describe_edge
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, as_mapping, first_label
 
 STORE_FILES = ("property_graph_store.json", "graph_store.json")
@@ -18,7 +18,7 @@ def is_property_graph_store(data: Mapping[str, Any]) -> bool:
     return isinstance(data.get("nodes"), dict) and isinstance(data.get("relations"), dict)
 
 
-def facts_of_store(data: Mapping[str, Any], file: str, reading: Reading) -> Facts:
+def facts_of_store(data: Mapping[str, Any], file: str, context: ReaderContext) -> Facts:
     """Entities and relations each hold a copy of their chunk's metadata, which is not facts."""
     nodes = {key: as_mapping(node) for key, node in data["nodes"].items()}
     chunks = {key: node for key, node in nodes.items() if "name" not in node and "text" in node}
@@ -45,7 +45,7 @@ def facts_of_store(data: Mapping[str, Any], file: str, reading: Reading) -> Fact
             name, kind = as_label(node.get("name")) or key, as_label(node.get("label"))
             entities[key] = Entity(key, name, kind=None if kind == "entity" else kind)
             yield from describe(entities[key], _description(node, "entity"), sources(node))
-    reading.entities.extend(entities.values())
+    context.entities.extend(entities.values())
     for key, relation in relations.items():
         start_id, end_id = str(relation.get("source_id")), str(relation.get("target_id"))
         if start_id in chunks or end_id in chunks:
@@ -55,7 +55,7 @@ def facts_of_store(data: Mapping[str, Any], file: str, reading: Reading) -> Fact
             description = _description(relation, "relationship")
             yield from describe_edge(start, predicate, end, description, sources(relation))
         else:
-            reading.skip(file, INCOMPLETE, key)
+            context.skip(file, INCOMPLETE, key)
 
 
 def _description(item: Mapping[str, Any], of: str) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.delimited import Row
 from graph_store.readers.lexical_graph import facts_of_graph
 from graph_store.readers.property_graph import Edge, Node
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
 from graph_store.text import format_suffix
 
@@ -31,24 +31,24 @@ def is_header(cells: list[str]) -> bool:
     return is_apoc or any(_KEY_FIELD.fullmatch(cell) for cell in cells)
 
 
-def has_import(folder: Path, reading: Reading) -> bool:
+def has_import(folder: Path, context: ReaderContext) -> bool:
     """Whether any table in a folder has an import header."""
-    return any(table.header for table in _readable_tables(folder, reading).values())
+    return any(table.header for table in _readable_tables(folder, context).values())
 
 
-def read_import(path: Path, reading: Reading) -> Facts:
+def read_import(path: Path, context: ReaderContext) -> Facts:
     """A folder, or one file. Relationships alone take their nodes from the files beside them."""
     paths = _table_paths(path) if path.is_dir() else [path]
-    nodes, edges = _read_all({file.name: _table(file, reading) for file in paths}, reading)
+    nodes, edges = _read_all({file.name: _table(file, context) for file in paths}, context)
     if path.is_file() and not nodes:
         ends = {end for edge in edges for end in (edge.start, edge.end)}
-        beside, _ = _read_all(_readable_tables(path.parent, reading), Reading())
+        beside, _ = _read_all(_readable_tables(path.parent, context), ReaderContext())
         nodes = [node for node in beside if node.id in ends]
         if files := sorted({node.file or "" for node in nodes}):
-            reading.notices.append(f"Took the nodes of {path.name} from {', '.join(files)}.")
+            context.notices.append(f"Took the nodes of {path.name} from {', '.join(files)}.")
     elif path.is_file() and not edges:
-        reading.notices.append(f"{path.name} holds only nodes. For their edges, open its folder.")
-    return facts_of_graph(nodes, edges, reading)
+        context.notices.append(f"{path.name} holds only nodes. For their edges, open its folder.")
+    return facts_of_graph(nodes, edges, context)
 
 
 def _table_paths(folder: Path) -> list[Path]:
@@ -56,15 +56,15 @@ def _table_paths(folder: Path) -> list[Path]:
     return [path for path in files if format_suffix(path) in (".csv", ".tsv")]
 
 
-def _readable_tables(folder: Path, reading: Reading) -> dict[str, Table]:
+def _readable_tables(folder: Path, context: ReaderContext) -> dict[str, Table]:
     tables = {}
     for path in _table_paths(folder):
         with suppress(InputError):  # Some other file, that happens to lie in the same folder.
-            tables[path.name] = _table(path, reading)
+            tables[path.name] = _table(path, context)
     return tables
 
 
-def _read_all(tables: dict[str, Table], reading: Reading) -> tuple[list[Node], list[Edge]]:
+def _read_all(tables: dict[str, Table], context: ReaderContext) -> tuple[list[Node], list[Edge]]:
     # A header may stand alone in "people_header.csv", for "people.csv" or "people-part1.csv".
     headers = {
         re.sub(r"[-_.]?headers?.*", "", name.lower()): table.header
@@ -76,21 +76,21 @@ def _read_all(tables: dict[str, Table], reading: Reading) -> tuple[list[Node], l
         stem = max((s for s in headers if name.lower().startswith(s)), key=len, default=None)
         header = table.header or (None if stem is None else headers[stem])
         if header:
-            items.extend(_items(header, table.rows, name, reading))
+            items.extend(_items(header, table.rows, name, context))
         else:
-            reading.notices.append(f"Left out {name}, which has no :ID or :START_ID header.")
-        reading.notices.extend(table.notices)
+            context.notices.append(f"Left out {name}, which has no :ID or :START_ID header.")
+        context.notices.extend(table.notices)
     return [i for i in items if isinstance(i, Node)], [i for i in items if isinstance(i, Edge)]
 
 
-def _table(path: Path, reading: Reading) -> Table:
+def _table(path: Path, context: ReaderContext) -> Table:
     return read_table(
-        path, is_header, separator=reading.separator, encoding=reading.encoding, has_options=True
+        path, is_header, separator=context.separator, encoding=context.encoding, has_options=True
     )
 
 
 def _items(
-    header: list[str], rows: Iterable[Row], file: str, reading: Reading
+    header: list[str], rows: Iterable[Row], file: str, context: ReaderContext
 ) -> Iterator[Node | Edge]:
     matches = (_FIELD.fullmatch(_APOC_FIELDS.get(cell, cell)) for cell in header)
     fields = [match.groups("") for match in matches if match]
@@ -107,7 +107,7 @@ def _items(
             elif name and role != "IGNORE":
                 properties[name] = cell.split(";") if is_list else cell
         if len(cells) > len(header):
-            reading.skip(file, "with more cells than the header", line)
+            context.skip(file, "with more cells than the header", line)
         elif "ID" in special:
             labels = list(filter(None, re.split("[;:]", special.get("LABEL", ""))))
             yield Node(special["ID"], labels, properties, file, line)
@@ -116,4 +116,4 @@ def _items(
             predicate = special.get("TYPE") or Path(file).name.partition(".")[0]
             yield Edge(special["START_ID"], predicate, special["END_ID"], properties, file, line)
         else:
-            reading.skip(file, "without an id, or a start, a type and an end", line)
+            context.skip(file, "without an id, or a start, a type and an end", line)

@@ -9,9 +9,9 @@ from graph_store.facts import Entity, Fact, Source, make_fact
 from graph_store.memory import sources_at
 from graph_store.phrasing import phrase
 from graph_store.readers.columns import GEPHI_TYPES, RELATED, fact_of, origin_of
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Layout
 from graph_store.readers.prose import PIECE_CHARS, closest_first, describe, describe_edge
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.records import listed_sources
 from graph_store.readers.values import as_label, composed, first_label
 
@@ -52,17 +52,17 @@ class Edge(NamedTuple):
 
 
 def facts_of_entities(
-    nodes: Sequence[Node], edges: Sequence[Edge], layout: Layout, reading: Reading
+    nodes: Sequence[Node], edges: Sequence[Edge], layout: Layout, context: ReaderContext
 ) -> Facts:
     """Edges become relations, and a node's properties its values."""
     nodes = [node._replace(properties=_lowered(node.properties)) for node in nodes]
     edges = [edge._replace(properties=_lowered(edge.properties)) for edge in edges]
-    name_keys = (*_chosen_name(nodes, reading), *layout.names, *_NAME_KEYS)
+    name_keys = (*_chosen_name(nodes, context), *layout.names, *_NAME_KEYS)
     if edges and all(edge.properties.keys() >= {"kind", "predicate", "text"} for edge in edges):
         yield from _exported(nodes, edges)
         return
     if any(map(_has_two_predicates, edges)):
-        reading.note(
+        context.note(
             "The label and the type of an edge could each be its predicate. The label was taken; "
             'for the type, rename it "predicate".'
         )
@@ -71,7 +71,7 @@ def facts_of_entities(
         name_key = _first_key(node.properties, name_keys)
         entities[node.id] = entity = _entity(node, name_key, layout)
         yield from _values(node, entity, name_key, layout)
-    reading.entities.extend(entities.values())
+    context.entities.extend(entities.values())
     for edge in edges:
         start, end = (entities.get(i) or Entity(i, i) for i in (edge.start, edge.end))
         yield from _relation(edge, start, end, layout)
@@ -87,14 +87,14 @@ def predicate_of_property(key: str, layout: Layout) -> str | None:
     return None if "embedding" in key.lower() or layout.is_bookkeeping(key) else key
 
 
-def _chosen_name(nodes: Sequence[Node], reading: Reading) -> tuple[str, ...]:
-    if reading.name_property is None:
+def _chosen_name(nodes: Sequence[Node], context: ReaderContext) -> tuple[str, ...]:
+    if context.name_property is None:
         return ()
     keys = {key for node in nodes for key in node.properties}
-    wanted = _lowered_key(reading.name_property)
+    wanted = _lowered_key(context.name_property)
     if wanted not in keys:
         raise InputError(
-            f"No node has the property {reading.name_property!r}. "
+            f"No node has the property {context.name_property!r}. "
             f"Set name_property to one of: {', '.join(sorted(keys)[:30])}."
         )
     return (wanted,)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from graph_store.facts import Entity, Fact, Source, make_fact, make_passage
 from graph_store.memory import Triple, sources_at
 from graph_store.names import fold, mentions
-from graph_store.readers.reading import Facts
+from graph_store.readers.context import Facts
 
 PIECE_CHARS = 300
 PASSAGES_KEPT = 3

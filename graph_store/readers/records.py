@@ -18,36 +18,36 @@ from graph_store.readers.columns import (
     origin_of,
     take_labels,
 )
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.headers import SAMPLE_ROWS, check_first_row
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.values import as_label, first_label
 
 _NESTED_TRIPLES = ("extracted_triples", "triples", "triplets")
 
 
 def facts_of_records(
-    records: Iterable[tuple[int | str, Any]], file: str | None, reading: Reading
+    records: Iterable[tuple[int | str, Any]], file: str | None, context: ReaderContext
 ) -> Facts:
     """Each record comes with its line, or with words that locate it."""
-    for place, record in _with_keys(iter(records), file, reading):
+    for place, record in _with_keys(iter(records), file, context):
         if isinstance(record, Fact):
             yield record
         elif isinstance(record, Mapping) and (key := _nested_key(record)):
-            yield from _extracted(record, key, file, place, reading)
-        elif found := _facts_of(record, {}, file, place, reading):
+            yield from _extracted(record, key, file, place, context)
+        elif found := _facts_of(record, {}, file, place, context):
             yield from found
         else:
-            reading.skip(file or "the triples", INCOMPLETE, place)
+            context.skip(file or "the triples", INCOMPLETE, place)
 
 
 def _with_keys(
-    records: Iterator[tuple[int | str, Any]], file: str | None, reading: Reading
+    records: Iterator[tuple[int | str, Any]], file: str | None, context: ReaderContext
 ) -> Iterator[tuple[int | str, Any]]:
     """Lists under a header become objects. What could be misread is refused or noted."""
     sample = list(islice(records, SAMPLE_ROWS))
     place, first = sample[0] if sample else (0, None)
     header, records = _cells(first), chain(sample, records)
-    chosen = reading.columns
+    chosen = context.columns
     if chosen and all(map(str.isdecimal, chosen)):
         header = [str(number) for number in range(1, len(header) + 1)]
     elif names_parts(header, chosen) and (chosen or min(map(len, header)) > 1):
@@ -59,12 +59,12 @@ def _with_keys(
                 for _, r in sample
                 if isinstance(r, Mapping)
             ]
-            check_predicate(list(map(str, first)), rows, file or "the triples", reading)
+            check_predicate(list(map(str, first)), rows, file or "the triples", context)
         elif file and len(header) == 3:
             records, ahead = tee(records)
             triples = (cells for _, record in ahead if len(cells := _cells(record)) == 3)
             where = f"{file}, {'line ' * isinstance(place, int)}{place}"
-            check_first_row(list(islice(triples, SAMPLE_ROWS)), triples, where, reading)
+            check_first_row(list(islice(triples, SAMPLE_ROWS)), triples, where, context)
         return records
     return (
         (at, dict(zip(header, row, strict=True)) if len(_cells(row)) == len(header) > 0 else row)
@@ -77,11 +77,11 @@ def _cells(record: Any) -> list[str]:
     return [as_label(part) or "" for part in record] if is_list else []
 
 
-def fields_of_record(record: Mapping[Any, Any], reading: Reading) -> dict[str, str]:
+def fields_of_record(record: Mapping[Any, Any], context: ReaderContext) -> dict[str, str]:
     """A record's values by role. A part may be an object with a name and an id."""
     values = list(record.values())
     fields = {}
-    for role, at in find_roles(tuple(map(str, record)), reading.columns).items():
+    for role, at in find_roles(tuple(map(str, record)), context.columns).items():
         value = values[at]
         if role.startswith(PARTS) and isinstance(value, Mapping):
             if role in PARTS and (given_id := as_label(value.get("id"))):
@@ -110,13 +110,13 @@ def listed_sources(value: Any) -> list[Source]:
 
 
 def _facts_of(
-    record: Any, shared: dict[str, str], file: str | None, place: int | str, reading: Reading
+    record: Any, shared: dict[str, str], file: str | None, place: int | str, context: ReaderContext
 ) -> list[Fact | Triple]:
     sources: list[Source] = []
-    if each := _for_each_object(record, reading):
-        return [fact for one in each for fact in _facts_of(one, shared, file, place, reading)]
+    if each := _for_each_object(record, context):
+        return [fact for one in each for fact in _facts_of(one, shared, file, place, context)]
     if isinstance(record, Mapping):
-        fields = shared | fields_of_record(record, reading)
+        fields = shared | fields_of_record(record, context)
         sources = listed_sources(record.get("sources"))
     elif len(labels := _cells(record)) == 3:
         fields = shared | dict(zip(PARTS, labels, strict=True))
@@ -131,10 +131,10 @@ def _facts_of(
     return cited or [Triple(*parts, *origin_of(fields, file, place))]
 
 
-def _for_each_object(record: Any, reading: Reading) -> list[Any]:
+def _for_each_object(record: Any, context: ReaderContext) -> list[Any]:
     """A record whose object is a list, as one record for each item."""
     if isinstance(record, Mapping):
-        at = find_roles(tuple(map(str, record)), reading.columns).get("object")
+        at = find_roles(tuple(map(str, record)), context.columns).get("object")
         key = None if at is None else list(record)[at]
         listed = record.get(key)
         return [{**record, key: item} for item in listed] if isinstance(listed, list) else []
@@ -147,7 +147,7 @@ def _nested_key(record: Mapping[Any, Any]) -> str | None:
 
 
 def _extracted(
-    record: Mapping[Any, Any], key: str, file: str | None, place: int | str, reading: Reading
+    record: Mapping[Any, Any], key: str, file: str | None, place: int | str, context: ReaderContext
 ) -> Facts:
     """The triples drawn from one passage, as HippoRAG and other extractors write them."""
     passage = first_label(record, ("passage", "text")) or ""
@@ -160,7 +160,7 @@ def _extracted(
     }
     for number, triple in enumerate(record[key], 1):
         at = f"{'line ' * isinstance(place, int)}{place} triple {number}"
-        if found := _facts_of(triple, shared, file, at, reading):
+        if found := _facts_of(triple, shared, file, at, context):
             yield from found
         else:
-            reading.skip(file or "the triples", INCOMPLETE, at)
+            context.skip(file or "the triples", INCOMPLETE, at)

@@ -9,9 +9,9 @@ from graph_store.errors import InputError
 from graph_store.memory import Triple, sources_at
 from graph_store.readers import browser, columns, neo4j_csv
 from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.delimited import HEADER_ROWS, Row
 from graph_store.readers.headers import SAMPLE_ROWS, check_first_row
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.table import Table, read_table
 from graph_store.writers.fields import FACT_COLUMNS
 from graph_store.writers.spreadsheet import restore
@@ -22,27 +22,27 @@ _NAME_COLUMNS = (
 )
 
 
-def read_triple_table(path: Path, reading: Reading) -> Facts:
+def read_triple_table(path: Path, context: ReaderContext) -> Facts:
     """Read a delimited file or a workbook."""
     table = read_table(
         path,
-        partial(is_triple_header, chosen=reading.columns),
-        separator=reading.separator,
-        encoding=reading.encoding,
-        sheet=reading.sheet,
+        partial(is_triple_header, chosen=context.columns),
+        separator=context.separator,
+        encoding=context.encoding,
+        sheet=context.sheet,
         has_options=True,
     )
-    if table.header and neo4j_csv.is_header(table.header) and not reading.columns:
-        yield from neo4j_csv.read_import(path, reading)
+    if table.header and neo4j_csv.is_header(table.header) and not context.columns:
+        yield from neo4j_csv.read_import(path, context)
         return
     for line in table.titles:
-        reading.skip(path.name, "above the header", line)
-    yield from facts_of_rows(table, path.name, reading)
-    reading.notices.extend(table.notices)
+        context.skip(path.name, "above the header", line)
+    yield from facts_of_rows(table, path.name, context)
+    context.notices.extend(table.notices)
 
 
 def facts_of_rows(
-    table: Table, name: str, reading: Reading, unit: str | None = None, named: bool = False
+    table: Table, name: str, context: ReaderContext, unit: str | None = None, named: bool = False
 ) -> Facts:
     """The facts of a table called `name`. Rows are numbered in lines, or else in `unit`.
 
@@ -56,21 +56,21 @@ def facts_of_rows(
     is_export = header is not None and tuple(header[:3]) == PARTS
     if not is_export and any(browser.is_drawn(cells) for _, cells in sample[:HEADER_ROWS]):
         has_names = header is None and not browser.is_drawn(sample[0][1])
-        yield from browser.facts_of_csv(islice(rows, has_names, None), name, reading)
+        yield from browser.facts_of_csv(islice(rows, has_names, None), name, context)
         return
     if header is None:
         browser.refuse_bare_properties(sample[-1][1], name)
-        roles, width = _roles_by_position(sample, name, reading)
-        if not reading.columns and not named:
+        roles, width = _roles_by_position(sample, name, context)
+        if not context.columns and not named:
             rows = _checked_for_header(
-                rows, [roles[part] for part in PARTS], f"{name}, {unit or 'line'}", reading
+                rows, [roles[part] for part in PARTS], f"{name}, {unit or 'line'}", context
             )
     else:
-        columns.check_predicate(header, [cells for _, cells in sample], name, reading)
-        roles, width = _roles_by_name(header, sample, name, reading), table.width
+        columns.check_predicate(header, [cells for _, cells in sample], name, context)
+        roles, width = _roles_by_name(header, sample, name, context), table.width
         if tuple(header[: len(FACT_COLUMNS)]) == FACT_COLUMNS:
             rows = ((line, [restore(cell) for cell in cells]) for line, cells in rows)
-    yield from _facts(rows, roles, width, name, unit, reading)
+    yield from _facts(rows, roles, width, name, unit, context)
 
 
 def _facts(
@@ -79,7 +79,7 @@ def _facts(
     width: int | None,
     name: str,
     unit: str | None,
-    reading: Reading,
+    context: ReaderContext,
 ) -> Facts:
     plain = roles.keys() == set(PARTS)
     s, o = roles["subject"], roles["object"]
@@ -88,9 +88,9 @@ def _facts(
     for line, cells in rows:
         place = f"{unit} {line}" if unit else line
         if len(cells) <= last or not (cells[s] and cells[p] and cells[o]):
-            reading.skip(name, INCOMPLETE, place)
+            context.skip(name, INCOMPLETE, place)
         elif width and len(cells) > width:
-            reading.skip(name, "with too many cells (quote any separator in a name)", place)
+            context.skip(name, "with too many cells (quote any separator in a name)", place)
         elif plain:
             yield Triple(cells[s], cells[p], cells[o], name, place)
         else:
@@ -105,14 +105,14 @@ def _facts(
 
 
 def _checked_for_header(
-    rows: Iterable[Row], used: list[int], where: str, reading: Reading
+    rows: Iterable[Row], used: list[int], where: str, context: ReaderContext
 ) -> Iterator[Row]:
     rows, ahead = tee(rows)
     full = (row for row in ahead if all(at < len(row[1]) and row[1][at] for at in used))
     triples = ((line, [cells[at] for at in used]) for line, cells in full)
     if sample := list(islice(triples, SAMPLE_ROWS)):
         rest = (cells for _, cells in triples)
-        check_first_row([cells for _, cells in sample], rest, f"{where} {sample[0][0]}", reading)
+        check_first_row([cells for _, cells in sample], rest, f"{where} {sample[0][0]}", context)
     return rows
 
 
@@ -128,15 +128,15 @@ def is_triple_header(cells: list[str], chosen: tuple[str, ...] | None) -> bool:
 
 
 def _roles_by_name(
-    header: list[str], sample: list[Row], name: str, reading: Reading
+    header: list[str], sample: list[Row], name: str, context: ReaderContext
 ) -> dict[str, int]:
-    roles = dict(find_roles(tuple(header), reading.columns))
+    roles = dict(find_roles(tuple(header), context.columns))
     names = [columns.plain_name(cell) for cell in header]
     for part in PARTS:
         if part in roles and names.count(names[roles[part]]) > 1:
             raise InputError(f"{name} has two columns called {header[roles[part]]!r}. Rename one.")
     unread = [n for at, n in enumerate(names) if at not in roles.values()]
-    is_edge_list = set(unread) <= {"", "id", "weight"} and not reading.columns
+    is_edge_list = set(unread) <= {"", "id", "weight"} and not context.columns
     if not roles.keys() >= ({"subject", "object"} if is_edge_list else set(PARTS)):
         missing = next(part for part in PARTS if part not in roles)
         raise InputError(f"{name} has no {missing} among {_listed(header)}. {_NAME_COLUMNS}")
@@ -145,15 +145,15 @@ def _roles_by_name(
         if types <= columns.GEPHI_TYPES:  # Gephi's column of that name.
             del roles["predicate"]
     if "predicate" not in roles:
-        reading.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
+        context.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
     return roles
 
 
 def _roles_by_position(
-    sample: list[Row], name: str, reading: Reading
+    sample: list[Row], name: str, context: ReaderContext
 ) -> tuple[dict[str, int], int | None]:
     """The roles, and the number of cells that a row may have."""
-    if chosen := reading.columns:
+    if chosen := context.columns:
         if not _are_numbers(chosen):
             raise InputError(f"{name} has no header with {_listed(chosen)}. {_NAME_COLUMNS}")
         return {part: int(number) - 1 for part, number in zip(PARTS, chosen, strict=True)}, None
@@ -180,11 +180,13 @@ def _roles_by_position(
         raise InputError(
             f"{name}, line {line}: {_listed(first)} may be a header or a fact. {_NAME_COLUMNS}"
         )
-    reading.notices.extend(_doubts([row for row in full if len(row[1]) > used[2]], used, name))
+    context.notices.extend(
+        _layout_warnings([row for row in full if len(row[1]) > used[2]], used, name)
+    )
     return dict(zip(PARTS, used, strict=True)), used[2] + 1
 
 
-def _doubts(rows: list[Row], used: list[int], name: str) -> Iterator[str]:
+def _layout_warnings(rows: list[Row], used: list[int], name: str) -> Iterator[str]:
     """Predicates repeat. Where they do not, the columns may be in another order."""
     middle, last = ([cells[at] for _, cells in rows] for at in used[1:])
     if len(set(middle)) > max(10, 5 * len(set(last))):

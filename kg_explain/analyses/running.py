@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.analyses import editing, ordering, patterns, searches, structure, system
-from kg_explain.analyses.request import Request
-from kg_explain.analyses.study import NotApplicableError, Study
+from kg_explain.analyses.context import AnalysisContext, NotApplicableError
+from kg_explain.analyses.table import ANALYSES, options_for
 from kg_explain.document.explanation import Explanation
-from kg_explain.document.part import Part
 from kg_explain.document.spans import find_span
+from kg_explain.pipeline.assembly import OUT_OF_BUDGET
 from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
@@ -22,33 +21,10 @@ from perturb.games.oracle import BudgetExhaustedError
 from perturb.searches.predicates import SAME
 from perturb.searches.space import Space, all_subsets
 
-
-class Stage(NamedTuple):
-    """An analysis, what to tell the user meanwhile, and its weight in sharing the budget."""
-
-    run: Callable[[Study], Part]
-    doing: str
-    weight: int
-
-
-STAGES = {
-    "proofs": Stage(searches.proofs, "Finding every proof", 4),
-    "counterfactuals": Stage(searches.counterfactuals, "Finding the smallest changes", 3),
-    "conflicts": Stage(patterns.conflicts, "Looking for conflicts", 1),
-    "interactions": Stage(patterns.interactions, "Measuring interactions", 3),
-    "distribution": Stage(patterns.distribution, "Counting answers over subsets", 2),
-    # After every other analysis of subsets, so that their counterexamples shape sampled rules.
-    "rules": Stage(patterns.rules, "Mining rules", 7),
-    "orders": Stage(ordering.orders, "Trying other orders", 5),
-    "system": Stage(system.system, "Retrieving again without the proof", 1),
-    "edits": Stage(editing.edits, "Rewriting facts", 2),
-    "centrality": Stage(structure.centrality, "Relating influence to centrality", 0),
-}
-_REPAIR = Stage(searches.repair, "Looking for a repair", 0)
-_MOST_CALLS_A_STAGE = 2_000
+_DEEP = [kind for kind, entry in ANALYSES.items() if not entry.only_on_request]
+_MOST_CALLS_EACH = 2_000
 """Orders never run out, so however large the budget, only rules may take more at depth deep."""
 _ORDER_PARTS = ("curve", "best", "distribution")
-_OUT_OF_BUDGET = "The budget ran out first."
 _NOT_DEEP = "Only depth deep runs this analysis, unless it is asked for alone."
 _UNSTABLE = "The answer is not stable enough to be analysed."
 
@@ -65,44 +41,57 @@ class AnalysedRun(Run):
         calls = self.calls_within_caps()
         if not self.settings.budget:
             calls = min(calls, analysis_budget(self.game.size))
-        study = Study(self.explainer, self.prepared, self.game, self.document())
         with self.game.allow(calls):
-            self._analysed = _deepen(study, self.begin)
+            self._analysed = self._run_all(self.document())
 
     def document(self) -> Explanation:
-        """All that is known so far."""
-        return _with_analyses(super().document(), self._analysed)
+        """All that is known so far, with a reason for each section that it lacks."""
+        sections = {kind: getattr(self._analysed, kind, None) for kind in ANALYSES}
+        known = self._analysed.unknown if self._analysed else {}
+        reasons = {
+            kind: ANALYSES[kind].only_on_request or known.get(kind, _NOT_DEEP)
+            for kind, section in sections.items()
+            if section is None
+        }
+        return _with(super().document(), sections, reasons)
 
+    def _run_all(self, explanation: Explanation) -> Explanation:
+        """Each analysis in turn gets its share of what is left, so savings pass on."""
+        if explanation.verdict == "unstable":
+            return _with(explanation, {}, dict.fromkeys(_DEEP, _UNSTABLE))
+        game, waiting = self.game, list(_DEEP)
+        edges = Space.keeping(game, self.findings.units["edge"], SAME)
+        if game.size and edges.affordable(all_subsets(edges.everything)) is not None:
+            # Exact rules must not starve; and once they are paid for, so is most of the rest.
+            waiting.insert(0, waiting.pop(waiting.index("rules")))
+            calls = game.remaining
+        else:
+            calls = _share(game.remaining, waiting)
+        while waiting:
+            kind = waiting.pop(0)
+            self.begin(ANALYSES[kind].doing)
+            with game.allow(calls if kind == "rules" else min(calls, _MOST_CALLS_EACH)):
+                explanation = self._attempt(explanation, kind)
+            calls = _share(game.remaining, waiting)
+        return explanation
 
-def _deepen(study: Study, begin: Callable[[str], None]) -> Explanation:
-    """Run every stage in turn. Each gets its share of what is left, so savings pass on."""
-    if study.explanation.verdict == "unstable":
-        return _with(study.explanation, {}, dict.fromkeys(STAGES, _UNSTABLE))
-    game = study.game
-    waiting = list(STAGES)
-    if _covers_every_subset(study):
-        # Exact rules must not starve; and once they are paid for, so is most of the rest.
-        waiting.insert(0, waiting.pop(waiting.index("rules")))
-        calls = game.remaining
-    else:
-        calls = _share(game.remaining, waiting)
-    while waiting:
-        kind = waiting.pop(0)
-        begin(STAGES[kind].doing)
-        with game.allow(calls if kind == "rules" else min(calls, _MOST_CALLS_A_STAGE)):
-            study.explanation = _attempt(study, kind)
-        calls = _share(game.remaining, waiting)
-    return study.explanation
-
-
-def _with_analyses(document: Explanation, analysed: Explanation | None) -> Explanation:
-    """A document with the sections that `deepen` gave, and a reason for each that it lacks."""
-    reasons = {"repair": "Repair needs the right answer. Run the analysis repair with a target."}
-    if analysed is None:
-        return _with(document, {}, dict.fromkeys(STAGES, _NOT_DEEP) | reasons)
-    sections = {kind: getattr(analysed, kind) for kind in STAGES}
-    reasons |= {kind: analysed.unknown[kind] for kind in STAGES if sections[kind] is None}
-    return _with(document, sections, reasons)
+    def _attempt(self, explanation: Explanation, kind: str) -> Explanation:
+        entry, game = ANALYSES[kind], self.game
+        analysis = AnalysisContext(
+            self.explainer, self.prepared, game, explanation, entry.options()
+        )
+        try:
+            return _with(explanation, {kind: entry.module.run(analysis)}, {})
+        except NotApplicableError as error:
+            reason = str(error)
+        except BudgetExhaustedError:
+            reason = OUT_OF_BUDGET
+        except (ServiceError, InputError) as error:
+            if not entry.adds_facts:
+                raise
+            game.calls += min(game.remaining, 1)
+            reason = f"It failed on facts outside the evidence. {error}"
+        return _with(explanation, {}, {kind: reason})
 
 
 def analyse_with(
@@ -113,7 +102,7 @@ def analyse_with(
     **options: Any,
 ) -> Explanation:
     """A new document with one section filled in, or replaced. It continues the saved ledger."""
-    request = Request.of(kind, len(explanation.evidence), **options)
+    chosen = options_for(kind, len(explanation.evidence), **options)
     if explanation.verdict == "unstable":
         raise InputError(f"{_UNSTABLE} Explain it again with a steadier generator.")
     if explanation.setup.depth == "read":
@@ -121,16 +110,15 @@ def analyse_with(
     started = time.perf_counter()
     prepared = restore_query(explainer, explanation)
     targets = {name: at for name, at in explanation.analysed_claims.items() if name != kind}
-    if request.claim is not None:
-        targets[kind] = _claim_index(explanation, request.claim)
+    if chosen.claim is not None:
+        targets[kind] = _claim_index(explanation, chosen.claim)
         prepared = targeting(prepared, explanation.claims[targets[kind]].statement)
-    budget = analysis_budget(len(prepared.facts)) if request.budget is None else request.budget
+    budget = analysis_budget(len(prepared.facts)) if chosen.budget is None else chosen.budget
     game = resume_game(explanation, prepared, budget)
-    stage = STAGES.get(kind, _REPAIR)
-    prepared.oracle.on_request = lambda: progress(stage.doing, game.calls)
-    study = Study(explainer, prepared, game, explanation, request)
+    entry = ANALYSES[kind]
+    prepared.oracle.on_request = lambda: progress(entry.doing, game.calls)
     try:
-        section = stage.run(study)
+        section = entry.module.run(AnalysisContext(explainer, prepared, game, explanation, chosen))
     except NotApplicableError as error:
         raise InputError(str(error)) from None
     except BudgetExhaustedError:
@@ -159,33 +147,10 @@ def _claim_index(explanation: Explanation, chosen: int | str) -> int:
     return chosen
 
 
-def _covers_every_subset(study: Study) -> bool:
-    if not study.prepared.facts:
-        return False
-    space = Space.keeping(study.game, study.units, SAME)
-    return space.affordable(all_subsets(space.everything)) is not None
-
-
 def _share(remaining: int, waiting: list[str]) -> int:
-    """The first waiting stage's share, rounded up."""
-    weights = [STAGES[kind].weight for kind in waiting]
+    """The first waiting analysis's share, rounded up."""
+    weights = [ANALYSES[kind].weight for kind in waiting]
     return -(-remaining * weights[0] // sum(weights)) if any(weights) else 0
-
-
-def _attempt(study: Study, kind: str) -> Explanation:
-    try:
-        return _with(study.explanation, {kind: STAGES[kind].run(study)}, {})
-    except NotApplicableError as error:
-        reason = str(error)
-    except BudgetExhaustedError:
-        reason = _OUT_OF_BUDGET
-    except (ServiceError, InputError) as error:
-        # A generator that works on its own evidence may still choke on facts it has never seen.
-        if kind not in ("edits", "system"):
-            raise
-        study.game.calls += min(study.game.remaining, 1)
-        reason = f"It failed on facts outside the evidence. {error}"
-    return _with(study.explanation, {}, {kind: reason})
 
 
 def _with(
@@ -198,5 +163,5 @@ def _with(
     }
     if orders := fields.get("orders"):
         missing = [part for part in _ORDER_PARTS if getattr(orders, part) is None]
-        unknown |= {f"orders.{part}": _OUT_OF_BUDGET for part in missing}
+        unknown |= {f"orders.{part}": OUT_OF_BUDGET for part in missing}
     return explanation.model_copy(update={**fields, "unknown": unknown | dict(reasons)})

@@ -1,8 +1,13 @@
 """The command that runs one analysis on a saved explanation."""
 
-from typing import Annotated, Any
+import inspect
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, cast
 
 import typer
+from typer.core import TyperCommand
+from typer.main import get_command
 
 from graph_store.errors import InputError
 from kg_explain.cli.graph_options import GraphOptions, graph_if_given
@@ -11,75 +16,84 @@ from kg_explain.cli.output import check_outputs, present, progress_line
 from kg_explain.cli.saved import CheckerFlag, SavedFile, ServerFlag
 
 
-def _flag(metavar: str, help_text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help_text, show_default=False)
+class AnalyseCommand(TyperCommand):
+    """Reads the table of analyses on first use, so that no other command waits for its imports."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **{**options, "short_help": options["help"]})
+        self._own = self.params
+        del self.params, self.help
+
+    @cached_property
+    def help(self) -> str:  # type: ignore[override]
+        from kg_explain.analyses.table import ANALYSES
+
+        return (
+            f"{self.short_help}\n\nKIND is one of {', '.join(ANALYSES)}. "
+            "To keep the result, name the same file or another with --json."
+        )
+
+    @cached_property
+    def params(self) -> list[Any]:  # type: ignore[override]
+        def flags() -> None: ...
+
+        flags.__signature__ = inspect.Signature(list(_flags()))  # type: ignore[attr-defined]
+        app = typer.Typer(add_completion=False)
+        app.command()(flags)
+        return [*self._own[:2], *get_command(app).params, *self._own[2:]]
+
+
+def _flags() -> Iterator[inspect.Parameter]:
+    """A flag arrives as text, which the analysis's options convert."""
+    from kg_explain.analyses.table import ANALYSES
+
+    fields = {kind: entry.options.model_fields for kind, entry in ANALYSES.items()}
+    for name, field in {k: v for own in fields.values() for k, v in own.items()}.items():
+        if shape := cast(dict[str, str] | None, field.json_schema_extra):
+            kinds = [kind for kind in fields if name in fields[kind]]
+            only = "" if kinds == [*fields] else f" For {', '.join(kinds)}."
+            option = typer.Option(
+                None,
+                shape["flag"] or f"--{name.replace('_', '-')}",
+                metavar=shape["metavar"] or None,
+                help=f"{field.description}{only}",
+            )
+            text = list[str] if "list[" in str(field.annotation) else str
+            yield inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=option,
+                annotation=text if shape["metavar"] else bool,
+            )
 
 
 def analyse(
     kind: Annotated[str, typer.Argument(metavar="KIND", show_default=False)],
     file: SavedFile,
-    unit: Annotated[str | None, _flag("NAME", "edge, node, path, relation or source.")] = None,
-    target: Annotated[str | None, _flag("ANSWER", "The answer to aim for.")] = None,
-    claim: Annotated[
-        str | None, _flag("INDEX|WORDS", "The claim to analyse. Default: the main one.")
-    ] = None,
-    budget: Annotated[int | None, _flag("CALLS", "The most further evaluations.")] = None,
-    facts: Annotated[
-        list[int] | None, _flag("INDEX", "A fact to work on, from 0; repeatable.", "--fact")
-    ] = None,
-    order_by: Annotated[
-        str | None, _flag("retriever|attention", "counterfactuals: try every set, in this order.")
-    ] = None,
-    contains: Annotated[str | None, _flag("WORDS", "rules: the answer holds these words.")] = None,
-    pattern: Annotated[str | None, _flag("REGEX", "rules: the answer matches this.")] = None,
-    best: Annotated[int | None, _flag("N", "orders: how many best orders. Default: 3.")] = None,
-    measured: Annotated[
-        bool, typer.Option("--measured", help="orders: weigh positions by the measured curve.")
-    ] = False,
-    swap_for: Annotated[str | None, _flag("NAME", "edits: the entity to swap in.")] = None,
-    add: Annotated[
-        list[str] | None, _flag("S|P|O", "edits, system: a fact to add; repeatable.")
-    ] = None,
-    merge: Annotated[
-        bool, typer.Option("--merge", help="edits: merge entities with like names.")
-    ] = False,
     graph: GraphFlag = None,
     graph_options: GraphOptions = None,
     base_url: ServerFlag = None,
     checker_url: CheckerFlag = None,
     json_file: JsonFlag = None,
     html_file: HtmlFlag = None,
+    **flags: Any,
 ) -> None:
-    """Run one analysis on a saved explanation.
-
-    KIND is counterfactuals, proofs, interactions, conflicts, distribution, rules, orders, edits,
-    centrality, system or repair. To keep the result, name the same file or another with --json.
-    """
-    from kg_explain.analyses.request import Request
+    """Run one analysis on a saved explanation."""
     from kg_explain.analyses.running import analyse_with
+    from kg_explain.analyses.table import options_for
     from kg_explain.document.loading import load
     from kg_explain.pipeline.restore import explainer_for
 
-    options: dict[str, Any] = {
-        "unit": unit,
-        "target": target,
-        "claim": int(claim) if claim and claim.isdecimal() and len(claim) < 4 else claim,
-        "budget": budget,
-        "facts": facts or None,
-        "order_by": order_by,
-        "contains": contains,
-        "pattern": pattern,
-        "best": best,
-        "measured": measured or None,
-        "swap_for": swap_for,
-        "add": [_triple(text) for text in add] if add else None,
-        "merge": merge or None,
-    }
+    options = {name: value for name, value in flags.items() if value not in (None, False, (), [])}
+    if (claim := options.get("claim", "")).isdecimal() and len(claim) < 4:
+        options["claim"] = int(claim)
+    if "add" in options:
+        options["add"] = [_triple(text) for text in options["add"]]
     check_outputs([json_file, html_file], [graph])
     check_outputs([html_file], [file])
     explanation = load(file)
     # Before the graph and the model are loaded, so that a slip is reported at once.
-    Request.of(kind, len(explanation.evidence), **options)
+    options_for(kind, len(explanation.evidence), **options)
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the model", 0)
         explainer = explainer_for(
@@ -87,6 +101,11 @@ def analyse(
         )
         analysed = analyse_with(explainer, explanation, kind, progress, **options)
     present(analysed, json_file, html_file, only=kind)
+
+
+# typer would take `**flags` for one more argument.
+_DECLARED = list(inspect.signature(analyse).parameters.values())[:-1]
+analyse.__signature__ = inspect.Signature(_DECLARED)  # type: ignore[attr-defined]
 
 
 def _triple(text: str) -> tuple[str, ...]:

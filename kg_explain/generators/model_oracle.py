@@ -10,7 +10,7 @@ from kg_explain.generators.cache import CallCache, call_key
 from kg_explain.generators.messages import Messages
 from kg_explain.generators.model import LanguageModel
 from kg_explain.generators.oracle import Contexts, GeneratorOracle
-from perturb.games.oracle import Reply, Score, Slopes
+from perturb.games.oracle import Gates, Reply, Score, Slopes
 
 # Large enough to share prefixes, small enough that an interruption loses seconds.
 _LOCAL_BATCH = 256
@@ -47,11 +47,9 @@ class ModelOracle(GeneratorOracle):
         self.prompt = prompt
         self.question = question
         self.cache_id = cache_id
-        # A model that states a concurrency takes one prompt a request, from that many threads.
-        concurrency = getattr(model, "concurrency", None)
-        self.concurrency = concurrency or 1
-        self.batch_size = 1 if concurrency else _LOCAL_BATCH
-        self.shares_prefixes = getattr(model, "shares_prefixes", False)
+        self.concurrency = model.concurrency or 1
+        self.batch_size = 1 if model.concurrency else _LOCAL_BATCH
+        self.shares_prefixes = model.shares_prefixes
 
     @property
     def identity(self) -> Mapping[str, object]:
@@ -86,11 +84,9 @@ class ModelOracle(GeneratorOracle):
         text = "\n\n".join(message.content for message in self.messages([]))
         return text.replace(self.question, "\n\n")
 
-    def slopes(
-        self, facts: Sequence[Fact], answer: Reply, gates: Sequence[Sequence[float]]
-    ) -> Slopes | None:
+    def slopes(self, facts: Sequence[Fact], answer: Reply, gates: Gates) -> Slopes | None:
         """What a local model hints of each fact's effect, under the same cache and cap."""
-        if not self.shares_prefixes or not hasattr(self.model, "slopes"):
+        if not self.shares_prefixes:
             return None
         prompt, spans = self.messages(facts), [fact.text for fact in facts]
         key = call_key(self.identity, [["slopes", answer.text, answer.ended, spans, gates], prompt])
@@ -100,7 +96,7 @@ class ModelOracle(GeneratorOracle):
         if self.token_cap is not None and self.tokens + most > self.token_cap:
             return None
         self.on_request()
-        found: Slopes | None = self.model.slopes(prompt, spans, answer, gates)
+        found = self.model.slopes(prompt, spans, answer, gates)
         if found is None or not all(math.isfinite(slope) for row in found.rows for slope in row):
             return None
         self.tokens += found.tokens
@@ -108,13 +104,15 @@ class ModelOracle(GeneratorOracle):
             self.cache.put(key, str(self.identity["name"]), {"rows": found.rows})
         return found
 
+    def attention(self, facts: Sequence[Fact]) -> list[float] | None:
+        return self.model.attention(self.messages(facts), [fact.text for fact in facts])
+
     def fits(self, facts: Sequence[Fact]) -> bool:
         window = self.model.window
         return window is None or self.model.count_tokens(self.messages(facts)) <= window
 
     def most_tokens(self, facts: Sequence[Fact]) -> int:
-        # A local model also processes drafts of its answer.
-        longest_answer = getattr(self.model, "answer_tokens", self.longest_answer)
+        longest_answer = self.model.answer_tokens or self.longest_answer
         return self.model.count_tokens(self.messages(facts)) + longest_answer + 1
 
     def _request(self, facts: Sequence[Fact]) -> object:

@@ -1,7 +1,7 @@
 """A generator bound to one question: the oracle that the game plays against."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from graph_store.facts import Fact
 from kg_explain.generators.cache import CallCache, call_key
-from perturb.games.oracle import BudgetExhaustedError, Reply, Score
+from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score
 
 Result = TypeVar("Result", Reply, Score)
 Contexts = Sequence[Sequence[Fact]]
@@ -21,7 +21,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = lru_cache(TypeAdapter)
 CHARACTERS_PER_TOKEN = 4
 
 
-class GeneratorOracle(ABC):
+class GeneratorOracle(Oracle):
     """Adds the disk cache, the token cap, concurrency and progress to a generator."""
 
     batch_size = 1
@@ -48,14 +48,6 @@ class GeneratorOracle(ABC):
         """Everything besides the request that changes the output, with a `name`."""
 
     @property
-    @abstractmethod
-    def can_score(self) -> bool: ...
-
-    @property
-    @abstractmethod
-    def deterministic(self) -> bool: ...
-
-    @property
     def longest_answer(self) -> int:
         """In tokens; 0 where it is unknown."""
         return 0
@@ -71,6 +63,10 @@ class GeneratorOracle(ABC):
     def text_besides_facts(self) -> str:
         """What the prompt holds with every fact removed, less the question."""
         return ""
+
+    def attention(self, facts: Sequence[Fact]) -> list[float] | None:
+        """The attention that each fact gets, where the model shows it."""
+        return None
 
     def cut(self) -> str | None:
         """The sign, if there was one, that a server reads only part of the prompt."""

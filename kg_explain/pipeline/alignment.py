@@ -1,4 +1,4 @@
-"""WARG and its companions: whether the generator used what the retriever ranked highly."""
+"""WARG (Randl et al., 2026): whether the generator used what the retriever ranked highly."""
 
 from collections.abc import Sequence
 

@@ -31,12 +31,12 @@ def by_context(
     store: Store, encoder: Encoder, tokens: Sequence[Token], mentions: Sequence[Mention]
 ) -> list[Mention]:
     """The mentions that the question bears out best, each with its likeliest entities first."""
-    doubtful = [m for m in mentions if _is_in_doubt(m, len(mentions))]
-    if not doubtful:
+    ambiguous = [m for m in mentions if _is_ambiguous(m, len(mentions))]
+    if not ambiguous:
         return list(mentions)
-    branches = store.branches(sorted({entity.id for m in doubtful for entity in m.entities}))
+    branches = store.branches(sorted({entity.id for m in ambiguous for entity in m.entities}))
     settled, best = {}, {}
-    for mention in doubtful:
+    for mention in ambiguous:
         scores = _scores(encoder, tokens, mention, branches)
         best[mention] = max(scores)
         ranked = sorted(zip(scores, mention.entities, strict=True), key=lambda pair: -pair[0])
@@ -47,7 +47,7 @@ def by_context(
     return sorted((settled.get(m, m) for m in kept), key=lambda mention: mention.first)
 
 
-def _is_in_doubt(mention: Mention, mentions: int) -> bool:
+def _is_ambiguous(mention: Mention, mentions: int) -> bool:
     """Whether there is a choice that the walk could not make by itself."""
     if mention.certainty < Certainty.NAME and mentions > 1:
         return True

@@ -24,7 +24,7 @@ class Cue(NamedTuple):
     """Whether it belongs to something, as a hop does: "the wife of", "'s wife"."""
 
 
-def gist_of(tokens: Sequence[Token], named: Collection[int]) -> Cue:
+def without_names(tokens: Sequence[Token], named: Collection[int]) -> Cue:
     """The question without its names."""
     words = tuple(at for at in range(len(tokens)) if at not in named)
     return Cue(spell(tokens, words), words)

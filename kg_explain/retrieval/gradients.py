@@ -1,4 +1,4 @@
-"""Integrated Gradients through the encoder, for the dot product of a text with a fixed vector."""
+"""Integrated Gradients (Sundararajan et al., 2017) for a text's dot product with a fixed vector."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -113,11 +113,11 @@ class GraphRetriever:
         """Search the facts' text, keeping the best of what the names led to."""
         search = Search(self.store, self.encoder, question, tokens, linked, self.top_k)
         search.gather((fact for candidate in chosen for fact in candidate.facts), self._progress)
-        doubt = search.doubt()
+        why_weak = search.why_weak()
         paths = search.paths([candidate.facts for candidate in chosen], self.hops)
         facts = list({fact.id: fact for path in paths for fact in path.facts}.values())
         nodes = {node for fact in facts for node in fact.nodes}
-        entities = _among(linked, nodes) or _alluded_to(question, [] if doubt else paths)
+        entities = _among(linked, nodes) or _alluded_to(question, [] if why_weak else paths)
         # The search covers what the walk passed over, except the rest of a list that was asked for.
         asked = [candidate for candidate in chosen if _fits_well(candidate.route)]
         notes = [
@@ -126,11 +126,11 @@ class GraphRetriever:
             *on_hubs(walked, asked, facts),
             *search.notes,
         ]
-        if doubt:
-            notes.append(Note(f"{doubt}, {_MAY_LACK}"))
+        if why_weak:
+            notes.append(Note(f"{why_weak}, {_MAY_LACK}"))
         elif not linked:
             notes.append(Note("No name led to an answer, so facts were found by their text."))
-        return self._assemble(paths, entities, notes, weak=doubt is not None)
+        return self._assemble(paths, entities, notes, weak=why_weak is not None)
 
     def _fit(self, question: str, scorer: RelationScorer, facts: Sequence[Fact]) -> float:
         """How far the facts bear on the words around the names: the best cosine between them."""

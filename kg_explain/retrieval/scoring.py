@@ -13,15 +13,15 @@ import numpy as np
 from graph_store.facts import Fact
 from graph_store.names import fold
 from graph_store.phrasing import plain_words
-from kg_explain.retrieval.cues import Cue, cues_of, gist_of
+from kg_explain.retrieval.cues import Cue, cues_of, without_names
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.words import Token
 
 _CUES_PER_RELATION = 5
-_READINGS_KEPT = 8
+_ASSIGNMENTS_KEPT = 8
 
-_GIST_WEIGHT = 0.15
+_QUESTION_WEIGHT = 0.15
 """The weight of the whole question, less its names, beside the claimed words."""
 _USUAL_COSINE, _USUAL_COUNT = 0.25, 2
 """Imagined relations that steady a word's mean cosine where the graph has few real ones."""
@@ -44,7 +44,7 @@ class Hop(NamedTuple):
     outgoing: bool
 
 
-class Reading(NamedTuple):
+class WordAssignment(NamedTuple):
     """One way to share the question's words among the hops of a chain."""
 
     score: float = 0.0
@@ -57,13 +57,15 @@ class RelationScorer:
 
     def __init__(self, encoder: Encoder, tokens: Sequence[Token], named: Collection[int]) -> None:
         self._encoder = encoder
-        self.gist = gist_of(tokens, named)
+        self.masked_question = without_names(tokens, named)
         self.cues = cues_of(tokens, named)
         self.phrases = len({cue.phrase for cue in self.cues if len(cue.words) == 1})
         self._links = {cue.phrase: cue.distance for cue in self.cues if cue.is_link}
-        self._vectors = encoder.embed_queries([cue.text for cue in (self.gist, *self.cues)])
+        self._vectors = encoder.embed_queries(
+            [cue.text for cue in (self.masked_question, *self.cues)]
+        )
         self._fits: dict[str, tuple[float, list[tuple[float, Cue]]]] = {}
-        self._readings: dict[tuple[Hop, ...], list[Reading]] = {}
+        self._assignments: dict[tuple[Hop, ...], list[WordAssignment]] = {}
 
     def learn(self, predicates: Iterable[str]) -> None:
         """Add relation labels. This moves the scores of all chains."""
@@ -73,29 +75,29 @@ class RelationScorer:
         usual = (cosines.sum(axis=0) + _USUAL_COSINE * _USUAL_COUNT) / (len(known) + _USUAL_COUNT)
         contrasts = np.round((cosines - usual).astype(float), 6).tolist()
         whole = self._unbroken(known)
-        for predicate, (gist, *row) in zip(known, contrasts, strict=True):
+        for predicate, (question_fit, *row) in zip(known, contrasts, strict=True):
             pairs = zip(row, self.cues, strict=True)
             fits = [(fit + stem_bonus(predicate, cue), cue) for fit, cue in pairs if cue in whole]
             alone = {cue.words[0]: fit for fit, cue in fits if len(cue.words) == 1}
             # A phrase counts only if it fits better than any word in it.
             fits = [(f, cue) for f, cue in fits if all(f >= alone.get(at, f) for at in cue.words)]
             fits.sort(key=lambda fit: -round(fit[0], 4))
-            self._fits[predicate] = gist, fits[:_CUES_PER_RELATION]
-        self._readings = {(): [Reading()]}
+            self._fits[predicate] = question_fit, fits[:_CUES_PER_RELATION]
+        self._assignments = {(): [WordAssignment()]}
 
     def score(self, hops: tuple[Hop, ...]) -> float:
-        """The score of the chain's best reading."""
-        return self._read(hops)[0].score
+        """The score of the chain's best assignment."""
+        return self._assign(hops)[0].score
 
     def claims_last(self, hops: tuple[Hop, ...]) -> bool:
         """Whether a phrase of its own in the question calls for the chain's last hop."""
-        reading = self._read(hops)[0]
-        cue = reading.cues[-1]
-        return cue is not None and reading.claimed.isdisjoint(cue.neighbours)
+        assignment = self._assign(hops)[0]
+        cue = assignment.cues[-1]
+        return cue is not None and assignment.claimed.isdisjoint(cue.neighbours)
 
     def leaves_words(self, hops: tuple[Hop, ...]) -> bool:
         """Whether the question has a phrase of which no hop of the chain claims a word."""
-        claimed = self._read(hops)[0].claimed
+        claimed = self._assign(hops)[0].claimed
         return any(claimed.isdisjoint(cue.phrase) for cue in self.cues)
 
     def terms(self, hops: tuple[Hop, ...], facts: Sequence[Fact]) -> list[Term]:
@@ -103,8 +105,8 @@ class RelationScorer:
         labels = [plain_words(predicate) for predicate in self._fits]
         share = -1 / (len(labels) + _USUAL_COUNT)
         terms = []
-        for fact, hop, claimed in zip(facts, hops, self._read(hops)[0].cues, strict=True):
-            for weight, cue in ((_GIST_WEIGHT, self.gist), (1.0, claimed)):
+        for fact, hop, claimed in zip(facts, hops, self._assign(hops)[0].cues, strict=True):
+            for weight, cue in ((_QUESTION_WEIGHT, self.masked_question), (1.0, claimed)):
                 if cue is not None:
                     terms.append(Term(weight, cue.words, fact.id, plain_words(hop.predicate), True))
                     terms += [Term(weight * share, cue.words, None, text, True) for text in labels]
@@ -117,33 +119,38 @@ class RelationScorer:
         taken = {at for cue in quoted for at in cue.words}
         return {cue for cue in self.cues if cue in quoted or taken.isdisjoint(cue.words)}
 
-    def _read(self, hops: tuple[Hop, ...]) -> list[Reading]:
-        if hops not in self._readings:
-            found = [new for old in self._read(hops[:-1]) for new in self._extend(old, hops)]
-            found.sort(key=lambda reading: -round(reading.score, 4))
-            self._readings[hops] = found[:_READINGS_KEPT]
-        return self._readings[hops]
+    def _assign(self, hops: tuple[Hop, ...]) -> list[WordAssignment]:
+        if hops not in self._assignments:
+            found = [new for old in self._assign(hops[:-1]) for new in self._extend(old, hops)]
+            found.sort(key=lambda assignment: -round(assignment.score, 4))
+            self._assignments[hops] = found[:_ASSIGNMENTS_KEPT]
+        return self._assignments[hops]
 
-    def _extend(self, reading: Reading, hops: tuple[Hop, ...]) -> Iterable[Reading]:
+    def _extend(
+        self, assignment: WordAssignment, hops: tuple[Hop, ...]
+    ) -> Iterable[WordAssignment]:
         hop = hops[-1]
-        gist, fits = self._fits[hop.predicate]
-        score = reading.score + _GIST_WEIGHT * gist - _HOP_COST
+        question_fit, fits = self._fits[hop.predicate]
+        score = assignment.score + _QUESTION_WEIGHT * question_fit - _HOP_COST
         returns = hops[-2:-1] == (Hop(hop.predicate, hop.predicate_id, not hop.outgoing),)
         unclaimed = -(_RETURN_COST if returns else _UNCLAIMED_COST)
-        yield Reading(score + unclaimed, (*reading.cues, None), reading.claimed)
+        yield WordAssignment(score + unclaimed, (*assignment.cues, None), assignment.claimed)
         for fit, cue in fits:
-            if fit > unclaimed and reading.claimed.isdisjoint(cue.words):
-                disorder = sum(c is not None and c.distance > cue.distance for c in reading.cues)
+            if fit > unclaimed and assignment.claimed.isdisjoint(cue.words):
+                disorder = sum(c is not None and c.distance > cue.distance for c in assignment.cues)
                 gain = fit - _DISORDER_COST * disorder
-                gain -= _NEIGHBOUR_COST * len(reading.claimed & cue.neighbours)
-                gain -= _SKIP_COST * self._skipped(reading, cue)
-                yield Reading(score + gain, (*reading.cues, cue), reading.claimed.union(cue.words))
+                gain -= _NEIGHBOUR_COST * len(assignment.claimed & cue.neighbours)
+                gain -= _SKIP_COST * self._skipped(assignment, cue)
+                yield WordAssignment(
+                    score + gain, (*assignment.cues, cue), assignment.claimed.union(cue.words)
+                )
 
-    def _skipped(self, reading: Reading, cue: Cue) -> int:
+    def _skipped(self, assignment: WordAssignment, cue: Cue) -> int:
         """The unclaimed links that stand between the hops so far and `cue`."""
-        reached = max((c.distance for c in reading.cues if c is not None), default=0)
+        reached = max((c.distance for c in assignment.cues if c is not None), default=0)
         return sum(
-            reached < distance < cue.distance and phrase.isdisjoint({*reading.claimed, *cue.words})
+            reached < distance < cue.distance
+            and phrase.isdisjoint({*assignment.claimed, *cue.words})
             for phrase, distance in self._links.items()
         )
 

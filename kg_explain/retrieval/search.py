@@ -57,7 +57,7 @@ class Search:
         if isinstance(base, SelfIndexed):
             found = base.search_text(" ".join(pool.words), pool.vector.tolist(), _ENTITIES)
             self._add_around(found)
-            if found and not self.doubt():
+            if found and not self.why_weak():
                 return
         progress("Searching the graph's text")
         revision = base.revision() if isinstance(base, Indexable) else None
@@ -76,7 +76,7 @@ class Search:
         if index.fault:
             self.notes.append(Note(f"{index.fault} Set KG_EXPLAIN_CACHE to another folder."))
 
-    def doubt(self) -> str | None:
+    def why_weak(self) -> str | None:
         """Why the facts found may not answer the question, if there is a reason."""
         if name := self._unknown_name():
             return f'No fact was found that mentions "{name}"'
@@ -144,8 +144,10 @@ class Search:
                     starts.append(Route(entity, 0, _SEED_COST * rank))
         spent = {at for at, word in enumerate(self._spelt) if word in held}
         scorer = RelationScorer(self._encoder, self._tokens, spent)
-        walked = walk(self._store, scorer, starts, scorer.gist.text, self._top_k, hops)
-        for candidate in ranked(self._encoder, scorer.gist.text, walked.routes, self._top_k):
+        walked = walk(self._store, scorer, starts, scorer.masked_question.text, self._top_k, hops)
+        for candidate in ranked(
+            self._encoder, scorer.masked_question.text, walked.routes, self._top_k
+        ):
             origin = origins[candidate.route.seed.id]
             if origin not in candidate.facts:
                 yield (origin, *candidate.facts)

@@ -17,7 +17,7 @@ from kg_explain.retrieval.words import content_stems
 
 _USUAL_HOPS = 3
 """So many are always tried, since a hop can go unsaid. Each further one must be asked for."""
-_WITHIN_REACH = 1.0
+_SCORE_MARGIN = 1.0
 """How far behind the best route another may be, and still overtake it with one more hop."""
 _CLOSE_BEHIND = 0.4
 _BEAM = 14
@@ -150,7 +150,7 @@ def _unfinished(
     best = max(found, key=lambda route: _score(scorer, route), default=None)
     if best is None or not scorer.leaves_words(best.hops):
         return []
-    least = _score(scorer, best) - _WITHIN_REACH
+    least = _score(scorer, best) - _SCORE_MARGIN
     return [r for r in beam if _score(scorer, r) >= least and scorer.leaves_words(r.hops)]
 
 

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from kg_explain.document.deep import UnitKind
+from kg_explain.analyses.table import ANALYSES
+from kg_explain.document.analysis_parts import UnitKind
 from kg_explain.document.record import Depth
 from kg_explain.server.jobs import State
 
@@ -70,10 +71,7 @@ class Trial(Body):
 class Analysis(Body):
     """One analysis, as `kg-explain analyse` runs it."""
 
-    kind: Literal[
-        "counterfactuals", "proofs", "interactions", "conflicts", "distribution", "rules",
-        "orders", "edits", "centrality", "system", "repair",
-    ]  # fmt: skip
+    kind: Literal[tuple(ANALYSES)]  # type: ignore[valid-type]
     unit: UnitKind | None = None
     target: Line | None = None
     """The answer to aim for. Repair needs one."""

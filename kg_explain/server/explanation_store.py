@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from graph_store.errors import InputError
-from kg_explain.analyses.request import Request
 from kg_explain.analyses.running import AnalysedRun, analyse_with
+from kg_explain.analyses.table import options_for
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.cost import budget_for
 from kg_explain.server.bodies import Analysis, Ask
@@ -76,7 +76,7 @@ class ExplanationStore:
         options = body.model_dump(exclude={"kind"})
         options["budget"] = body.budget or self._models.settings.budget
         self._models.check(budget=body.budget)
-        Request.of(body.kind, len(base.ready().evidence), **options)
+        options_for(body.kind, len(base.ready().evidence), **options)
         entry = Entry(base.question, base.document, origin=base.origin or base.id)
         entry.gold_answers = base.gold_answers
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from graph_store.names import mentions
-from kg_explain.analyses.change_checks import deep_checks
+from kg_explain.analyses.table import analysis_checks
 from kg_explain.answers.recurrence import Recurrence
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.alignment import warg
@@ -52,7 +52,7 @@ def verify_prepared(explanation: Explanation, prepared: PreparedQuery) -> Verifi
         _spans,
         _scores,
         _arithmetic,
-        deep_checks,
+        analysis_checks,
     )
     return Verification(tuple(check for group in groups for check in group(replay)))
 

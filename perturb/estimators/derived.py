@@ -9,7 +9,7 @@ from perturb.estimators.players import Estimate, Floats, Masks, Players
 
 _ENUMERATED_UP_TO = 13
 _SAMPLED_ROWS = 16_000
-_ROWS_FOR_DOUBT = 900
+_ROWS_FOR_ERRORS = 900
 
 
 def derive(players: Players, edges: Estimate, rng: np.random.Generator) -> Estimate:
@@ -29,8 +29,8 @@ def derive(players: Players, edges: Estimate, rng: np.random.Generator) -> Estim
         values = _share_dividends(players, edges, facts)
     else:
         values[active], sampling[active] = _sample_orders(players.count, active, predict, rng)
-    doubt = _doubt(players, edges, rng)
-    errors = None if doubt is None else np.hypot(doubt, sampling)
+    from_fit = _fit_errors(players, edges, rng)
+    errors = None if from_fit is None else np.hypot(from_fit, sampling)
     status = "estimated" if edges.status == "exact" and sampling.any() else edges.status
     return Estimate(values, errors, status, predict, edges.quality)
 
@@ -70,13 +70,13 @@ def _sample_orders(
     return gains.mean(axis=0), gains.std(axis=0) / np.sqrt(len(gains) - 1)
 
 
-def _doubt(players: Players, edges: Estimate, rng: np.random.Generator) -> Floats | None:
+def _fit_errors(players: Players, edges: Estimate, rng: np.random.Generator) -> Floats | None:
     """How far each value may be off because the edge fit is."""
-    if edges.doubt is None:
+    if edges.standard_error is None:
         return None if edges.errors is None else np.sqrt(players.holding @ edges.errors**2)
     count = players.count
-    steps = _orders(count, max(_ROWS_FOR_DOUBT // (2 * count + 2), 1), rng)
+    steps = _orders(count, max(_ROWS_FOR_ERRORS // (2 * count + 2), 1), rng)
     step = np.arange(count + 1)[:, None]
     masks = (steps[:, None, :] < step).reshape(-1, count)
     signs = (steps[:, None, :] + 1 == step) * 1.0 - (steps[:, None, :] == step)
-    return edges.doubt(players.kept_facts(masks), signs.reshape(-1, count).T / len(steps))
+    return edges.standard_error(players.kept_facts(masks), signs.reshape(-1, count).T / len(steps))

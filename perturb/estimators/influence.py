@@ -8,9 +8,9 @@ import numpy as np
 
 from graph_store.errors import InputError
 from perturb.estimators import regression
-from perturb.estimators.adaptive import adaptive
 from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
+from perturb.estimators.gaussian_process.adaptive import adaptive
 from perturb.estimators.players import Estimate, Floats, Players, Status, value_cost
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
@@ -82,7 +82,8 @@ class _Run:
     method: str
     seed: int
     known: set[int]
-    thrifty: bool
+    save_tokens: bool
+    """True when the user set no budget."""
     progress: Callable[[str], None]
 
     def measure(self, levels: list[Players]) -> dict[Level, Influence]:
@@ -120,7 +121,7 @@ class _Run:
             cost = self._exact_cost(players, share)
             if by_removal:
                 cost = players.cost(np.concatenate([players.ends, players.all_but_one]))
-            elif cost is None and not self.thrifty and share >= _CALLS_PER_UNIT * players.count:
+            elif cost is None and not self.save_tokens and share >= _CALLS_PER_UNIT * players.count:
                 cost = share
             if cost is not None and cost <= spare:
                 shares[players] = cost
@@ -130,7 +131,7 @@ class _Run:
     def _exact_cost(self, players: Players, calls: int) -> int | None:
         if self.method not in _SHAPLEY_METHODS:
             return None
-        if self.thrifty:
+        if self.save_tokens:
             calls = min(calls, _SMALL_GAME if players.units.level == "edge" else _SMALL_LEVEL)
         return exact_cost(players, calls)
 
@@ -147,20 +148,20 @@ class _Run:
     def _measure_removals(self, edges: Players, others: list[Players]) -> None:
         """Measure single removals first, so that the edge fit learns from them too.
 
-        These are the longest prompts, so a thrifty run pays for them only when other levels share
-        them, and not in a large context.
+        These are the longest prompts, so with no set budget they are run only when other levels
+        share them, and not in a large context.
         """
-        if self.thrifty and (not others or edges.count > _ALL_REMOVALS_UP_TO):
+        if self.save_tokens and (not others or edges.count > _ALL_REMOVALS_UP_TO):
             return
         wanted = edges.contexts(edges.all_but_one)
-        spare = self.game.remaining - (2 if self.thrifty else _CALLS_PER_UNIT) * edges.count
+        spare = self.game.remaining - (2 if self.save_tokens else _CALLS_PER_UNIT) * edges.count
         if value_cost(self.game, wanted) > spare:
             return
         for players in others:
             more = players.contexts(np.concatenate([players.ends, players.all_but_one]))
             if players.units.level == "path":
-                more += _alone(players) + ([] if self.thrifty else _deleted(players))
-            is_dear = self.thrifty and players.units.level in ("relation", "source")
+                more += _alone(players) + ([] if self.save_tokens else _deleted(players))
+            is_dear = self.save_tokens and players.units.level in ("relation", "source")
             if not is_dear and value_cost(self.game, wanted + more) <= spare:
                 wanted += more
         with suppress(BudgetExhaustedError):
@@ -186,10 +187,10 @@ class _Run:
             if players.affordable <= players.cost(players.ends):
                 return None
             if self.method == "adaptive":
-                return adaptive(players, self.known, rng, thrifty=self.thrifty)
+                return adaptive(players, self.known, rng, save_tokens=self.save_tokens)
             players.values(players.ends)
             usual = _USUAL_CALLS + (0 if self.method == "contextcite" else 2 * players.count)
-            calls = min(players.affordable, usual) if self.thrifty else players.affordable
+            calls = min(players.affordable, usual) if self.save_tokens else players.affordable
             if self.method == "contextcite":
                 return regression.contextcite(players, rng, calls)
             fit = regression.pmcshap if self.method == "pmcshap" else regression.kernel_shap

@@ -29,7 +29,7 @@ class Estimate:
     quality: float | None = None
     support: tuple[int, ...] | None = None
     """The only units that `predict` looks at, when it is a table over so few."""
-    doubt: Callable[[Masks, Floats], Floats] | None = None
+    standard_error: Callable[[Masks, Floats], Floats] | None = None
     """The standard errors of weighted sums of predictions, one sum per row of weights."""
 
 

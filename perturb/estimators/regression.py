@@ -23,7 +23,7 @@ _LASSO_ALPHA = 0.01
 
 
 def kernel_shap(players: Players, rng: np.random.Generator, calls: int) -> Estimate:
-    """Weighted least squares on complementary pairs, constrained to the right sum."""
+    """Kernel SHAP (Lundberg and Lee, 2017) on complementary pairs, held to the right sum."""
     empty, full = players.values(players.ends)
     masks, weights, values = sample_pairs(players, rng, calls)
     shares, errors = fit_pairs(masks, values - empty, weights, full - empty)
@@ -41,7 +41,7 @@ def kernel_shap(players: Players, rng: np.random.Generator, calls: int) -> Estim
 
 
 def pmcshap(players: Players, rng: np.random.Generator, calls: int) -> Estimate:
-    """The mean of Kernel SHAP over many subsamples that keep pairs together."""
+    """PMCSHAP (Randl et al., 2026): the mean of Kernel SHAP over subsamples of whole pairs."""
     empty, full = players.values(players.ends)
     masks, weights, values = sample_pairs(players, rng, calls)
     pairs = len(masks) // 2
@@ -64,7 +64,7 @@ def pmcshap(players: Players, rng: np.random.Generator, calls: int) -> Estimate:
 
 
 def contextcite(players: Players, rng: np.random.Generator, calls: int) -> Estimate | None:
-    """A Lasso on random halves. Its weights are logits, and sum to nothing in particular."""
+    """ContextCite (Cohen-Wang et al., 2024): a Lasso on random halves, with logits as weights."""
     from sklearn.linear_model import Lasso
 
     masks = rng.random((calls, players.count)) < 0.5

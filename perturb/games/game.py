@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
-from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score, Slopes
+from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score
 from perturb.games.overlap import token_f1
 
 Context = tuple[int, ...]
@@ -131,9 +131,9 @@ class Game:
 
     def slopes(self, gates: Sequence[Sequence[float]]) -> Sequence[Sequence[float]] | None:
         """The oracle's `Slopes` on the whole evidence, if it has any, at one call for each row."""
-        if not hasattr(self.oracle, "slopes") or len(gates) > self.remaining:
+        if len(gates) > self.remaining:
             return None
-        found: Slopes | None = self.oracle.slopes(self.facts[: self.size], self.original, gates)
+        found = self.oracle.slopes(self.facts[: self.size], self.original, gates)
         if found is None:
             return None
         self.calls += len(gates)

@@ -1,10 +1,13 @@
 """What the game needs from a generator, once the question is fixed."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from graph_store.facts import Fact
+
+Gates = Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,7 @@ class Score:
 class Slopes:
     """For each row of gates, how fast an answer's log-probability rises with each fact's gate.
 
-    A gate, from 0 to 1, scales the attention on a fact. An oracle that can see inside its model
-    offers `slopes(facts, answer, gates)`, which may return None.
+    A gate, from 0 to 1, scales the attention on a fact.
     """
 
     rows: tuple[tuple[float, ...], ...]
@@ -52,11 +54,16 @@ class Slopes:
 class Oracle(Protocol):
     """Answers one question from any list of facts. A failed call raises `ServiceError`."""
 
+    shares_prefixes: bool = False
+    """Whether the common start of two prompts is computed once."""
+
     @property
+    @abstractmethod
     def can_score(self) -> bool:
         """Whether `score` may be called."""
 
     @property
+    @abstractmethod
     def deterministic(self) -> bool:
         """Whether the same facts are known to give the same answer, so repeats prove nothing."""
 
@@ -65,6 +72,10 @@ class Oracle(Protocol):
 
     def score(self, contexts: Sequence[Sequence[Fact]], answer: Reply) -> list[Score]:
         """The log-probability of `answer` given each list of facts."""
+
+    def slopes(self, facts: Sequence[Fact], answer: Reply, gates: Gates) -> Slopes | None:
+        """None unless the oracle can see inside its model."""
+        return None
 
 
 class BudgetExhaustedError(Exception):

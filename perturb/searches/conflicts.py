@@ -8,7 +8,7 @@ from graph_store.facts import Fact
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.units import Units
-from perturb.searches.leads import holding
+from perturb.searches.heuristic import holding
 
 _MOST_SIDES = 4
 

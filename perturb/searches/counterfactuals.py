@@ -6,7 +6,7 @@ from typing import Literal
 
 from perturb.games.game import Game
 from perturb.games.units import Units
-from perturb.searches.leads import Leads, holders, holding
+from perturb.searches.heuristic import SearchHeuristic, holders, holding
 from perturb.searches.predicates import CHANGED, Predicate
 from perturb.searches.smallest import Smallest
 from perturb.searches.space import Choice, Space
@@ -18,34 +18,44 @@ _CHASES = 4
 
 
 def top_down(
-    game: Game, units: Units, leads: Leads, target: str | None = None, search: Search = "both"
+    game: Game,
+    units: Units,
+    heuristic: SearchHeuristic,
+    target: str | None = None,
+    search: Search = "both",
 ) -> Smallest:
     """The fewest units to remove for another answer, or for `target`."""
     space = Space.removing(game, units, CHANGED if target is None else Predicate("is", target))
-    wanted = set() if target is None else set(leads.support(target))
+    wanted = set() if target is None else set(heuristic.support(target))
 
     def guesses() -> Iterator[Choice]:
-        chased = chase(space, leads, lambda facts: holding(units, facts - wanted))
+        chased = chase(space, heuristic, lambda facts: holding(units, facts - wanted))
         yield from islice(chased, 1)
         # Cutting the path nearer to the question may take less than silencing every other witness.
-        yield from (holding(units, set(hop) - wanted) for hop in leads.hops(game.answer)[:-1])
+        yield from (holding(units, set(hop) - wanted) for hop in heuristic.hops(game.answer)[:-1])
         yield from chased
         if wanted:
             yield space.everything - holding(units, wanted)
 
-    suspects = holders(units, leads.support(game.answer))
-    return _run(Smallest(space, leads.unit_weights(units)), search, guesses(), suspects)
+    suspects = holders(units, heuristic.support(game.answer))
+    return _run(Smallest(space, heuristic.unit_weights(units)), search, guesses(), suspects)
 
 
 def bottom_up(
-    game: Game, units: Units, leads: Leads, target: str | None = None, search: Search = "both"
+    game: Game,
+    units: Units,
+    heuristic: SearchHeuristic,
+    target: str | None = None,
+    search: Search = "both",
 ) -> Smallest:
     """The fewest units to keep for another answer than with none of them, or for `target`."""
     goal = unlike_bare(game, units) if target is None else Predicate("is", target)
     aim = game.answer if target is None else target
-    naming = leads.about(aim).naming
-    guesses = [holding(units, facts) for facts in (naming[:1], leads.support(aim), naming) if facts]
-    found = Smallest(Space.keeping(game, units, goal), leads.unit_weights(units))
+    naming = heuristic.about(aim).naming
+    guesses = [
+        holding(units, facts) for facts in (naming[:1], heuristic.support(aim), naming) if facts
+    ]
+    found = Smallest(Space.keeping(game, units, goal), heuristic.unit_weights(units))
     return _run(found, search, iter(guesses), holders(units, naming))
 
 
@@ -55,14 +65,16 @@ def unlike_bare(game: Game, units: Units) -> Predicate:
     return Predicate("callable", function=lambda new: not game.same(game.answers(bare)[0], new))
 
 
-def chase(space: Space, leads: Leads, removing: Callable[[set[int]], Choice]) -> Iterator[Choice]:
+def chase(
+    space: Space, heuristic: SearchHeuristic, removing: Callable[[set[int]], Choice]
+) -> Iterator[Choice]:
     """Remove the facts that name the answer, then those that name the next answer, and so on."""
-    gone = set(leads.hops(space.game.answer)[-1])
+    gone = set(heuristic.hops(space.game.answer)[-1])
     for _ in range(_CHASES):
         yield (choice := removing(gone))
         if space.context_of(choice) not in space.game.ledger:
             return
-        more = set(leads.about(space.answer(choice)).naming) - gone
+        more = set(heuristic.about(space.answer(choice)).naming) - gone
         if not more:
             return
         gone |= more

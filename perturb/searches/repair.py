@@ -8,11 +8,11 @@ from perturb.games.game import Context, Game
 from perturb.games.overlap import token_f1
 from perturb.games.units import Units
 from perturb.searches.counterfactuals import chase
-from perturb.searches.leads import Leads, holders, holding
+from perturb.searches.graph_lookup import Route
+from perturb.searches.heuristic import SearchHeuristic, holders, holding
 from perturb.searches.predicates import Predicate
 from perturb.searches.smallest import Smallest
 from perturb.searches.space import Choice, Space
-from perturb.searches.supply import Route
 
 _ROUTES = 3
 
@@ -40,14 +40,14 @@ class Repair:
 def find_repair(
     game: Game,
     units: Units,
-    leads: Leads,
+    heuristic: SearchHeuristic,
     target: str,
     routes: Sequence[Route],
     *,
     prove: bool = True,
     fits: Callable[[Sequence[Fact]], bool] = lambda _: True,
 ) -> Repair:
-    """Add what a route to `target` lacks, remove what leads elsewhere, then shrink the change.
+    """Add what a route to `target` lacks, remove what heuristic elsewhere, then shrink the change.
 
     With `prove`, the rest of the budget goes on showing that no smaller repair exists.
     """
@@ -55,7 +55,7 @@ def find_repair(
 
     def promise(route: Route) -> tuple[float, int]:
         # Relations that the question speaks of come first; then what is nearly there already.
-        spoken_of = token_f1(leads.question, " ".join(fact.predicate for fact in route))
+        spoken_of = token_f1(heuristic.question, " ".join(fact.predicate for fact in route))
         return -spoken_of, sum(fact.id not in present for fact in route)
 
     chosen = sorted(routes, key=promise)[:_ROUTES]
@@ -70,12 +70,12 @@ def find_repair(
         )
         for route in chosen
     ]
-    if support := leads.support(target):
+    if support := heuristic.support(target):
         plans.append((frozenset(), set(support)))
-    weights = leads.unit_weights(units)
+    weights = heuristic.unit_weights(units)
     search = Smallest(space, weights + [max(weights, default=0.0) + 1] * len(offered))
-    suspects = [*move_of.values(), *holders(units, leads.support(game.answer))]
-    search.guided(_guesses(space, units, leads, plans), suspects)
+    suspects = [*move_of.values(), *holders(units, heuristic.support(game.answer))]
+    search.guided(_guesses(space, units, heuristic, plans), suspects)
     if search.best is None or prove:
         search.exhaustive()
     return Repair(search, units, offered)
@@ -103,7 +103,7 @@ def repair_space(
 
 
 def _guesses(
-    space: Space, units: Units, leads: Leads, plans: list[tuple[Choice, set[int]]]
+    space: Space, units: Units, heuristic: SearchHeuristic, plans: list[tuple[Choice, set[int]]]
 ) -> Iterator[Choice]:
     """Each plan is what to add, and the evidence to spare. Gentle guesses come first."""
     yield from (additions for additions, _ in plans)
@@ -112,5 +112,5 @@ def _guesses(
         def removing(facts: set[int], also: Choice = additions, but: set[int] = spared) -> Choice:
             return also | holding(units, facts - but)
 
-        yield from chase(space, leads, removing)
+        yield from chase(space, heuristic, removing)
         yield additions | (frozenset(range(len(units))) - holding(units, spared))

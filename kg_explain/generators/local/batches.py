@@ -12,7 +12,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from transformers.modeling_outputs import BaseModelOutput
 
 from kg_explain.generators.local.drafts import Drafts, accepted
-from kg_explain.generators.local.engine import END, Engine, Reading, Request, Tokens, Written
+from kg_explain.generators.local.engine import END, Engine, Request, Tokens, TokenScores, Written
 
 BATCH_TOKENS = 2048
 BATCH_ROWS = 16
@@ -63,9 +63,9 @@ class CausalBatches(Engine):
 
     name = "causal batches"
 
-    def score(self, requests: Sequence[Request]) -> list[Reading]:
+    def score(self, requests: Sequence[Request]) -> list[TokenScores]:
         rows = [prompt + answer[:-1] for prompt, answer in requests]
-        readings = {}
+        scored = {}
         equal = rescales_positions(self.network.config.get_text_config())
         can_skip = "logits_to_keep" in inspect.signature(self.network.forward).parameters
         for batch in similar_lengths([len(row) for row in rows], equal=equal):
@@ -78,8 +78,8 @@ class CausalBatches(Engine):
             for row, i in zip(logits, batch, strict=True):
                 prompt, answer = requests[i]
                 start = len(prompt) - 1 - (width - len(row))
-                readings[i] = self.read(row[start : start + len(answer)], answer, len(rows[i]))
-        return [readings[i] for i in range(len(requests))]
+                scored[i] = self.read(row[start : start + len(answer)], answer, len(rows[i]))
+        return [scored[i] for i in range(len(requests))]
 
     def generate(self, prompts: Sequence[Tokens]) -> list[Written]:
         settings = GenerationConfig(
@@ -123,8 +123,8 @@ class EncoderDecoderBatches(Engine):
         self._encoded: OrderedDict[Tokens, torch.Tensor] = OrderedDict()
         self._drafts = Drafts()
 
-    def score(self, requests: Sequence[Request]) -> list[Reading]:
-        readings = {}
+    def score(self, requests: Sequence[Request]) -> list[TokenScores]:
+        scored = {}
         for batch in similar_lengths([len(request.prompt) for request in requests]):
             source, costs = self._encode([requests[i].prompt for i in batch])
             rows = [self._opening + requests[i].answer[:-1] for i in batch]
@@ -132,9 +132,9 @@ class EncoderDecoderBatches(Engine):
             logits = self.network(**source, decoder_input_ids=ids, use_cache=False).logits
             for k, i in enumerate(batch):
                 places = logits[k, len(self._opening) - 1 : len(rows[k])]
-                readings[i] = self.read(places, requests[i].answer, costs[k] + len(rows[k]))
+                scored[i] = self.read(places, requests[i].answer, costs[k] + len(rows[k]))
                 self._drafts.remember(requests[i].answer)
-        return [readings[i] for i in range(len(requests))]
+        return [scored[i] for i in range(len(requests))]
 
     def generate(self, prompts: Sequence[Tokens]) -> list[Written]:
         results: dict[int, Written] = {}

@@ -26,7 +26,7 @@ class Request(NamedTuple):
 
 
 @dataclass
-class Reading:
+class TokenScores:
     """At each place of an answer: its token's log-probability, and the likeliest token."""
 
     log_probs: list[float] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Engine(ABC):
         self._stop_ids = self.tensor(sorted(stops))
 
     @abstractmethod
-    def score(self, requests: Sequence[Request]) -> list[Reading]:
+    def score(self, requests: Sequence[Request]) -> list[TokenScores]:
         """Read each answer, of at least one token, by teacher forcing."""
 
     @abstractmethod
@@ -88,9 +88,9 @@ class Engine(ABC):
         ending = log_probs[:, self._stop_ids].logsumexp(-1).clamp(max=0)
         return torch.where(wanted == END, ending, chosen)
 
-    def read(self, logits: torch.Tensor, targets: Sequence[int], tokens: int = 0) -> Reading:
+    def read(self, logits: torch.Tensor, targets: Sequence[int], tokens: int = 0) -> TokenScores:
         """Those, and the likeliest token of each row."""
-        return Reading(self.log_probs(logits, targets).tolist(), self.likeliest(logits), tokens)
+        return TokenScores(self.log_probs(logits, targets).tolist(), self.likeliest(logits), tokens)
 
     def draft_room(self, written: int, drafted: int, drafts: int = 1) -> int:
         """How long each of the next drafts may be."""

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -13,7 +13,6 @@ from kg_explain.generators.local.batches import CausalBatches, EncoderDecoderBat
 from kg_explain.generators.local.checkpoint import Checkpoint
 from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import Engine, first_line, quiet
-from kg_explain.generators.local.fused import can_fuse
 from kg_explain.generators.local.model import LocalModel
 from kg_explain.generators.local.tree import PrefixTree, serves_exactly
 from kg_explain.runtime.matrices import accelerate
@@ -39,7 +38,7 @@ def load_checkpoint(
         network.generation_config = transformers.GenerationConfig()
         window = _window(network.config, tokenizer, max_new_tokens)
         engine = _choose_engine(network, codec, max_new_tokens)
-        matrices = accelerate(network, fused=isinstance(engine, PrefixTree) and bool(engine.fused))
+        matrices = accelerate(network)
     identity: dict[str, str | int | float | None] = {
         "name": checkpoint.name,
         "revision": checkpoint.revision,
@@ -127,10 +126,5 @@ def _choose_engine(network: Any, codec: Codec, max_new_tokens: int) -> Engine:
     if network.config.is_encoder_decoder:
         return EncoderDecoderBatches(network, codec.stops, max_new_tokens, codec.opening)
     batches = CausalBatches(network, codec.stops, max_new_tokens)
-    for fused in (True, False) if can_fuse(network) else (False,):
-        # Another release of transformers may name a layer's parts otherwise.
-        with suppress(AttributeError):
-            tree = PrefixTree(network, codec.stops, max_new_tokens, fused=fused)
-            if serves_exactly(tree, batches):
-                return tree
-    return batches
+    tree = PrefixTree(network, codec.stops, max_new_tokens)
+    return tree if serves_exactly(tree, batches) else batches

@@ -14,10 +14,11 @@ from kg_explain.generators.local.engine import END, Engine, Request, Tokens, fir
 from kg_explain.generators.local.slopes import gate_slopes
 from kg_explain.generators.local.tree import PrefixTree
 from kg_explain.generators.messages import Messages
-from perturb.games.oracle import Reply, Score, Slopes
+from kg_explain.generators.model import Abilities
+from perturb.games.oracle import Gates, Reply, Score, Slopes
 
 
-class LocalModel:
+class LocalModel(Abilities):
     """A `LanguageModel` in this process. Threads may share it; their calls take turns."""
 
     can_score = True
@@ -39,7 +40,6 @@ class LocalModel:
         self.matrices = matrices
         """Which implementation of the matrix product the probe chose."""
         self.answer_tokens = engine.most_tokens
-        """The most tokens that a call processes besides its prompt."""
         self._lock = threading.Lock()
 
     def count_tokens(self, prompt: Messages) -> int:
@@ -73,14 +73,14 @@ class LocalModel:
             for request in requests:
                 self._check_length(len(request.prompt), len(request.answer))
             scores = []
-            for text, lead, reading in zip(texts, leads, self.engine.score(requests), strict=True):
+            for text, lead, by_token in zip(texts, leads, self.engine.score(requests), strict=True):
                 ids, pieces = spelt[lead]
-                log_prob = math.fsum(reading.log_probs)
+                log_prob = math.fsum(by_token.log_probs)
                 if not math.isfinite(log_prob):
                     raise ArithmeticError("its scores are not finite")
-                greedy = tuple(reading.best) == ids and self._would_return(ids, text, answer)
+                greedy = tuple(by_token.best) == ids and self._would_return(ids, text, answer)
                 scores.append(
-                    Score(log_prob, pieces, tuple(reading.log_probs), greedy, reading.tokens)
+                    Score(log_prob, pieces, tuple(by_token.log_probs), greedy, by_token.tokens)
                 )
             return scores
 
@@ -96,11 +96,7 @@ class LocalModel:
             return attention_by_span(self.engine.network, self.codec, request, text, spans)
 
     def slopes(
-        self,
-        prompt: Messages,
-        spans: Sequence[str],
-        answer: Reply,
-        gates: Sequence[Sequence[float]],
+        self, prompt: Messages, spans: Sequence[str], answer: Reply, gates: Gates
     ) -> Slopes | None:
         """The slopes of the answer's score by the attention on each span, where they can be had."""
         if not isinstance(self.engine, PrefixTree) or not self.codec.tokenizer.is_fast:

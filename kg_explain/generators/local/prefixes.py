@@ -70,12 +70,6 @@ class Prefixes:
             slots.append(node.slot)
         return slots
 
-    def layer(self, number: int) -> "PooledLayer":
-        """One layer's share of the pool."""
-        self.cache.layers += [PooledLayer(self) for _ in range(len(self.cache.layers), number + 1)]
-        layer: PooledLayer = self.cache.layers[number]
-        return layer
-
     def copy_of(self, prefix: Sequence[int]) -> Cache:
         """An ordinary cache of a prefix that is held, for a pass that must leave no trace here."""
         slots = torch.tensor(self.slots_of(prefix), device=self.visible.device)

@@ -1,23 +1,19 @@
 """The engine for causal models with full attention: each distinct prefix is computed once."""
 
 import inspect
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, cast
 
 import torch
 from transformers import DynamicLayer
 
 from kg_explain.generators.local.batches import layer_kinds, rescales_positions
 from kg_explain.generators.local.drafts import Drafts, accepted
-from kg_explain.generators.local.engine import END, Engine, Reading, Request, Tokens, Written
-from kg_explain.generators.local.fused import FusedPass
+from kg_explain.generators.local.engine import END, Engine, Request, Tokens, TokenScores, Written
 from kg_explain.generators.local.prefixes import Node, Prefixes
 
 PASS_TOKENS = 256
 """Tokens in one pass. Masked pairs are computed too, so larger passes waste more than they save."""
-
-_FUSED_PASSES = 4
-"""A fused pass skips most masked pairs, so it can be this many times as large."""
 
 GROUP_TOKENS = 3072
 """Tokens of the prompts and answers that are decoded side by side."""
@@ -29,16 +25,13 @@ class PrefixTree(Engine):
     name = "prefix tree"
     shares_prefixes = True
 
-    def __init__(
-        self, network: Any, stops: Collection[int], limit: int, *, fused: bool = False
-    ) -> None:
+    def __init__(self, network: Any, stops: Collection[int], limit: int) -> None:
         super().__init__(network, stops, limit)
-        self.fused = FusedPass(network) if fused else None
         self.prefixes = Prefixes(self.device)
         self._drafts = Drafts()
         self._dtype = network.dtype
 
-    def score(self, requests: Sequence[Request]) -> list[Reading]:
+    def score(self, requests: Sequence[Request]) -> list[TokenScores]:
         for answer in dict.fromkeys(request.answer for request in requests):
             self._drafts.remember(answer)
         return self._read(requests)
@@ -73,55 +66,53 @@ class PrefixTree(Engine):
                 result.drafted += len(draft[:room])
                 owners.append((result, result.answer))
                 requests.append(Request(prompt + result.answer, (*draft[:room], END)))
-        readings = self._read(requests)
-        for (result, before), request, reading in zip(owners, requests, readings, strict=True):
-            result.tokens += reading.tokens
-            longer = before + accepted(request.answer[:-1], reading.best)
+        scored = self._read(requests)
+        for (result, before), request, scores in zip(owners, requests, scored, strict=True):
+            result.tokens += scores.tokens
+            longer = before + accepted(request.answer[:-1], scores.best)
             result.answer = max(result.answer, longer, key=len)
 
-    def _read(self, requests: Sequence[Request]) -> list[Reading]:
-        readings = [Reading() for _ in requests]
+    def _read(self, requests: Sequence[Request]) -> list[TokenScores]:
+        scored = [TokenScores() for _ in requests]
         nodes: dict[Node, int] = {}
-        wanted: list[tuple[int, int, Reading]] = []
+        wanted: list[tuple[int, int, TokenScores]] = []
         try:
             # In sorted order the requests walk their trie depth-first.
             for index in sorted(range(len(requests)), key=requests.__getitem__):
-                (prompt, answer), reading = requests[index], readings[index]
+                (prompt, answer), scores = requests[index], scored[index]
                 node = self.prefixes.root
                 for place, token in enumerate(prompt + answer[:-1], start=1 - len(prompt)):
                     node = node.child(token)
                     # Only keys and values are kept, so a place that is read is always computed.
                     if node not in nodes and (node.slot < 0 or place >= 0):
                         nodes[node] = len(nodes)
-                        reading.tokens += 1
+                        scores.tokens += 1
                     if place >= 0:
-                        wanted.append((nodes[node], answer[place], reading))
-                    if len(nodes) >= PASS_TOKENS * (_FUSED_PASSES if self.fused else 1):
+                        wanted.append((nodes[node], answer[place], scores))
+                    if len(nodes) >= PASS_TOKENS:
                         self._run(nodes, wanted)
             self._run(nodes, wanted)
         except BaseException:
             self.prefixes.clear()  # An interrupted pass leaves slots half written.
             raise
-        return readings
+        return scored
 
-    def _run(self, nodes: dict[Node, int], wanted: list[tuple[int, int, Reading]]) -> None:
-        """Compute the nodes, hand each wanted row to its reading, and empty both."""
+    def _run(self, nodes: dict[Node, int], wanted: list[tuple[int, int, TokenScores]]) -> None:
+        """Compute the nodes, hand each wanted row to its scores, and empty both."""
         if not nodes:
             return
-        for logits in self._logits(list(nodes), self.tensor([row for row, _, _ in wanted])):
-            part, wanted[:] = wanted[: len(logits)], wanted[len(logits) :]
-            found = self.read(logits, [target for _, target, _ in part])
-            for (_, _, reading), value, best in zip(part, found.log_probs, found.best, strict=True):
-                reading.log_probs.append(value)
-                reading.best.append(best)
+        logits = self._logits(list(nodes), self.tensor([row for row, _, _ in wanted]))
+        found = self.read(logits, [target for _, target, _ in wanted])
+        for (_, _, scores), value, best in zip(wanted, found.log_probs, found.best, strict=True):
+            scores.log_probs.append(value)
+            scores.best.append(best)
+        wanted.clear()
         nodes.clear()
 
-    def _logits(self, nodes: Sequence[Node], rows: torch.Tensor) -> Iterable[torch.Tensor]:
+    def _logits(self, nodes: Sequence[Node], rows: torch.Tensor) -> torch.Tensor:
         allowed = self.prefixes.prepare(nodes)
         tokens = self.tensor([node.token for node in nodes])
         positions = self.tensor([node.depth for node in nodes])
-        if self.fused:
-            return self.fused.logits(tokens, positions, allowed, self.prefixes, rows)
         mask = torch.zeros(allowed.shape, dtype=self._dtype, device=self.device)
         output = self.network(
             input_ids=tokens[None],
@@ -131,7 +122,7 @@ class PrefixTree(Engine):
             use_cache=True,
             logits_to_keep=rows,
         )
-        return [output.logits[0]]
+        return cast(torch.Tensor, output.logits[0])
 
 
 def _groups(prompts: Sequence[Tokens], room: int, answer: int) -> Iterator[list[int]]:

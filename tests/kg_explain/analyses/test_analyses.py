@@ -9,7 +9,7 @@ import pytest
 import kg_explain
 from graph_store.facts import Entity, make_fact
 from graph_store.memory import MemoryStore
-from kg_explain.document.deep import SECTIONS
+from kg_explain.analyses.table import ANALYSES
 from tests.perturb.searches.tables import brute_rules, random_table, shared_table
 
 QUESTION = "Where was the spouse of Ann born?"
@@ -82,7 +82,7 @@ def test_deep_finds_the_known_structure(deep):
 
 
 def test_below_deep_each_section_is_null_with_a_reason(quick):
-    assert all(getattr(quick, name) is None and quick.unknown[name] for name in SECTIONS)
+    assert all(getattr(quick, name) is None and quick.unknown[name] for name in ANALYSES)
 
 
 def table_generator(table):
@@ -129,7 +129,7 @@ def test_one_budget_caps_every_analysis(budget):
 
     found = explain(EVIDENCE + FILLER, counting, depth="deep", budget=budget)
     assert len(calls) == found.cost.calls <= budget
-    assert all(getattr(found, name) is not None or found.unknown[name] for name in SECTIONS)
+    assert all(getattr(found, name) is not None or found.unknown[name] for name in ANALYSES)
     assert not found.rules.exact and found.rules.unexplored
     assert not broken(found)
     assert "Rules" in str(found) and "Rules" in found.to_html()
@@ -137,7 +137,7 @@ def test_one_budget_caps_every_analysis(budget):
 
 def test_the_default_budget_reaches_every_analysis_at_twenty_facts():
     found = explain(EVIDENCE + FILLER, depth="deep")
-    assert {name for name in SECTIONS if getattr(found, name) is None} == {"system", "repair"}
+    assert {name for name in ANALYSES if getattr(found, name) is None} == {"system", "repair"}
     assert facts_of(found.rules.retention) == [[0, 1], [0, 2]]
     assert facts_of(found.rules.omission) == [[0], [1, 2]]
     assert all(not rule.exact and 0 < rule.bound < 0.4 for rule in found.rules.retention)
@@ -170,7 +170,7 @@ def test_each_analysis_takes_any_unit(unit):
         for n, triple in enumerate(EVIDENCE)
     ]
     found = explain(evidence)
-    for kind in set(SECTIONS) - {"system", "repair"}:
+    for kind in set(ANALYSES) - {"system", "repair"}:
         found = analyse(found, kind, unit=unit)
         assert getattr(found, kind).unit == unit
     found = analyse(found, "repair", unit=unit, target="Paris")

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.games import recorded_games
 from perturb.estimators.exact import all_subsets, shapley_of_table, subset_numbers
+from perturb.estimators.gaussian_process.kernel import Kernel, Product
 from perturb.estimators.influence import METHODS, measure_influence
-from perturb.estimators.kernel import Kernel, Product
 from perturb.games.oracle import Slopes
 from perturb.games.units import edge_units
 from tests.scripted import scripted_game

@@ -7,7 +7,7 @@ from itertools import combinations
 from graph_store.facts import Source, make_fact
 from perturb.games.paths import named_nodes, path_units
 from perturb.games.units import edge_units, node_units, relation_units, source_units
-from perturb.searches.leads import Leads
+from perturb.searches.heuristic import SearchHeuristic
 from tests.scripted import scripted_game
 
 SHARED_GAMES = range(8)
@@ -29,9 +29,9 @@ class Table:
         value = self.values and (lambda context: self.values[sum(1 << i for i in context)])
         return scripted_game(self.facts, self.answer_to, value, budget)
 
-    def leads(self):
+    def heuristic(self):
         weights = [1 / (1 + index) for index in range(len(self.facts))]
-        return Leads(self.facts, self.question, self.topic, weights)
+        return SearchHeuristic(self.facts, self.question, self.topic, weights)
 
     def units(self, level="edge"):
         if level == "path":

@@ -7,10 +7,10 @@ from graph_store.memory import MemoryStore
 from perturb.games.units import edge_units
 from perturb.searches import edits
 from perturb.searches.centrality import centralities
-from perturb.searches.leads import Leads
+from perturb.searches.graph_lookup import facts_near, routes_to, same_kind
+from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.merging import find_duplicates, merge
 from perturb.searches.repair import find_repair
-from perturb.searches.supply import facts_near, routes_to, same_kind
 from tests.perturb.searches.tables import random_table, subsets
 from tests.scripted import scripted_game
 
@@ -98,9 +98,9 @@ def test_repair_adds_the_missing_hop_and_removes_the_distractor():
         return "Rome" if 1 in context else "Oslo" if GRAPH[2] in context else "unknown"
 
     game = scripted_game(GRAPH[:2], answer)
-    leads = Leads(GRAPH[:2], "Where was the spouse of Ann born?", ["Ann"], [1, 1])
+    heuristic = SearchHeuristic(GRAPH[:2], "Where was the spouse of Ann born?", ["Ann"], [1, 1])
     routes = routes_to(MemoryStore(GRAPH), ["Ann"], "Oslo")
-    repair = find_repair(game, edge_units(GRAPH[:2]), leads, "Oslo", routes)
+    repair = find_repair(game, edge_units(GRAPH[:2]), heuristic, "Oslo", routes)
     assert (repair.removed, repair.added, repair.search.exact) == ([1], [GRAPH[2]], True)
 
 
@@ -114,9 +114,9 @@ def test_repair_is_as_small_as_brute_force_finds():
                 i if isinstance(i, int) else table.facts.index(i) for i in context
             )
 
-        leads = Leads(evidence, table.question, table.topic, [0] * 4)
+        heuristic = SearchHeuristic(evidence, table.question, table.topic, [0] * 4)
         game = scripted_game(evidence, answer)
-        repair = find_repair(game, edge_units(evidence), leads, "n1", [tuple(stored)])
+        repair = find_repair(game, edge_units(evidence), heuristic, "n1", [tuple(stored)])
         fixes = [s for s in subsets(6) if table.answer_to(s ^ {0, 1, 2, 3}) == "n1"]
         assert repair.search.exact
         assert repair.search.best in fixes if fixes else repair.search.best is None

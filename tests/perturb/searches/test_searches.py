@@ -8,7 +8,7 @@ from graph_store.facts import make_fact
 from perturb.games.units import edge_units, node_units
 from perturb.searches.counterfactuals import bottom_up, top_down
 from perturb.searches.formula import formula, hitting_sets, letter
-from perturb.searches.leads import Leads
+from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.predicates import SAME, Predicate
 from perturb.searches.proofs import every_proof
 from perturb.searches.rules import mine_rules
@@ -36,11 +36,11 @@ def check_counterfactuals(table, level, targets):
             answers = {s: table.answer_to(context_of(s)) for s in subsets(len(units))}
             good = {s for s, a in answers.items() if (a == target if target else a != start)}
             for search in ("exhaustive", "both"):
-                found = find(table.game(), units, table.leads(), target, search)
+                found = find(table.game(), units, table.heuristic(), target, search)
                 assert found.exact
                 assert found.best in good if good else found.best is None
                 assert len(found.best or ()) == min(map(len, good), default=0)
-            guided = find(table.game(), units, table.leads(), target, "guided").best
+            guided = find(table.game(), units, table.heuristic(), target, "guided").best
             if guided is not None:
                 assert guided in good
                 assert not any(guided - {unit} in good for unit in guided)
@@ -139,7 +139,7 @@ def test_a_short_budget_is_kept_and_nothing_false_is_called_exact(budget):
         assert not any(holds(units.removing(cut)) for cut in found.cuts)
         assert {p for p in proofs if len(p) <= found.cleared} <= set(found.proofs)
 
-        cut = top_down(table.game(budget), units, table.leads())
+        cut = top_down(table.game(budget), units, table.heuristic())
         assert all(holds(units.removing(s)) for s in subsets(7) if len(s) <= cut.cleared)
 
 
@@ -162,11 +162,13 @@ def test_rules_over_many_facts_are_sampled_with_a_bound():
 def test_guesses_find_a_pair_of_duplicates_in_a_fifth_of_the_calls():
     chain = [("Ann", "spouse", "Bob"), ("Bob", "born in", "Oslo"), ("Bob", "from", "Oslo")]
     facts = [make_fact(*triple) for triple in chain] + unrelated_facts(27)
-    leads = Leads(facts, "Where was the spouse of Ann born?", ["Ann"], [-i for i in range(30)])
+    heuristic = SearchHeuristic(
+        facts, "Where was the spouse of Ann born?", ["Ann"], [-i for i in range(30)]
+    )
     calls = {}
     for search in ("guided", "exhaustive"):
         game = scripted_game(facts, lambda kept: "Oslo" if {1, 2} & set(kept) else "Rome")
-        assert top_down(game, edge_units(facts), leads, search=search).best == {1, 2}
+        assert top_down(game, edge_units(facts), heuristic, search=search).best == {1, 2}
         calls[search] = game.calls - 1
     assert calls == {"guided": 4, "exhaustive": 30 + 4}
 
@@ -200,7 +202,7 @@ def test_a_capped_list_of_cuts_says_so():
 def test_a_search_over_nodes_ends_although_most_sets_cost_nothing():
     game = scripted_game(12, lambda _: "always")
 
-    found = top_down(game, node_units(game.facts), Leads(game.facts, "?", [], [0] * 12))
+    found = top_down(game, node_units(game.facts), SearchHeuristic(game.facts, "?", [], [0] * 12))
     assert (found.best, found.exact) == (None, False)
 
 
@@ -211,8 +213,10 @@ def guided_removal(answer, witnesses=1):
     triples += [(f"w{n}", "born in", "Oslo") for n in range(witnesses)]
     facts = [make_fact(*triple) for triple in triples] + unrelated_facts(26 - witnesses)
     game = scripted_game(facts, lambda kept: "Oslo" if answer(set(kept)) else "Rome")
-    leads = Leads(facts, "Where was the spouse of Ann born?", [facts[0].subject_id], [0.0] * 30)
-    return top_down(game, edge_units(facts), leads, search="guided").best, game.calls - 1
+    heuristic = SearchHeuristic(
+        facts, "Where was the spouse of Ann born?", [facts[0].subject_id], [0.0] * 30
+    )
+    return top_down(game, edge_units(facts), heuristic, search="guided").best, game.calls - 1
 
 
 def test_the_first_hop_is_cut_before_every_witness_is_silenced():

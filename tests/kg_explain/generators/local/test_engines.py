@@ -140,16 +140,6 @@ def test_both_matrix_products_agree(tiny, kind, packed_bytes, monkeypatch):
     assert found["oneDNN"] == pytest.approx(found["default"], abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("on_one", "on_all", "faster"),
-    [(2.0, 0.5, True), (0.5, 2.0, False), (1.0, 1.3, True), (1.0, 1.0, False)],
-)
-def test_the_probe_asks_all_threads_only_to_break_a_tie(on_one, on_all, faster, monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
-    monkeypatch.setattr(matrices, "_gain_on", lambda threads, _: {1: on_one, 4: on_all}[threads])
-    assert matrices.onednn_is_faster.__wrapped__(torch.float32) is faster
-
-
 def test_the_probe_leaves_the_thread_count_alone():
     threads = torch.get_num_threads()
     matrices.onednn_is_faster.__wrapped__(torch.float32)

@@ -56,12 +56,10 @@ def test_slopes_equal_finite_differences(tiny, kind, onednn, monkeypatch):
     assert singly.tokens > found.tokens
 
 
-def test_there_is_no_hint_where_it_cannot_be_had(tiny, monkeypatch):
+def test_there_is_no_hint_where_it_cannot_be_had(tiny):
     assert load_local(tiny("t5")).slopes(PROMPT, SPANS, ANSWER, GATES) is None
     model = load_local(tiny("llama"))
     assert model.slopes(PROMPT, ["not", "in the", "prompt"], ANSWER, GATES) is None
-    monkeypatch.setattr(slopes, "_LEAST_BYTES", 0)
-    assert model.slopes(PROMPT, SPANS, ANSWER, GATES) is None
 
 
 def test_slopes_are_cached_and_keep_to_the_token_cap(tiny):

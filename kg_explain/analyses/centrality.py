@@ -1,0 +1,77 @@
+"""Each unit's score beside its degree, PageRank and betweenness."""
+
+from collections.abc import Iterator, Sequence
+from statistics import correlation
+
+from graph_store.facts import Fact
+from kg_explain.analyses.checking import SavedGame
+from kg_explain.analyses.context import AnalysisContext, NotApplicableError
+from kg_explain.analyses.options import Options
+from kg_explain.document import analyses as stored
+from kg_explain.document.analysis_parts import UnitKind
+from kg_explain.document.scores import LevelScores
+from kg_explain.pipeline.replay import Check
+from perturb.searches.centrality import centralities, mean_over_nodes
+
+
+def run(analysis: AnalysisContext[Options]) -> stored.Centrality:
+    """By default for nodes. It uses the influence in the document, and costs no call."""
+    level, facts = analysis.options.unit or "node", analysis.prepared.facts
+    analysis.units_at(level)
+    scores: LevelScores | None = getattr(analysis.explanation.levels, level)
+    if scores is None:
+        raise NotApplicableError(
+            f"No influence was measured for each {level}. "
+            "Explain again at depth standard, or with a larger budget."
+        )
+    return relate(facts, level, scores)
+
+
+def relate(facts: Sequence[Fact], level: UnitKind, scores: LevelScores) -> stored.Centrality:
+    """Each unit's influence beside its centrality, and their rank correlations."""
+    measures = centralities(facts)
+    units = [
+        stored.UnitCentrality(
+            label=unit.label,
+            facts=unit.facts,
+            influence=unit.effect,
+            **{
+                name: by_node[unit.id]
+                if level == "node"
+                else mean_over_nodes(by_node, [facts[index] for index in unit.facts])
+                for name, by_node in measures.items()
+            },
+        )
+        for unit in scores.units
+    ]
+    influence = [unit.influence for unit in units]
+    return stored.Centrality(
+        exact=scores.status == "exact",
+        unexplored=None if scores.status == "exact" else "The influence is an estimate.",
+        unit=level,
+        units=units,
+        spearman={m: _spearman(influence, [getattr(u, m) for u in units]) for m in measures},
+    )
+
+
+def _spearman(first: list[float], second: list[float]) -> float | None:
+    # Rounded, so that symmetric nodes tie although their PageRanks differ in the last digit.
+    columns = [[round(value, 9) for value in column] for column in (first, second)]
+    if any(len(set(column)) < 2 for column in columns):
+        return None
+    return correlation(*map(_mean_ranks, columns))
+
+
+def _mean_ranks(values: list[float]) -> list[float]:
+    ordered = sorted(values)
+    return [ordered.index(value) + ordered.count(value) / 2 for value in values]
+
+
+def check(saved: SavedGame, section: stored.Centrality) -> Iterator[Check]:
+    scores = getattr(saved.explanation.levels, section.unit)
+    again = scores and relate(saved.replay.prepared.facts, section.unit, scores).spearman
+    rounded = [
+        {name: value and round(value, 6) for name, value in (figures or {}).items()}
+        for figures in (again, section.spearman)
+    ]
+    yield Check("Centrality's correlations follow from the evidence", rounded[0] == rounded[1])
