@@ -1,7 +1,6 @@
 """Each unit's score beside its degree, PageRank and betweenness."""
 
 from collections.abc import Iterator, Sequence
-from statistics import correlation
 
 from graph_store.facts import Fact
 from kg_explain.analyses.checking import SavedGame
@@ -10,6 +9,7 @@ from kg_explain.analyses.options import Options
 from kg_explain.document import analyses as stored
 from kg_explain.document.analysis_parts import UnitKind
 from kg_explain.document.scores import LevelScores
+from kg_explain.pipeline.alignment import spearman
 from kg_explain.pipeline.replay import Check
 from perturb.searches.centrality import centralities, mean_over_nodes
 
@@ -59,12 +59,7 @@ def _spearman(first: list[float], second: list[float]) -> float | None:
     columns = [[round(value, 9) for value in column] for column in (first, second)]
     if any(len(set(column)) < 2 for column in columns):
         return None
-    return correlation(*map(_mean_ranks, columns))
-
-
-def _mean_ranks(values: list[float]) -> list[float]:
-    ordered = sorted(values)
-    return [ordered.index(value) + ordered.count(value) / 2 for value in values]
+    return spearman(*columns)
 
 
 def check(saved: SavedGame, section: stored.Centrality) -> Iterator[Check]:

@@ -98,7 +98,7 @@ def _compare_rankings(scores: Vector, effects: Vector) -> dict[str, float | bool
     retrieved, influential = _best_first(scores), _best_first(effects)
     figures: dict[str, float | bool | None] = {
         "pearson": float(np.corrcoef(scores, effects)[0, 1]),
-        "spearman": float(np.corrcoef(_mean_ranks(scores), _mean_ranks(effects))[0, 1]),
+        "spearman": spearman(scores, effects),
         "rank_gap": 1 - _rank_biased_overlap(retrieved, influential),
     }
     if len(scores) > _TOP:
@@ -122,6 +122,10 @@ def _best_first(values: Vector) -> list[int]:
     return [int(unit) for unit in np.argsort(-values, kind="stable")]
 
 
-def _mean_ranks(values: Vector) -> Vector:
-    ordered = np.sort(values)
-    return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2)
+def spearman(*columns: ArrayLike) -> float:
+    """The rank correlation of two columns, in which ties share their mean rank."""
+    ranks = [
+        np.sort(c).searchsorted(c) + np.sort(c).searchsorted(c, "right")
+        for c in map(np.asarray, columns)
+    ]
+    return float(np.corrcoef(ranks)[0, 1])
