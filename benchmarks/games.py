@@ -1,6 +1,6 @@
 """What needs no model: Shapley error, minimum sets, calls in large contexts, and noise.
 
-python -m benchmarks.games DATA [shapley] [minimum] [growth] [noise]
+python -m benchmarks.games DATA [shapley] [reliance] [minimum] [growth] [noise]
 
 Everything goes through `kg_explain.explain` with a plain function, so every repeat is counted.
 """
@@ -159,6 +159,30 @@ def shapley(data: Path) -> None:
         print(f"  {method:14}{median(errors):.4f}  {max(errors):.4f}  {np.mean(covered):.0%}")
 
 
+def gold_in_top_two(game: Recorded, scores: Iterable[float]) -> float:
+    return float(np.isin(np.argsort(-np.array(scores))[:2], game.game["gold_path"]).mean())
+
+
+def reliance(data: Path) -> None:
+    rows = []
+    for game in recorded_games(data):
+        exact = shapley_of_table(np.exp(game.game["log_prob"]))
+        for seed in range(SEEDS):
+            edges = game.explain(budget=BUDGET, seed=seed)["levels"]["edge"]["units"]
+            found, errors, influence = (
+                np.array([edge[name] for edge in edges])
+                for name in ("reliance", "reliance_error", "influence")
+            )
+            gold = [gold_in_top_two(game, scores) for scores in (found, exact, influence)]
+            error = ((found - exact) ** 2).sum() / (exact**2).sum()
+            rows.append([*gold, error, np.mean(abs(found - exact) <= 2 * errors)])
+    print(
+        "Gold path in the top two at {} calls: {:.2f} by reliance ({:.2f} by its exact values), "
+        "{:.2f} by influence\nReliance: mean Shapley error {:.4f}, {:.0%} within two standard "
+        "errors".format(BUDGET, *np.mean(rows, axis=0))
+    )
+
+
 def minimum(data: Path) -> None:
     print("Sufficient sets of the true minimum size")
     hits, calls = [], []
@@ -210,7 +234,7 @@ def noise(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (shapley, minimum, growth, noise)}
+    parts = {part.__name__: part for part in (shapley, reliance, minimum, growth, noise)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds games/")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")

@@ -178,12 +178,11 @@ def _strongest(document: Document, scores: Document, brief: bool) -> Lines:
     rows = table(f"Most {name} ({wording.level_status(scores)})", name, *["rank"] * ranked)
     for unit in units:
         fact = facts_of(document, unit["facts"][:1])[0]
-        error = f" ±{number(unit['error'])}" if unit["error"] and name == "influence" else ""
         line = wording.shorten(quoting_line(fact), 80) if brief else quoting_line(fact, 120)
-        value = wording.score(unit[name], name) + error
+        value = f"{wording.score(unit[name], name)} {wording.error(unit, name)}".rstrip()
         rows.add_row(indented(line), value, *[number(fact["rank"], 0)] * ranked)
     yield rows
-    if name == "influence" and (warning := wording.fit_warning(scores)):
+    if (name == "influence" or not brief) and (warning := wording.fit_warning(scores)):
         yield indented(warning, "dim")
 
 

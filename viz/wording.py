@@ -170,7 +170,8 @@ def score_warning(document: Document) -> str | None:
 
 def level_status(scores: Document) -> str:
     """How far a level's figures can be trusted."""
-    status = STATUSES[scores["status"]]
+    own = scores.get("reliance_status") if measure(scores["units"]) == "reliance" else None
+    status = STATUSES[own or scores["status"]]
     return f"{status}, from the fit to the edges" if scores["from_edge_fit"] else status
 
 
@@ -257,13 +258,36 @@ def proof_facts(document: Document) -> list[int]:
 
 def measure(units: Sequence[Document]) -> str:
     """The score to lead with: reliance where there is one, since alignment then follows from it."""
-    return "reliance" if any(unit["reliance"] is not None for unit in units) else "influence"
+    # An improbable answer's shares would all print as 0.0%.
+    shown = (
+        u["influence"] is None or round(u["reliance"], 3)
+        for u in units
+        if u["reliance"] is not None
+    )
+    return "reliance" if any(shown) else "influence"
 
 
 def score(value: float | None, name: str) -> str:
     """Reliance as a share of the answer, or influence with its sign."""
     return (
         f"{value:z.1%}" if name == "reliance" and value is not None else number(value, signed=True)
+    )
+
+
+def error(unit: Document, name: str) -> str:
+    """The standard error of a unit's reliance or influence, unless it is exact or unknown."""
+    if name == "reliance":
+        return f"±{unit['reliance_error']:.1%}" if unit.get("reliance_error") else ""
+    return f"±{number(unit['error'])}" if unit["error"] else ""
+
+
+def reliance_meaning(document: Document) -> str:
+    """What reliance is a Shapley value of."""
+    if document["levels"]["edge"]["units"][0].get("reliance_error") is None:
+        return "its Shapley share of the claims"
+    scored = document["levels"]["value"] == "log_probability"
+    return "its Shapley value in " + (
+        "the answer's probability" if scored else "whether the answer is given"
     )
 
 

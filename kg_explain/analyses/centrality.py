@@ -13,6 +13,9 @@ from kg_explain.pipeline.alignment import spearman
 from kg_explain.pipeline.replay import Check
 from perturb.searches.centrality import centralities, mean_over_nodes
 
+_MOST_NODES, _PIVOTS = 200, 64
+_SAMPLED = f"Betweenness is estimated from {_PIVOTS} of the nodes."
+
 
 def run(analysis: AnalysisContext[Options]) -> stored.Centrality:
     """By default for nodes. It uses the influence in the document, and costs no call."""
@@ -24,17 +27,19 @@ def run(analysis: AnalysisContext[Options]) -> stored.Centrality:
             f"No influence was measured for each {level}. "
             "Explain again at depth standard, or with a larger budget."
         )
-    return relate(facts, level, scores)
+    return relate(facts, level, scores, len({n for f in facts for n in f.nodes}) > _MOST_NODES)
 
 
-def relate(facts: Sequence[Fact], level: UnitKind, scores: LevelScores) -> stored.Centrality:
+def relate(
+    facts: Sequence[Fact], level: UnitKind, scores: LevelScores, sampled: bool
+) -> stored.Centrality:
     """Each unit's influence beside its centrality, and their rank correlations."""
-    measures = centralities(facts)
+    measures = centralities(facts, _PIVOTS if sampled else None)
     units = [
         stored.UnitCentrality(
             label=unit.label,
             facts=unit.facts,
-            influence=unit.effect,
+            influence=unit.influence_or_reliance,
             **{
                 name: by_node[unit.id]
                 if level == "node"
@@ -45,9 +50,10 @@ def relate(facts: Sequence[Fact], level: UnitKind, scores: LevelScores) -> store
         for unit in scores.units
     ]
     influence = [unit.influence for unit in units]
+    limits = ["The influence is an estimate."] * (scores.status != "exact") + [_SAMPLED] * sampled
     return stored.Centrality(
-        exact=scores.status == "exact",
-        unexplored=None if scores.status == "exact" else "The influence is an estimate.",
+        exact=not limits,
+        unexplored=" ".join(limits) or None,
         unit=level,
         units=units,
         spearman={m: _spearman(influence, [getattr(u, m) for u in units]) for m in measures},
@@ -64,7 +70,9 @@ def _spearman(first: list[float], second: list[float]) -> float | None:
 
 def check(saved: SavedGame, section: stored.Centrality) -> Iterator[Check]:
     scores = getattr(saved.explanation.levels, section.unit)
-    again = scores and relate(saved.replay.prepared.facts, section.unit, scores).spearman
+    facts = saved.replay.prepared.facts
+    sampled = _SAMPLED in (section.unexplored or "") and len(saved.units["node"]) > _PIVOTS
+    again = scores and relate(facts, section.unit, scores, sampled).spearman
     rounded = [
         {name: value and round(value, 6) for name, value in (figures or {}).items()}
         for figures in (again, section.spearman)

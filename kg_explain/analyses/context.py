@@ -68,7 +68,9 @@ class AnalysisContext(Generic[OptionsT]):
         """Facts are tried by the size of their influence, or failing that by their relevance."""
         weights = self.relevance or [0.0] * self.game.size
         if self.explanation.levels.edge is not None:
-            weights = [abs(unit.effect) for unit in self.explanation.levels.edge.units]
+            weights = [
+                abs(unit.influence_or_reliance) for unit in self.explanation.levels.edge.units
+            ]
         return SearchHeuristic(
             self.prepared.facts, self.prepared.question, self.prepared.topic, weights
         )

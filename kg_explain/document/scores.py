@@ -17,7 +17,10 @@ class UnitScore(Part):
     influence: float | None
     """Null when only reliance was worked out."""
     reliance: float | None = None
-    """Its Shapley share of the answer's claims. Where there is one, alignment follows from it."""
+    """Its Shapley value in how much of the answer is given: the share of the claims, or a short
+    answer's probability. Where there is one, alignment follows from it."""
+    reliance_error: float | None = None
+    """The standard error of a short answer's `reliance`; 0 when it is exact."""
     error: float | None = None
     """The standard error of `influence`; 0 when it is exact."""
     leave_one_out: float | None = None
@@ -35,12 +38,19 @@ class UnitScore(Part):
         """What alignment is computed from: reliance where there is one, else influence."""
         return (self.influence or 0.0) if self.reliance is None else self.reliance
 
+    @property
+    def influence_or_reliance(self) -> float:
+        """Influence, which a long answer may lack."""
+        return self.effect if self.influence is None else self.influence
+
 
 class LevelScores(Part):
     """The influence of every unit of one level."""
 
     method: str
     status: Status
+    reliance_status: Status | None = None
+    """`status` is that of influence, where both were worked out."""
     from_edge_fit: bool = False
     """True when the values come from the fit to the edges, not from calls of their own."""
     quality: float | None = None
@@ -69,6 +79,8 @@ class LevelAlignment(Part):
     reason: str | None = None
     """Why `warg` is null."""
     p_value: float | None = None
+    influence_warg: float | None = None
+    """WARG with influence in place of reliance."""
     attribution_warg: float | None = None
     """WARG with the retriever's attributions in place of its scores."""
     pearson: float | None = None
@@ -77,6 +89,7 @@ class LevelAlignment(Part):
     """1 - RBO of the two rankings; lower is better."""
     wasted_retrieval: bool | None = None
     noise_distraction: bool | None = None
+    """Either is null where it would rest on a difference within two standard errors."""
     chance: float | None = None
     """How often each of the last two would happen by chance."""
 

@@ -41,7 +41,7 @@ def to_shap(explanation: ExplanationFields, level: str) -> "shap.Explanation":
     import shap
 
     units = _scores(explanation, level).units
-    values = np.array([unit.effect if unit.influence is None else unit.influence for unit in units])
+    values = np.array([unit.influence_or_reliance for unit in units])
     everything = list(range(len(explanation.evidence)))
     scored = (e.log_prob for e in explanation.ledger.entries if e.facts == everything)
     whole = next(scored, None) if explanation.levels.value == "log_probability" else 1.0

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from graph_store.errors import InputError
 from kg_explain.document.scores import LevelAlignment, Role
-from perturb.estimators.used import TAU, used_units
+from perturb.estimators.used import ROUNDING, TAU, used_units
 
 _TOP = 3
 _PERMUTATIONS = 1999
 _RBO_PERSISTENCE = 0.9
+_STANDARD_ERRORS = 2
 
 Vector = NDArray[np.float64]
 
@@ -43,8 +44,9 @@ def align(
     influence: Sequence[float],
     attribution: Sequence[float] | None = None,
     seed: int = 0,
+    errors: Sequence[float] | None = None,
 ) -> LevelAlignment:
-    """Every measure of agreement for one level. Ties in relevance go to the earlier unit."""
+    """Every measure of agreement for one level. `errors` are the standard errors of `influence`."""
     scores, effects = np.array(relevance, float), np.array(influence, float)
     used = used_units(effects)
     reason = _why_undefined(scores, used)
@@ -58,6 +60,8 @@ def align(
         figures["attribution_warg"] = warg(attribution, effects)
     if len(scores) > 1 and np.ptp(scores) > 0 and np.ptp(effects) > 0:
         figures |= _compare_rankings(scores, effects)
+        if len(scores) > _TOP:
+            figures |= _flags(scores, effects, np.array(errors or [0.0] * len(scores)))
     return LevelAlignment.model_validate({"reason": reason, **figures})
 
 
@@ -96,26 +100,37 @@ def _warg(scores: Vector, used_sets: NDArray[np.bool_]) -> Vector:
 
 def _compare_rankings(scores: Vector, effects: Vector) -> dict[str, float | bool | None]:
     retrieved, influential = _best_first(scores), _best_first(effects)
-    figures: dict[str, float | bool | None] = {
+    return {
         "pearson": float(np.corrcoef(scores, effects)[0, 1]),
         "spearman": spearman(scores, effects),
         "rank_gap": 1 - _rank_biased_overlap(retrieved, influential),
     }
-    if len(scores) > _TOP:
-        # A unit with no influence is in nobody's top three, however the ties fall.
-        leading = [unit for unit in influential[:_TOP] if effects[unit] > 0]
-        figures["wasted_retrieval"] = retrieved[0] not in leading
-        figures["noise_distraction"] = influential[0] not in retrieved[:_TOP]
-        figures["chance"] = (len(scores) - _TOP) / len(scores)
-    return figures
+
+
+def _flags(scores: Vector, effects: Vector, errors: Vector) -> dict[str, float | bool | None]:
+    """Wasted retrieval and noise distraction. One that the errors could undo is None."""
+    first, leader = int(scores.argmax()), int(effects.argmax())
+    in_top = scores >= np.sort(scores)[-_TOP]
+
+    def raised(margins: Vector) -> tuple[bool, bool]:
+        ahead = (effects - effects[first] > np.hypot(margins, margins[first]) + ROUNDING).sum()
+        # A unit with no effect is in nobody's top three, however the ties fall.
+        is_idle = effects[first] + margins[first] <= 0 or (effects[first] == 0 and ahead > 0)
+        behind = effects[leader] - effects > np.hypot(margins, margins[leader]) + ROUNDING
+        return bool(ahead >= _TOP or is_idle), bool(behind[in_top].all())
+
+    pairs = zip(raised(0 * errors), raised(_STANDARD_ERRORS * errors), strict=True)
+    wasted, distracted = (None if seen and not sure else sure for seen, sure in pairs)
+    chance = (len(scores) - _TOP) / len(scores)
+    return {"wasted_retrieval": wasted, "noise_distraction": distracted, "chance": chance}
 
 
 def _rank_biased_overlap(first: list[int], second: list[int]) -> float:
-    p = _RBO_PERSISTENCE
-    depths = range(1, len(first) + 1)
-    seen = sum(p ** (d - 1) * len(set(first[:d]) & set(second[:d])) / d for d in depths)
+    p, depths = _RBO_PERSISTENCE, np.arange(1, len(first) + 1)
+    in_both_from = np.maximum(np.argsort(first), np.argsort(second))
+    overlap = np.bincount(in_both_from, minlength=len(first)).cumsum()
     # Both rank the same units, so they agree wholly from the last depth on.
-    return min((1 - p) * seen + p ** len(first), 1.0)
+    return min(float((1 - p) * (p ** (depths - 1) * overlap / depths).sum() + p ** len(first)), 1.0)
 
 
 def _best_first(values: Vector) -> list[int]:

@@ -13,7 +13,7 @@ from kg_explain.document.scores import (
     LevelScores,
     UnitScore,
 )
-from kg_explain.pipeline.alignment import align, roles
+from kg_explain.pipeline.alignment import align, roles, warg
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.estimators.influence import Influence
 from perturb.games.paths import path_units
@@ -28,7 +28,7 @@ from perturb.games.units import (
 )
 
 Reliance = tuple[list[float], bool]
-"""Each unit's share of the claims, and whether the shares are exact."""
+"""Each unit's share of the answer, and whether the shares are exact."""
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 NO_UNITS: dict[Level, str] = {
@@ -75,7 +75,8 @@ def score_levels(
         rows = _rows(units[level], influence, shares, retriever)
         alignments[level] = _align_rows(rows, level, prepared, retriever, units[level], seed)
         scores[level] = _level_scores(influence, shares, rows)
-    unscored = "claims" if reliance else "similarity"
+    is_short = any(influence.reliance for influence in influences.values())
+    unscored = "claims" if reliance and not is_short else "similarity"
     value = "log_probability" if influences and prepared.oracle.can_score else unscored
     levels = Levels.model_validate({"value": value if scores else None, **scores})
     bridges = _bridges(levels.edge, proof)
@@ -132,6 +133,8 @@ def _rows(
             "alone": influence.alone,
             "deleted": influence.deleted,
         }
+        if influence.reliance is not None and influence.reliance.errors is not None:
+            columns["reliance_error"] = influence.reliance.errors.tolist()
     return [
         {
             "id": unit.id,
@@ -166,7 +169,12 @@ def _align_rows(
     scores = [relevance[i] for i in compared]
     influence = [rows[i].get("reliance", rows[i]["influence"]) for i in compared]
     attribution = [rows[i]["attribution"] for i in compared]
-    alignment = align(scores, influence, None if None in attribution else attribution, seed)
+    errors = [
+        rows[i].get("reliance_error" if "reliance" in rows[i] else "error", 0.0) for i in compared
+    ]
+    alignment = align(scores, influence, None if None in attribution else attribution, seed, errors)
+    if None not in (beside := [rows[i]["influence"] for i in compared]):
+        alignment = alignment.model_copy(update={"influence_warg": warg(scores, beside)})
     if alignment.warg is not None:
         for i, role in zip(compared, roles(scores, influence), strict=True):
             rows[i]["role"] = role
@@ -176,12 +184,17 @@ def _align_rows(
 def _level_scores(
     influence: Influence | None, shares: Reliance | None, rows: list[dict[str, Any]]
 ) -> LevelScores:
+    status: Status = "exact" if shares and shares[1] else "estimated"
     if influence is None:
-        status: Status = "exact" if shares and shares[1] else "estimated"
         return LevelScores(method="claims", status=status, units=[UnitScore(**row) for row in rows])
     return LevelScores(
         method=influence.method,
         status=influence.status,
+        reliance_status=influence.reliance.status
+        if influence.reliance
+        else status
+        if shares
+        else None,
         from_edge_fit=influence.from_edge_fit,
         quality=influence.quality,
         leave_one_out_status=influence.leave_one_out_status,

@@ -115,8 +115,14 @@ class Run:
                 seed=self.settings.seed,
                 known=findings.proof_facts or (),
                 calls=self._calls_for_influence(),
+                with_reliance=findings.grounded is None,
                 progress=self.begin,
             )
+        findings.reliance = findings.reliance or {
+            level: (found.reliance.values.tolist(), found.reliance.status == "exact")
+            for level, found in findings.influences.items()
+            if found.reliance is not None
+        }
 
     def answer_aside(self, other: PreparedQuery) -> str:
         """Another query's answer, such as a rephrasing's, paid for from this run's budget."""

@@ -195,9 +195,9 @@ def _arithmetic(replay: Replay) -> Iterator[Check]:
 
 
 def _warg_follows(e: Explanation, level: str) -> bool:
-    scores, stated = getattr(e.levels, level), getattr(e.alignment, level).warg
+    scores, stated = getattr(e.levels, level), getattr(e.alignment, level)
     if scores is None or e.alignment.basis == "none":
-        return stated is None
+        return stated.warg is None and stated.influence_warg is None
     asked = {node.id for node in e.question_entities} if level == "node" else set()
     compared = [unit for unit in scores.units if unit.id not in asked]
     relevance = [unit.relevance for unit in compared]
@@ -205,8 +205,11 @@ def _warg_follows(e: Explanation, level: str) -> bool:
         relevance = [
             pooled(level, [-(e.evidence[i].rank or 0) for i in unit.facts]) for unit in compared
         ]
-    again = warg(relevance, [unit.effect for unit in compared])
-    return stated == again or (None not in (stated, again) and abs(stated - again) < 1e-6)
+    pairs = [(stated.warg, warg(relevance, [unit.effect for unit in compared]))]
+    if stated.influence_warg is not None:
+        influence = [unit.influence_or_reliance for unit in compared]
+        pairs.append((stated.influence_warg, warg(relevance, influence)))
+    return all(a == b or (a is not None and b is not None and abs(a - b) < 1e-6) for a, b in pairs)
 
 
 def _less(replay: Replay, index: int) -> str:

@@ -12,6 +12,7 @@ from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
 from perturb.estimators.gaussian_process.adaptive import adaptive
 from perturb.estimators.players import Estimate, Floats, Players, Status, value_cost
+from perturb.estimators.reliance import given, reliance_game
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.units import Level, Units
@@ -48,6 +49,8 @@ class Influence:
     from_edge_fit: bool
     quality: float | None
     """R squared of the fit, on subsets that it was not fitted to."""
+    reliance: Estimate | None = field(compare=False, repr=False)
+    """The Shapley values of how much of the answer is given, where they were asked for."""
     predict: Callable[[Sequence[Context]], list[float]] = field(compare=False, repr=False)
     """The fit's value for each list of facts."""
 
@@ -60,6 +63,7 @@ def measure_influence(
     seed: int = 0,
     known: Collection[int] = (),
     calls: int | None = None,
+    with_reliance: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> dict[Level, Influence]:
     """Score each level, the first of which is the edges. `known` holds the proof's facts.
@@ -71,7 +75,9 @@ def measure_influence(
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     if not levels or not len(levels[0]):
         return {}
-    run = _Run(game, method, seed, set(known), calls is None, progress or (lambda _: None))
+    run = _Run(
+        game, method, seed, set(known), calls is None, with_reliance, progress or (lambda _: None)
+    )
     with game.allow(game.remaining if calls is None else calls):
         return run.measure([Players(game, units) for units in levels if len(units)])
 
@@ -84,6 +90,7 @@ class _Run:
     known: set[int]
     save_tokens: bool
     """True when the user set no budget."""
+    with_reliance: bool
     progress: Callable[[str], None]
 
     def measure(self, levels: list[Players]) -> dict[Level, Influence]:
@@ -106,7 +113,14 @@ class _Run:
             estimates.append((players, own or self._derive(players, fit), own is None))
         for players, estimate, _ in estimates if others else []:
             self._measure_leaders(players, estimate.values)
-        return {p.units.level: self._report(p, fit, derived) for p, fit, derived in estimates}
+        with self.game.allow(0):
+            shown = reliance_game(edges, fit, self.known) if self.with_reliance else None
+            return {
+                p.units.level: self._report(
+                    p, own, derived, shown and self._reliance(p, own, shown)
+                )
+                for p, own, derived in estimates
+            }
 
     def _shares(self, edges: Players, others: list[Players]) -> dict[Players, int]:
         """The calls set aside for each level that can have its own. Edges get the rest."""
@@ -153,6 +167,8 @@ class _Run:
         """
         if self.save_tokens and (not others or edges.count > _ALL_REMOVALS_UP_TO):
             return
+        if edges.count > self.game.remaining + len(self.game.ledger):
+            return
         wanted = edges.contexts(edges.all_but_one)
         spare = self.game.remaining - (2 if self.save_tokens else _CALLS_PER_UNIT) * edges.count
         if value_cost(self.game, wanted) > spare:
@@ -170,9 +186,10 @@ class _Run:
     def _measure_leaders(self, players: Players, values: Floats) -> None:
         """Make sure of the removals that a reader will look at: those of the leading units."""
         leaders = np.argsort(-np.abs(values), kind="stable")[:_LEADING]
-        wanted = players.contexts(players.all_but_one[leaders])
+        wanted = [players.units.removing([leader]) for leader in leaders]
         if players.units.level == "path":
-            wanted += [of(players)[leader] for of in (_deleted, _alone) for leader in leaders]
+            paths = [players.units.members[leader].facts for leader in leaders]
+            wanted += [*map(self.game.without, paths), *(tuple(sorted(path)) for path in paths)]
         with suppress(BudgetExhaustedError):
             self.game.values(wanted)
 
@@ -204,14 +221,21 @@ class _Run:
             return Estimate(drops, None, "estimated", lambda m: fit.predict(players.kept_facts(m)))
         estimate = derive(players, fit, np.random.default_rng(abs(self.seed)))
         if self.method in _SHAPLEY_METHODS and not players.cost(players.ends):
-            # The fit only nearly passes through the two ends; the sum is held to the real ones.
-            gap = np.diff(players.values(players.ends))[0] - estimate.values.sum()
-            share = np.abs(estimate.values) + 1e-12
-            estimate.values[:] += gap * share / share.sum()
+            _hold_to(estimate, players.values(players.ends))
         return estimate
 
-    def _report(self, players: Players, estimate: Estimate, derived: bool) -> Influence:
-        drops = self._drops(players.contexts(players.all_but_one))
+    def _reliance(self, players: Players, own: Estimate, edges: Estimate) -> Estimate:
+        if own.support is not None:
+            return reliance_game(players, own, self.known)
+        estimate = derive(players, edges, np.random.default_rng(abs(self.seed)))
+        if not players.cost(players.ends):
+            _hold_to(estimate, given(players, players.ends))
+        return estimate
+
+    def _report(
+        self, players: Players, estimate: Estimate, derived: bool, reliance: Estimate | None
+    ) -> Influence:
+        drops = self._drops([players.units.lost_with(unit) for unit in range(players.count)])
         is_path = players.units.level == "path"
         return Influence(
             values=tuple(estimate.values.tolist()),
@@ -219,11 +243,14 @@ class _Run:
             leave_one_out=drops,
             leave_one_out_status=None if drops is None else _completeness(drops),
             alone=self._seen(_alone(players)) if is_path else None,
-            deleted=self._drops(_deleted(players)) if is_path else None,
+            deleted=self._drops([unit.facts for unit in players.units.members])
+            if is_path
+            else None,
             method=self.method,
             status=estimate.status,
             from_edge_fit=derived and estimate.status != "exact",
             quality=estimate.quality,
+            reliance=reliance,
             predict=lambda contexts: list(estimate.predict(players.kept_units(contexts)).tolist()),
         )
 
@@ -232,12 +259,28 @@ class _Run:
         values = dict(zip(free, self.game.values(free), strict=True))
         return tuple(values.get(context) for context in contexts) if values else None
 
-    def _drops(self, contexts: list[Context]) -> Measured | None:
-        seen = self._seen(contexts)
-        if seen is None:
-            return None
-        (full,) = self.game.values([self.game.full])
-        return tuple(None if value is None else full - value for value in seen)
+    def _drops(self, removals: Sequence[Collection[int]]) -> Measured | None:
+        """The drop without each set of facts. Writing out all those contexts would be quadratic."""
+        game, everything = self.game, frozenset(self.game.full)
+        sizes = {game.size - len(gone) for gone in removals}
+        lacking = {
+            everything.difference(c): c
+            for c in game.ledger
+            if len(c) in sizes and c == tuple(sorted(everything.intersection(c)))
+        }
+        seen = self._seen([game.full, *lacking.values()]) or ()
+        values = dict(zip(lacking, seen[1:], strict=False))
+        found = [values.get(frozenset(gone)) for gone in removals]
+        drops = tuple(
+            None if value is None or seen[0] is None else seen[0] - value for value in found
+        )
+        return drops if any(drop is not None for drop in drops) else None
+
+
+def _hold_to(estimate: Estimate, ends: Floats) -> None:
+    """A fit only nearly passes through the two ends, so its sum is held to the real ones."""
+    share = np.abs(estimate.values) + 1e-12
+    estimate.values[:] += (ends[1] - ends[0] - estimate.values.sum()) * share / share.sum()
 
 
 def _completeness(figures: Measured) -> Status:

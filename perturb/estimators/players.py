@@ -1,8 +1,8 @@
 """One level of a game as estimators see it: masks in, values out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from perturb.games.units import Units
 Masks = NDArray[np.bool_]
 """One row per subset, one column per unit."""
 Floats = NDArray[np.float64]
+Scalar = TypeVar("Scalar", bound=np.generic)
 Status = Literal["exact", "estimated", "cut_short"]
 
 
@@ -33,6 +34,17 @@ class Estimate:
     """The standard errors of weighted sums of predictions, one sum per row of weights."""
 
 
+class _Groups:
+    """Lists of indices, none empty, laid end to end: a matrix of them would grow quadratically."""
+
+    def __init__(self, groups: Sequence[Collection[int]]) -> None:
+        self._members = np.array([index for group in groups for index in group], dtype=np.intp)
+        self._starts = np.cumsum([0, *map(len, groups)])[:-1]
+
+    def reduce(self, combine: np.ufunc, values: NDArray[Scalar]) -> NDArray[Scalar]:
+        return combine.reduceat(values[..., self._members], self._starts, axis=-1)
+
+
 class Players:
     """The units of one level, valued through the game's ledger and budget."""
 
@@ -40,27 +52,28 @@ class Players:
         self.game = game
         self.units = units
         self.count = len(units)
-        self.holding = np.zeros((self.count, units.fact_count), dtype=bool)
-        """Which facts each unit holds."""
-        for position, unit in enumerate(units.members):
-            self.holding[position, list(unit.facts)] = True
+        self._facts_by_unit = _Groups([unit.facts for unit in units.members])
+        self._held = [fact for fact, holders in enumerate(units.holders) if holders]
+        self._units_by_fact = _Groups([units.holders[fact] for fact in self._held])
         self._asked: dict[bytes, Context] = {}
+
+    def over_facts(self, combine: np.ufunc, by_fact: NDArray[Scalar]) -> NDArray[Scalar]:
+        """For each unit, its facts' entries along the last axis, combined."""
+        return self._facts_by_unit.reduce(combine, by_fact)
 
     def kept_facts(self, masks: Masks) -> Masks:
         """`Units.keeping` for many subsets at once."""
         if self.units.level == "edge":
             return masks
-        holding = self.holding.astype(np.float32)
-        if self.units.level == "node":
-            return np.asarray(~masks @ holding == 0)
-        return np.asarray((masks @ holding > 0) | ~self.holding.any(axis=0))
+        kept = np.ones((len(masks), self.units.fact_count), dtype=bool)
+        needs = np.logical_and if self.units.level == "node" else np.logical_or
+        kept[:, self._held] = self._units_by_fact.reduce(needs, masks)
+        return kept
 
     def kept_units(self, contexts: Sequence[Context]) -> Masks:
         """The units that each list of facts shows to be there."""
-        kept = as_masks(contexts, self.units.fact_count)
-        if self.units.level == "node":
-            return np.asarray(kept @ self.holding.T)
-        return np.asarray(~(~kept @ self.holding.T))
+        shows = np.logical_or if self.units.level == "node" else np.logical_and
+        return self.over_facts(shows, as_masks(contexts, self.units.fact_count))
 
     def contexts(self, masks: Masks) -> list[Context]:
         """The facts that each subset of units keeps."""

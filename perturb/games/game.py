@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
@@ -74,9 +75,14 @@ class Game:
 
     def add(self, fact: Fact) -> int:
         """Make a new or edited fact available to contexts, and return its index."""
-        if fact not in self.facts:
+        if fact not in self._index:
+            self._index[fact] = len(self.facts)
             self.facts.append(fact)
-        return self.facts.index(fact)
+        return self._index[fact]
+
+    @cached_property
+    def _index(self) -> dict[Fact, int]:
+        return {fact: at for at, fact in reversed(list(enumerate(self.facts)))}
 
     def without(self, removed: Iterable[int]) -> Context:
         """The evidence, in its order, less these facts."""

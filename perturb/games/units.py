@@ -55,6 +55,11 @@ class Units:
         """The facts left without these units."""
         return self.keeping(set(range(len(self))) - set(removed))
 
+    def lost_with(self, unit: int) -> list[int]:
+        """The facts that go when this unit alone is removed."""
+        facts = dict.fromkeys(self.members[unit].facts)
+        return [i for i in facts if self.level == "node" or len(self.holders[i]) == 1]
+
 
 def edge_units(facts: Sequence[Fact]) -> Units:
     """One unit per fact."""

@@ -7,8 +7,11 @@ from statistics import fmean
 from graph_store.facts import Fact
 
 
-def centralities(facts: Sequence[Fact]) -> dict[str, dict[str, float]]:
-    """Degree, PageRank and betweenness of each node by id, in the undirected evidence graph."""
+def centralities(facts: Sequence[Fact], pivots: int | None = None) -> dict[str, dict[str, float]]:
+    """Degree, PageRank and betweenness of each node by id, in the undirected evidence graph.
+
+    Betweenness is quadratic, unless it is estimated from so many `pivots` (Brandes and Pich, 2007).
+    """
     import networkx as nx
 
     graph: nx.MultiGraph[str] = nx.MultiGraph()
@@ -21,7 +24,7 @@ def centralities(facts: Sequence[Fact]) -> dict[str, dict[str, float]]:
     return {
         "degree": degree,
         "pagerank": nx.pagerank(graph, max_iter=1000),
-        "betweenness": nx.betweenness_centrality(nx.Graph(graph)),
+        "betweenness": nx.betweenness_centrality(nx.Graph(graph), pivots, seed=0),
     }
 
 

@@ -1,9 +1,9 @@
 """The order nearest to the original, by Kendall's tau, that changes the answer."""
 
+from bisect import bisect, insort
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
 
 from perturb.games.game import Game
 from perturb.games.oracle import BudgetExhaustedError
@@ -22,7 +22,11 @@ class NearestOrder:
 
 def swaps_from_original(order: Sequence[int]) -> int:
     """Kendall's distance: the pairs that are the other way round."""
-    return sum(first > second for first, second in combinations(order, 2))
+    swaps, before = 0, list[int]()
+    for block in order:
+        swaps += len(before) - bisect(before, block)
+        insort(before, block)
+    return swaps
 
 
 def moved(order: Order, blocks: Sequence[int], position: int) -> Order:
@@ -89,14 +93,11 @@ class _Search:
 
     def _pull_back(self, order: Order) -> None:
         """Bisect along a shortest run of swaps from the original to `order`."""
-        route = [order]
-        while route[-1] != self.blocks.original:
-            last = route[-1]
-            route.append(_swapped(last, next(i for i in range(len(last)) if last[i] > last[i + 1])))
-        meets, fails = 0, len(route) - 1
+        meets, fails = 0, swaps_from_original(order)
         while fails - meets > 1:
             middle = (meets + fails) // 2
-            meets, fails = (middle, fails) if self._meets(route[middle]) else (meets, middle)
+            passed = self._meets(_partly_sorted(order, middle))
+            meets, fails = (middle, fails) if passed else (meets, middle)
 
     def _meets(self, order: Order) -> bool:
         """Test an order. Each one tested is nearer than the best so far, so a pass replaces it."""
@@ -107,9 +108,20 @@ class _Search:
         return passed
 
 
+def _partly_sorted(order: Order, swaps: int) -> Order:
+    """`order` after so many swaps of insertion sort."""
+    done: list[int] = []
+    for block in order:
+        steps = min(swaps, len(done) - bisect(done, block)) if swaps else 0
+        done.insert(len(done) - steps, block)
+        swaps -= steps
+    return tuple(done)
+
+
 def _one_swap_farther(order: Order) -> Iterator[Order]:
-    return (_swapped(order, at) for at in range(len(order) - 1) if order[at] < order[at + 1])
+    return (swapped(order, at) for at in range(len(order) - 1) if order[at] < order[at + 1])
 
 
-def _swapped(order: Order, at: int) -> Order:
+def swapped(order: Order, at: int) -> Order:
+    """`order` with the block at this position and the next in each other's place."""
     return (*order[:at], order[at + 1], order[at], *order[at + 2 :])

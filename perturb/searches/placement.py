@@ -1,17 +1,17 @@
-"""Where units are best put: the position-bias curve, and the best orders by Murty's method."""
+"""Where units are best put: the position-bias curve, and the best orders."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import cache
+from itertools import count, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.searches.blocks import Blocks, Order
-from perturb.searches.orders import moved
+from perturb.searches.orders import moved, swapped
 from perturb.searches.predicates import answers_to
 
 
@@ -30,9 +30,11 @@ def position_curve(
 ) -> tuple[list[Placement], bool]:
     """Slide `moving` through the prompt: to every position if affordable, else to spaced ones."""
     positions = len(blocks) - len(moving) + 1
-    for points in range(positions, min(positions, 2) - 1, -1):
+    placed = cache(lambda position: blocks.context(moved(blocks.original, moving, position)))
+    most = game.remaining + sum(len(context) == game.size for context in game.ledger)
+    for points in range(min(positions, most), min(positions, 2) - 1, -1):
         chosen = np.linspace(0, positions - 1, points).round().astype(int).tolist()
-        orders = [blocks.context(moved(blocks.original, moving, position)) for position in chosen]
+        orders = list(map(placed, chosen))
         if game.cost(orders) <= game.remaining:
             values = game.values(orders)
             rows = zip(chosen, orders, answers_to(game, orders), values, strict=True)
@@ -60,35 +62,26 @@ def measured_weights(curve: Mapping[int, float], size: int) -> list[float] | Non
 def best_orders(
     relevance: Sequence[float], weights: Sequence[float]
 ) -> Iterator[tuple[Order, float]]:
-    """Every order, by falling sum of relevance times position weight. Read only what you need."""
-    gains = np.outer(weights, relevance)
-    tie_break = count()
-    heap: list[tuple[float, int, Order, int, NDArray[np.float64]]] = []
+    """Every order, by falling sum of relevance times position weight. Read only what you need.
 
-    def push(allowed: NDArray[np.float64], fixed: int) -> None:
-        if (order := _assign(allowed)) is not None:
-            total = float(gains[range(len(order)), order].sum())
-            heapq.heappush(heap, (-total, next(tie_break), order, fixed, allowed))
-
-    push(gains, 0)
+    The best pairs both in sorted order. Each other one follows from a better one by a swap of
+    neighbours in that pairing, so a best-first walk ranks them as Murty's method would.
+    """
+    blocks = sorted(range(len(relevance)), key=lambda block: -relevance[block])
+    places = sorted(range(len(weights)), key=lambda place: -weights[place])
+    gains, worth = [relevance[block] for block in blocks], [weights[place] for place in places]
+    tie_break, seen = count(), set[Order]()
+    # An entry holds its parent and a swap, since few entries are ever taken out.
+    heap: list[tuple[float, int, Order, int | None]] = [
+        (-float(np.dot(gains, worth)), next(tie_break), tuple(range(len(blocks))), None)
+    ]
     while heap:
-        loss, _, order, fixed, allowed = heapq.heappop(heap)
-        yield order, -loss
-        # Split the other orders by the first position at which they leave this one.
-        for position in range(fixed, len(order) - 1):
-            branch = allowed.copy()
-            branch[position, order[position]] = -np.inf
-            push(branch, position)
-            allowed = allowed.copy()
-            allowed[position] = -np.inf
-            allowed[position, order[position]] = gains[position, order[position]]
-
-
-def _assign(gains: NDArray[np.float64]) -> Order | None:
-    from scipy.optimize import linear_sum_assignment
-
-    try:
-        _, blocks = linear_sum_assignment(gains, maximize=True)
-    except ValueError:  # No order fits the constraints.
-        return None
-    return tuple(blocks.tolist())
+        loss, _, parent, swap = heapq.heappop(heap)
+        if (ranks := parent if swap is None else swapped(parent, swap)) in seen:
+            continue
+        seen.add(ranks)
+        yield tuple(blocks[rank] for _, rank in sorted(zip(places, ranks, strict=True))), -loss
+        for at, (first, second) in enumerate(pairwise(ranks)):
+            if first < second:
+                cost = (gains[first] - gains[second]) * (worth[at] - worth[at + 1])
+                heapq.heappush(heap, (loss + cost, next(tie_break), ranks, at))

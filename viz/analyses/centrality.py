@@ -22,4 +22,4 @@ def card(document: Document, section: Document) -> Card:
         words = [f"The most influential {noun} has a degree of {top['degree']:g}; {place}."]
         lines.append(Line(words, unit_items(document, section["unit"], [top])))
     status = "exact" if section["exact"] else "estimated"
-    return Card("Influence and centrality", status, lines)
+    return Card("Influence and centrality", status, lines, section["unexplored"])

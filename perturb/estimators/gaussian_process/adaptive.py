@@ -67,6 +67,20 @@ def adaptive(
     return estimate if save_tokens else _with_residual(players, estimate, rng)
 
 
+def fit_to(players: Players, known: Collection[int], masks: Masks, values: Floats) -> Estimate:
+    """One fit to values at hand. No later batch tests it, so its errors are widened the most."""
+    classes, widen = _prior_classes(players, known), _WIDENING[1]
+    posterior = Posterior(*_newest(masks, values), classes, Hint.blank(players.count))
+    shares, errors = posterior.shapley()
+    return Estimate(
+        shares,
+        widen * errors,
+        "estimated",
+        posterior.predict,
+        standard_error=lambda kept, weights: widen * posterior.standard_error(kept, weights),
+    )
+
+
 class _HeldOut:
     """How each fit did on the batch that came after it, which it had not seen."""
 
@@ -133,7 +147,7 @@ def _prior_classes(players: Players, known: Collection[int]) -> PriorClasses:
         of_fact[suspects] = np.maximum(of_fact[suspects], RELATED)
         if len(suspects) <= _MOST_KNOWN:
             of_fact[suspects] = KNOWN
-    return np.asarray((players.holding * of_fact).max(axis=1), dtype=np.int64)
+    return players.over_facts(np.maximum, of_fact)
 
 
 def _screen(

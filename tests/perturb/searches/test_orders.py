@@ -94,7 +94,7 @@ def test_the_curve_shows_a_model_that_loses_the_middle():
     assert ([point.position for point in sparse], whole) == ([0, 4, 8], False)
 
 
-def test_murty_lists_every_order_from_the_best_down():
+def test_every_order_is_listed_from_the_best_down():
     draw = random.Random(0)
     relevance, weights = [[draw.uniform(-1, 1) for _ in range(5)] for _ in range(2)]
 
