@@ -11,11 +11,11 @@ from graph_store import rdf
 from graph_store.errors import InputError
 from graph_store.files import usable_path
 from graph_store.memory import MemoryStore
+from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.frames import read_frame
 from graph_store.readers.networks import read_networkx
 from graph_store.readers.paths import read_path
 from graph_store.readers.prose import with_passages
-from graph_store.readers.reading import Facts, Reading
 from graph_store.readers.records import facts_of_records
 from graph_store.store import Store
 from graph_store.text import format_suffix
@@ -80,12 +80,12 @@ def open_graph(
     else:
         _allow(given, "a graph in memory", *_FILE_OPTIONS)
     tables = _paths(labels or ())
-    reading = Reading(
+    context = ReaderContext(
         separator, encoding, _three(columns), sheet, name_property, tables, reports, claims
     )
-    facts = read_path(_existing(source), reading) if is_path else _read_object(source, reading)
+    facts = read_path(_existing(source), context) if is_path else _read_object(source, context)
     store = MemoryStore(
-        with_passages(facts) if passages else facts, reading.entities, name, reading.report()
+        with_passages(facts) if passages else facts, context.entities, name, context.report()
     )
     if not store.stats().facts:
         advice = "Give a subject, a predicate and an object for each."
@@ -137,17 +137,17 @@ def _three(columns: str | Sequence[str | int] | None) -> tuple[str, ...] | None:
     return names
 
 
-def _read_object(source: Any, reading: Reading) -> Facts:
+def _read_object(source: Any, context: ReaderContext) -> Facts:
     # Whoever has one of these has imported its library already.
     networkx, pandas = sys.modules.get("networkx"), sys.modules.get("pandas")
     if networkx and isinstance(source, networkx.Graph):
-        return read_networkx(source, reading)
+        return read_networkx(source, context)
     if pandas and isinstance(source, pandas.DataFrame):
-        return read_frame(source, reading)
+        return read_frame(source, context)
     rows = source.tolist() if hasattr(source, "tolist") else source
     if not isinstance(rows, Iterable) or isinstance(rows, Mapping | bytes):
         raise InputError(
             f"A {type(source).__name__} is not a graph. "
             "Give a path, an address, a networkx graph, a DataFrame or a list of triples."
         )
-    return facts_of_records(((f"item {n}", row) for n, row in enumerate(rows, 1)), None, reading)
+    return facts_of_records(((f"item {n}", row) for n, row in enumerate(rows, 1)), None, context)

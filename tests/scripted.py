@@ -3,13 +3,15 @@
 from graph_store.facts import make_fact
 from kg_explain.answers.equivalence import same_text
 from perturb.games.game import Game
-from perturb.games.oracle import Reply, Score
+from perturb.games.oracle import Oracle, Reply, Score
 from perturb.games.paths import named_nodes, reached
 from perturb.proofs.proof import find_proof
 
 
-class ScriptedOracle:
+class ScriptedOracle(Oracle):
     """Answers from functions of the facts' indices, in prompt order; an added fact is itself."""
+
+    can_score = deterministic = False
 
     def __init__(self, facts, answer, value=None, deterministic=True):
         self.index = {fact.id: position for position, fact in enumerate(facts)}

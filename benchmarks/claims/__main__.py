@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks.claims import evouna, scripted
-from benchmarks.claims.reading import Reading
+from benchmarks.claims.reading import ReadingBenchmark
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     given = parser.parse_args()
     part, limit = int(not given.tuning), given.limit
     options = {"checker": given.checker, "cache": given.cache}
-    reading = Reading(given.data, part, limit, options)
+    reading = ReadingBenchmark(given.data, part, limit, options)
     benchmarks = {
         "speed": lambda: scripted.reading_speed(part),
         "webnlg": reading.webnlg,

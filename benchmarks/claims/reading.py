@@ -15,7 +15,7 @@ FALSEHOODS = Path(__file__).with_name("falsehoods.txt")
 _POOL = 100
 
 
-class Reading:
+class ReadingBenchmark:
     """Reads at most `limit` answers of each set, spread evenly over the chosen half."""
 
     def __init__(self, data: Path, part: int, limit: int, options: dict[str, Any]) -> None:

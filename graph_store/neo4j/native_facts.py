@@ -11,9 +11,9 @@ from graph_store.memory import MemoryStore
 from graph_store.neo4j.connection import Connection, Row
 from graph_store.neo4j.native_chunks import ChunkReader
 from graph_store.neo4j.schema import Schema
+from graph_store.readers.context import ReaderContext
 from graph_store.readers.lightrag import facts_with_chunks, read_chunks
 from graph_store.readers.property_graph import Edge, Node, facts_of_entities
-from graph_store.readers.reading import Reading
 
 _NAME = "_name"
 _NO_PASSAGES = (
@@ -42,7 +42,7 @@ class RowReader:
         self._lightrag_chunks: Mapping[str, Source] = {}
         if schema.is_lightrag:
             folder = os.environ.get("WORKING_DIR")
-            self._lightrag_chunks = read_chunks(Path(folder) if folder else None, Reading())
+            self._lightrag_chunks = read_chunks(Path(folder) if folder else None, ReaderContext())
             self.notices += [] if self._lightrag_chunks else [_NO_PASSAGES]
 
     def node(self, node: str, *, whole: bool = False) -> str:
@@ -94,12 +94,12 @@ class RowReader:
             for row in relationships
             for start, end in [row["ends"]]
         ]
-        reading = Reading(name_property=_NAME)
+        context = ReaderContext(name_property=_NAME)
         if self._schema.is_lightrag:
-            facts = facts_with_chunks(vertices, edges, self._lightrag_chunks, reading)
+            facts = facts_with_chunks(vertices, edges, self._lightrag_chunks, context)
         else:
-            facts = facts_of_entities(vertices, edges, self._schema.builder, reading)
-        return MemoryStore(facts, reading.entities)
+            facts = facts_of_entities(vertices, edges, self._schema.builder, context)
+        return MemoryStore(facts, context.entities)
 
     def _node_properties(self, node: Row) -> Row:
         properties = _properties(node)

@@ -8,13 +8,14 @@ from graph_store.errors import InputError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
+from kg_explain.generators.model import Abilities
 from kg_explain.generators.oracle import estimated_tokens
 from kg_explain.generators.remote_oracle import RemoteReply, final_words
 from kg_explain.runtime.user_code import call_user_code
 from perturb.games.oracle import Reply
 
 
-class FrameworkModel:
+class FrameworkModel(Abilities):
     """A `LanguageModel` that only generates, and whose tokens can only be estimated."""
 
     can_score = False

@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(explain.explain)
-app.command()(analyse.analyse)
+app.command(cls=analyse.AnalyseCommand)(analyse.analyse)
 app.command()(saved.verify)
 app.command()(saved.show)
 app.command()(audit.audit)

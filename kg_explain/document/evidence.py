@@ -47,7 +47,7 @@ class Evidence(Part):
     influence: float | None = None
     """The edge's value in `levels.edge`: by default its Shapley value."""
     reliance: float | None = None
-    """The part of the answer that it brings about: its Shapley share of the claims."""
+    """The part of the answer that it brings about: its `reliance` in `levels.edge`."""
 
     @classmethod
     def of(cls, fact: facts.Fact, rank: int | None = None, **scores: Any) -> Self:

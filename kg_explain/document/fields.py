@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
-from kg_explain.document import deep, deep_changes
+from kg_explain.document.analyses import Sections
+from kg_explain.document.analysis_parts import CONTEXT_FIELDS
 from kg_explain.document.claims import Claim
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.part import Indices, Part
@@ -17,9 +18,7 @@ FORMAT_VERSION = 2
 _CLAIM_FIELDS = ("facts", "fact", "path", "linking", "triggered_by", "overlooked")
 
 
-class ExplanationFields(Part):
-    """Why a system gave an answer. Lists of integers are indices into `evidence`."""
-
+class _Findings(Part):
     format_version: int = FORMAT_VERSION
     question: str
     answer: str
@@ -44,17 +43,12 @@ class ExplanationFields(Part):
     levels: Levels
     attribution: Attribution | None = None
     alignment: Alignment
-    counterfactuals: deep.Counterfactuals | None = None
-    proofs: deep.Proofs | None = None
-    interactions: deep.Interactions | None = None
-    conflicts: deep.Conflicts | None = None
-    distribution: deep.Distribution | None = None
-    rules: deep.Rules | None = None
-    orders: deep_changes.Orders | None = None
-    edits: deep_changes.Edits | None = None
-    centrality: deep_changes.Centrality | None = None
-    system: deep_changes.SystemEdit | None = None
-    repair: deep_changes.Repair | None = None
+
+
+# Later bases give the earlier fields, so a file opens with its question and answer.
+class ExplanationFields(Sections, _Findings):
+    """Why a system gave an answer. Lists of integers are indices into `evidence`."""
+
     analysed_claims: dict[str, int] = {}
     """For each analysis that took one claim as its target, that claim's index."""
     notes: list[str] = []
@@ -76,9 +70,9 @@ class ExplanationFields(Part):
         shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
         shown += _fact_lists([self.spans, self.citations, self.levels])
         shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
-        analyses = [getattr(self, name) for name in deep.SECTIONS]
+        analyses = [getattr(self, name) for name in Sections.model_fields]
         shown += _fact_lists(analyses)
-        run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, deep.CONTEXT_FIELDS)]
+        run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, CONTEXT_FIELDS)]
         run += [test.context for test in self.proof.hop_tests]
         for limit, lists in ((count, shown), (count + len(self.ledger.added), run)):
             for index in (i for indices in lists for i in indices or () if not 0 <= i < limit):

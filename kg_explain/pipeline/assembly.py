@@ -235,8 +235,7 @@ def _unknown(prepared: PreparedQuery, findings: Findings, depth: str) -> Iterato
     if findings.reliance and not findings.influences:
         yield "evidence.influence", findings.why_unscored
     if not findings.reliance:
-        short = "Reliance is worked out for an answer of several claims, from depth standard on."
-        yield "evidence.reliance", short
+        yield "evidence.reliance", findings.why_unscored
     if findings.attribution is None:
         no_encoder = "The retriever's encoder is not known. Name it with --encoder."
         yield "attribution", no_encoder if prepared.attribute is None else findings.why_unscored

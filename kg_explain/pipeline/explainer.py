@@ -24,7 +24,7 @@ from kg_explain.generators.cache import CallCache
 from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.oracle import HostedOracle
-from kg_explain.generators.model import LanguageModel
+from kg_explain.generators.model import LanguageModel, as_model
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.generators.remote_oracle import RemoteOracle
@@ -71,7 +71,7 @@ class Explainer:
         retriever: Callable[[str], Any] | None = None,
         same: Same | None = None,
     ) -> None:
-        if generator is not None and not (callable(generator) or _is_model(generator)):
+        if generator is not None and not callable(generator) and as_model(generator) is None:
             raise InputError("The generator must be a function. To name a model, pass `model`.")
         if generator is not None and (settings.model or settings.base_url):
             raise InputError("Both a generator and a model were given. Leave one out.")
@@ -117,7 +117,7 @@ class Explainer:
         settings = self.settings
         length = {"max_new_tokens": settings.max_new_tokens} if settings.max_new_tokens else {}
         if self.generator is not None:
-            return cast(LanguageModel, self.generator)
+            return cast(LanguageModel, as_model(self.generator))
         if settings.base_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
             return self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
@@ -206,7 +206,7 @@ class Explainer:
             return kind(model, prompt, question, cache, cap)
         # A model that was handed to us is the user's code, whose identity we cannot see.
         cache_id = self.settings.cache_id
-        kind = RemoteOracle if hasattr(model, "concurrency") else ModelOracle
+        kind = RemoteOracle if model.concurrency else ModelOracle
         return kind(model, prompt, question, cache if cache_id else None, cap, cache_id)
 
     def prepare_exactly(
@@ -275,7 +275,7 @@ class Explainer:
         return Template() if self.settings.template is None else Template(self.settings.template)
 
     def _reads_prompts(self) -> bool:
-        has_model = self.generator is None or _is_model(self.generator)
+        has_model = self.generator is None or as_model(self.generator) is not None
         return has_model and self.settings.depth != "read"
 
     def _load(self, load: Callable[..., Loaded], *arguments: object, **options: object) -> Loaded:
@@ -288,8 +288,3 @@ class Explainer:
 
 def _no_generator(question: str, facts: object) -> str:
     raise InputError("Depth read asks no model. Explain the question again at depth quick.")
-
-
-def _is_model(generator: object) -> bool:
-    # Asked of the class, since reading a model's properties can send a probe.
-    return hasattr(type(generator), "generate") and hasattr(type(generator), "count_tokens")

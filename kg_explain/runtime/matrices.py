@@ -1,13 +1,13 @@
 """The fastest matrix product that this processor has, found by trying."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from statistics import geometric_mean
 from typing import Any
 
 import torch
-from torch.nn.functional import linear, silu
+from torch.nn.functional import linear
 from transformers.activations import NewGELUActivation
 
 PACKED_BYTES = 2 * 2**30
@@ -18,22 +18,19 @@ _TRIALS = 9
 _PROBED_ROWS = (96, 8)
 
 
-def accelerate(network: Any, *, fused: bool = False) -> str:
-    """Route the network's linear layers through oneDNN if that is faster, and name the choice.
-
-    A `fused` network's body has been copied already, and is not packed a second time.
-    """
+def accelerate(network: Any) -> str:
+    """Route the network's linear layers through oneDNN if that is faster, and name the choice."""
     for module in list(network.modules()):
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # The same formula in one kernel, not eight.
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
     if network.device.type != "cpu" or not onednn_is_faster(network.dtype):
         return "default"
-    layers = linear_layers(network)
-    spared = set(network.base_model.modules() if fused else ())
+    every = (m for m in network.modules() if type(m) is torch.nn.Linear)
+    layers: list[Any] = [layer for layer in every if layer.weight.dtype == network.dtype]
     # Packed weights pay off on products of a few rows, which an encoder never has.
-    spared.update(network.get_encoder().modules() if network.config.is_encoder_decoder else ())
-    affordable = can_copy([layer for layer in layers if layer not in spared])
+    spared = set(network.get_encoder().modules() if network.config.is_encoder_decoder else ())
+    affordable = sum(layer.weight.nbytes for layer in layers if layer not in spared) <= PACKED_BYTES
     for layer in layers:
         if affordable and layer not in spared:
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, 256)
@@ -41,49 +38,6 @@ def accelerate(network: Any, *, fused: bool = False) -> str:
         else:
             layer.forward = partial(_unpacked, layer.weight, layer.bias)
     return "oneDNN"
-
-
-def linear_layers(network: Any) -> list[Any]:
-    """The ordinary linear layers that are in the network's own precision."""
-    layers = (m for m in network.modules() if type(m) is torch.nn.Linear)
-    return [layer for layer in layers if layer.weight.dtype == network.dtype]
-
-
-def can_copy(layers: Sequence[Any]) -> bool:
-    """Whether a second copy of these layers' weights is small enough to hold."""
-    return bool(sum(layer.weight.nbytes for layer in layers) <= PACKED_BYTES)
-
-
-class Product:
-    """A linear map by the faster path. oneDNN takes the next step before the result is stored."""
-
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
-        self._is_packed = onednn_is_faster(weight.dtype)
-        if self._is_packed:
-            weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256)
-        self._terms = weight, bias
-
-    def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
-        return _onednn(*self._terms, inputs) if self._is_packed else linear(inputs, *self._terms)
-
-    def silu(self, inputs: torch.Tensor) -> torch.Tensor:
-        """The result, passed through SiLU."""
-        if self._is_packed:
-            return _onednn(*self._terms, inputs, "swish")
-        return silu(self(inputs), inplace=True)
-
-    def plus(self, inputs: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
-        """The result added to `other`."""
-        return self._with(inputs, other, "add") if self._is_packed else self(inputs).add_(other)
-
-    def times(self, inputs: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
-        """The result multiplied by `other`, element by element."""
-        return self._with(inputs, other, "mul") if self._is_packed else self(inputs).mul_(other)
-
-    def _with(self, inputs: torch.Tensor, other: torch.Tensor, step: str) -> torch.Tensor:
-        product = torch.ops.mkldnn._linear_pointwise.binary
-        result: torch.Tensor = product(inputs, other, *self._terms, step)
-        return result
 
 
 @cache
@@ -126,12 +80,10 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _onednn(
-    weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor, step: str = "none"
-) -> torch.Tensor:
+def _onednn(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
     if not inputs.numel():
         return inputs.new_empty(*inputs.shape[:-1], weight.shape[0])
-    product: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, step, [], "")
+    product: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return product
 
 

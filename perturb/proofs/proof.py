@@ -16,7 +16,7 @@ from perturb.games.noise import (
     too_varied,
 )
 from perturb.games.oracle import BudgetExhaustedError
-from perturb.proofs.clues import Clues
+from perturb.proofs.candidates import CandidateRanker
 from perturb.proofs.hops import HopTest
 from perturb.proofs.minimal import Found, Minimality
 from perturb.proofs.search import ProofSearch, ProofSets, rambles
@@ -75,10 +75,10 @@ def find_proof(game: Game, question: str, topic: Collection[str], judge: AnswerJ
     watch = NoiseWatch(game)
     try:
         watch.check_answer()
-        clues = Clues(game.facts[: game.size], question, topic, game.answer)
-        sets = _search(game, clues, watch, judge)
+        ranker = CandidateRanker(game.facts[: game.size], question, topic, game.answer)
+        sets = _search(game, ranker, watch, judge)
         watch.check_claims(sets.resting_on(game))
-        proof = _conclude(game, clues, sets, judge)
+        proof = _conclude(game, ranker, sets, judge)
     except NoiseFoundError:
         game.margin = SEARCH_MARGIN
         proof = Proof("unstable", _TOO_FEW_VOTES)
@@ -90,14 +90,16 @@ def find_proof(game: Game, question: str, topic: Collection[str], judge: AnswerJ
 
 def find_sets(game: Game, question: str, topic: Collection[str]) -> Proof:
     """The three sets alone, with no verdict, for a generator that cannot vary."""
-    clues = Clues(game.facts[: game.size], question, topic, game.answer)
-    sets = ProofSearch(game, clues, NoiseWatch(game).holds).run()
-    return _with_sets(game, clues, sets, _UNDETERMINED)
+    ranker = CandidateRanker(game.facts[: game.size], question, topic, game.answer)
+    sets = ProofSearch(game, ranker, NoiseWatch(game).holds).run()
+    return _with_sets(game, ranker, sets, _UNDETERMINED)
 
 
-def _search(game: Game, clues: Clues, watch: NoiseWatch, judge: AnswerJudge) -> ProofSets:
+def _search(
+    game: Game, ranker: CandidateRanker, watch: NoiseWatch, judge: AnswerJudge
+) -> ProofSets:
     return (
-        ProofSets() if judge.refuses(game.answer) else ProofSearch(game, clues, watch.holds).run()
+        ProofSets() if judge.refuses(game.answer) else ProofSearch(game, ranker, watch.holds).run()
     )
 
 
@@ -107,9 +109,9 @@ def _prove_by_voting(
     """Search on light votes, and again whenever a heavy vote overturns what a claim rests on."""
     if not settle_answer(game):
         return Proof("unstable", _TOO_VARIED)
-    clues = Clues(game.facts[: game.size], question, topic, game.answer)
+    ranker = CandidateRanker(game.facts[: game.size], question, topic, game.answer)
     while True:
-        sets = _search(game, clues, watch, judge)
+        sets = _search(game, ranker, watch, judge)
         contexts = sets.resting_on(game)
         before = [watch.holds(context) for context in contexts]
         # One at a time: once a vote is overturned, the rest may no longer matter.
@@ -120,20 +122,20 @@ def _prove_by_voting(
         else:
             if too_varied(game, [game.full, *contexts]):
                 return Proof("unstable", _TOO_VARIED)
-            proof = _conclude(game, clues, sets, judge)
+            proof = _conclude(game, ranker, sets, judge)
             return (
                 Proof("unstable", _TOO_FEW_VOTES) if proof.reason == _UNDETERMINED.reason else proof
             )
 
 
-def _conclude(game: Game, clues: Clues, sets: ProofSets, judge: AnswerJudge) -> Proof:
+def _conclude(game: Game, ranker: CandidateRanker, sets: ProofSets, judge: AnswerJudge) -> Proof:
     finding = _finding(game, sets, judge)
     if finding is _UNDETERMINED and sets.fragile:
         finding = _RAMBLING if rambles(game) else _FRAGILE
-    return _with_sets(game, clues, sets, finding)
+    return _with_sets(game, ranker, sets, finding)
 
 
-def _with_sets(game: Game, clues: Clues, sets: ProofSets, finding: Finding) -> Proof:
+def _with_sets(game: Game, ranker: CandidateRanker, sets: ProofSets, finding: Finding) -> Proof:
     sufficient, necessary = _indices(sets.sufficient), _indices(sets.necessary)
     return Proof(
         finding.verdict,
@@ -150,7 +152,7 @@ def _with_sets(game: Game, clues: Clues, sets: ProofSets, finding: Finding) -> P
         hop_tests=finding.hop_tests,
         still_stated=finding.still_stated,
         gave_up=sets.fragile,
-        answer_nodes=clues.answer_nodes,
+        answer_nodes=ranker.answer_nodes,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.paths import reached
-from perturb.proofs.clues import Clues
+from perturb.proofs.candidates import CandidateRanker
 from perturb.proofs.minimal import Found, shrink, smallest
 
 _CALLS_FOR_A_SMALLER_SET = 40
@@ -45,16 +45,18 @@ class ProofSets:
 class ProofSearch:
     """Tries the graph's own candidates first, then bisects. `holds` must generate to decide."""
 
-    def __init__(self, game: Game, clues: Clues, holds: Callable[[Context], bool]) -> None:
+    def __init__(
+        self, game: Game, ranker: CandidateRanker, holds: Callable[[Context], bool]
+    ) -> None:
         self.game = game
-        self.clues = clues
+        self.ranker = ranker
         self.holds = holds
         self.sets = ProofSets()
 
     def run(self) -> ProofSets:
         """Find as much as the budget allows."""
         with suppress(BudgetExhaustedError):
-            self._prefetch([(), *(tuple(sorted(guess)) for guess in self.clues.guesses()[:1])])
+            self._prefetch([(), *(tuple(sorted(guess)) for guess in self.ranker.guesses()[:1])])
             if self.holds(()):
                 return ProofSets(Found((), "minimum"), linking=())
             found = self._sufficient()
@@ -71,7 +73,7 @@ class ProofSearch:
     def _complete(self, sufficient: Found[int]) -> None:
         """Find the linking facts and the necessary set that go with a sufficient set."""
         self.sets = ProofSets(sufficient, necessary=self.sets.necessary)
-        links = self.clues.links_to(sufficient.items)
+        links = self.ranker.links_to(sufficient.items)
         removals = [sufficient.items[0], *(links[0] if links else ())]
         self._prefetch([self.game.without([index]) for index in removals])
         self.sets.linking = self._linking(sufficient.items, links)
@@ -110,7 +112,7 @@ class ProofSearch:
             doubted = _FEWEST_TO_GIVE_UP_ON
 
     def _shrink(self) -> Found[int]:
-        return shrink(self.clues.ranked, self._enough, self._guesses())
+        return shrink(self.ranker.ranked, self._enough, self._guesses())
 
     def _is_hopeless(self, found: Found[int]) -> bool:
         """Whether going on would take hundreds of calls, to end with most of the facts."""
@@ -125,7 +127,7 @@ class ProofSearch:
         return not any(self._enough([i for i in kept if i not in part]) for part in parts)
 
     def _guesses(self) -> Iterable[Sequence[int]]:
-        guesses, paths = self.clues.guesses(), self.clues.paths
+        guesses, paths = self.ranker.guesses(), self.ranker.paths
         yield from guesses
         untried = [path for path in paths if path not in guesses]
         if len(untried) > 1 and self._enough(_joined(paths)):
@@ -141,13 +143,15 @@ class ProofSearch:
             return found
         with game.allow(min(_CALLS_FOR_A_SMALLER_SET, game.remaining // 2)):
             if not self._drifts():
-                found = smallest(found, self.clues.ranked, self._enough)
+                found = smallest(found, self.ranker.ranked, self._enough)
             if len(found.items) == 1 or game.size > _ALL_SINGLES_UP_TO:
                 return found
             # A fact may be enough alone and yet be drowned out in every larger context. Where the
             # set is one whole path to the answer, only the facts that name it are worth a call.
-            is_path = set(found.items) in map(set, self.clues.answer_paths)
-            singles = self.clues.naming if is_path or not self.clues.naming else self.clues.ranked
+            is_path = set(found.items) in map(set, self.ranker.answer_paths)
+            singles = (
+                self.ranker.naming if is_path or not self.ranker.naming else self.ranker.ranked
+            )
             with suppress(BudgetExhaustedError):
                 self._prefetch([(index,) for index in singles])
                 for index in singles:
@@ -171,7 +175,7 @@ class ProofSearch:
         found = [index for index in first if self._link_matters([index])]
         proof = [self.game.facts[index] for index in (*sufficient, *found)]
         nodes = {node for fact in proof for node in fact.nodes}
-        if not nodes <= reached(proof, self.clues.topic):
+        if not nodes <= reached(proof, self.ranker.topic):
             found += self._links_among(candidates[len(first) :])
         return tuple(sorted(found))
 
@@ -191,9 +195,9 @@ class ProofSearch:
     def _necessary(self, sufficient: Sequence[int]) -> Found[int]:
         proof = [*sufficient, *(self.sets.linking or ())]
         # When the proof's facts can all go, something stands in for them: most likely a duplicate.
-        stand_ins = _joined([proof, self.clues.naming])
+        stand_ins = _joined([proof, self.ranker.naming])
         guesses = [*([index] for index in proof), stand_ins[: len(proof) + 1], stand_ins]
-        return shrink(_joined([stand_ins, self.clues.ranked]), self._changes, guesses)
+        return shrink(_joined([stand_ins, self.ranker.ranked]), self._changes, guesses)
 
     def _enough(self, kept: Sequence[int]) -> bool:
         return self.holds(tuple(sorted(kept)))

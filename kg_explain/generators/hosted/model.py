@@ -7,9 +7,10 @@ from typing import Any
 
 from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted.meter import TokenMeter
-from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
+from kg_explain.generators.hosted.scoring import Route, ScoreReply, read_score, scoring_request
 from kg_explain.generators.hosted.server import RejectedError, Server
 from kg_explain.generators.messages import Messages
+from kg_explain.generators.model import Abilities
 from kg_explain.generators.remote_oracle import RemoteReply, final_words
 from perturb.games.oracle import Reply, Score
 
@@ -18,7 +19,7 @@ _NAMES_SHOWN = 8
 _FAILED = ("error", "abort")
 
 
-class HostedModel:
+class HostedModel(Abilities):
     """A `LanguageModel` that takes one prompt a request, from `concurrency` threads at once."""
 
     deterministic = False
@@ -83,17 +84,17 @@ class HostedModel:
 
     def read_by(
         self, route: Route, prompt: Messages, answer: str, *, retry: bool = True
-    ) -> Reading:
+    ) -> ScoreReply:
         """Ask for an answer's score in one way, which the server may not offer."""
         path, body = scoring_request(route, prompt, answer)
         body |= {"model": self.name, "max_tokens": 1, "temperature": 0}
         try:
             reply = self._server.request(path, body, retry=retry)
         except RejectedError:
-            return Reading(0)
+            return ScoreReply(0)
         sent = _usage(reply, "prompt_tokens")
         if sent is None:
-            return Reading(self.count_tokens(prompt) + self._max_new_tokens + 1)
+            return ScoreReply(self.count_tokens(prompt) + self._max_new_tokens + 1)
         return read_score(route, reply, sent, answer)
 
     def _chat(self, prompt: Messages) -> dict[str, Any]:

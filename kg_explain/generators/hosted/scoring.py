@@ -17,7 +17,7 @@ Route = Literal["prompt_logprobs", "echo"]
 Tokens = list[tuple[str, Any]]
 
 
-class Reading(NamedTuple):
+class ScoreReply(NamedTuple):
     """What a request for a score cost, and any score, with the tokens before the answer."""
 
     tokens: int
@@ -39,23 +39,23 @@ def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, d
     }
 
 
-def read_score(route: Route, reply: Mapping[str, Any], sent: int, answer: str) -> Reading:
+def read_score(route: Route, reply: Mapping[str, Any], sent: int, answer: str) -> ScoreReply:
     """No score unless all `sent` tokens came back: a server may ignore us and still say 200."""
     try:
         tokens = (_echoed(reply) if route == "echo" else _listed(reply))[:sent]
         start = _answer_start(tokens, answer)
         log_probs = tuple(float(log_prob) for _, log_prob in tokens[start:])
     except (LookupError, TypeError, ValueError, AttributeError):
-        return Reading(sent + 1)
+        return ScoreReply(sent + 1)
     if len(tokens) != sent or not start or not log_probs or not all(map(math.isfinite, log_probs)):
-        return Reading(sent + 1)
+        return ScoreReply(sent + 1)
     first, *rest = (text for text, _ in tokens[start:])
     pieces = (first.lstrip(), *rest)
     # A character that spans tokens is not spelt by any of them.
     score = Score(math.fsum(log_probs), tokens=sent + 1)
     if "".join(pieces) == answer:
         score = replace(score, pieces=pieces, piece_log_probs=log_probs)
-    return Reading(sent + 1, score, start)
+    return ScoreReply(sent + 1, score, start)
 
 
 def _echoed(reply: Mapping[str, Any]) -> Tokens:
