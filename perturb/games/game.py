@@ -4,10 +4,11 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from graph_store.errors import KGExplainError
 from graph_store.facts import Fact
-from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score, Slopes
+from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score
 from perturb.games.overlap import token_f1
 
 Context = tuple[int, ...]
@@ -74,9 +75,14 @@ class Game:
 
     def add(self, fact: Fact) -> int:
         """Make a new or edited fact available to contexts, and return its index."""
-        if fact not in self.facts:
+        if fact not in self._index:
+            self._index[fact] = len(self.facts)
             self.facts.append(fact)
-        return self.facts.index(fact)
+        return self._index[fact]
+
+    @cached_property
+    def _index(self) -> dict[Fact, int]:
+        return {fact: at for at, fact in reversed(list(enumerate(self.facts)))}
 
     def without(self, removed: Iterable[int]) -> Context:
         """The evidence, in its order, less these facts."""
@@ -131,9 +137,9 @@ class Game:
 
     def slopes(self, gates: Sequence[Sequence[float]]) -> Sequence[Sequence[float]] | None:
         """The oracle's `Slopes` on the whole evidence, if it has any, at one call for each row."""
-        if not hasattr(self.oracle, "slopes") or len(gates) > self.remaining:
+        if len(gates) > self.remaining:
             return None
-        found: Slopes | None = self.oracle.slopes(self.facts[: self.size], self.original, gates)
+        found = self.oracle.slopes(self.facts[: self.size], self.original, gates)
         if found is None:
             return None
         self.calls += len(gates)
