@@ -11,8 +11,9 @@ ARG TORCH_BACKEND=cpu
 RUN pip install --no-cache-dir uv \
     && uv pip install --system --no-cache --torch-backend "$TORCH_BACKEND" .
 
-# A named volume takes its owner from the folder that it covers.
-RUN useradd --create-home app && install -d -o app -g app /home/app/.cache
+# Compose may run it as any user. A named volume takes its mode from the folder that it covers.
+RUN useradd --uid 1000 app && install -d -m 1777 /home/app /home/app/.cache
+ENV HOME=/home/app USER=app
 USER app
 WORKDIR /graphs
 ENTRYPOINT ["kg-explain"]

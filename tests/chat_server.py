@@ -7,6 +7,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+import kg_explain
+from tests.films import EVIDENCE, QUESTION
 from tests.word_model import reads_chain
 
 
@@ -17,7 +19,7 @@ class Request(NamedTuple):
 
     @property
     def prompt(self):
-        return "\n".join(message["content"] for message in self.body.get("messages", ()))
+        return "\n".join(message.get("content") or "" for message in self.body.get("messages", ()))
 
 
 def error(status, message="It went wrong.", code=None, **headers):
@@ -27,6 +29,17 @@ def error(status, message="It went wrong.", code=None, **headers):
 def chat(content, finish="stop", **message):
     choice = {"message": {"role": "assistant", "content": content, **message}}
     return 200, {"choices": [choice | {"finish_reason": finish}]}, {}
+
+
+def in_turn(*replies):
+    """A script that gives these replies, and then leaves the server to its usual ones."""
+    queue = list(replies)
+    return lambda request: queue.pop(0) if queue else None
+
+
+def explain(server, **options):
+    options = {"model": "scripted", "base_url": server.url, "evidence": EVIDENCE, **options}
+    return kg_explain.explain(QUESTION, **options)
 
 
 class ChatServer:
@@ -61,11 +74,17 @@ class ChatServer:
             self.requests.append(request)
             self._busy += 1
             self.most_at_once = max(self.most_at_once, self._busy)
-        status, body, headers = (self.script and self.script(request)) or self._usual(request)
+        status, body, headers = (self.script and self.script(request)) or self.usual(request)
+        usage = body.get("usage", {}) if isinstance(body, dict) else {}
         with self._lock:
             self._busy -= 1
-            self.tokens += sum(body.get("usage", {}).values()) if isinstance(body, dict) else 0
+            self.tokens += sum(usage.get(f"{part}_tokens", 0) for part in ("prompt", "completion"))
         return status, body, headers
+
+    def usual(self, request, **fields):
+        """The reply with no script, and these fields besides."""
+        status, body, headers = self._usual(request)
+        return status, body | fields, headers
 
     def _usual(self, request):
         if request.path.startswith("/v1/models"):
@@ -98,12 +117,13 @@ class ChatServer:
 
 
 def _usage(read, written):
-    return {"prompt_tokens": read, "completion_tokens": written}
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        sent = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+        sent = json.loads(raw) if raw.startswith(b"{") else {}
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, sent)
         status, body, headers = self.server.owner.respond(request)
         payload = (body if isinstance(body, str) else json.dumps(body)).encode()

@@ -21,11 +21,11 @@ def compose(program):
     )
     command = plugin if has_plugin else [program("docker-compose")]
 
-    def config(password):
+    def config(password, **more):
         return subprocess.run(
             [*command, "--env-file", os.devnull, "config", "--format", "json"],
             cwd=ROOT,
-            env=os.environ | {"NEO4J_PASSWORD": password},
+            env=os.environ | {"NEO4J_PASSWORD": password, **more},
             capture_output=True,
             text=True,
         )
@@ -51,8 +51,36 @@ def test_both_services_get_the_same_password(services):
     assert services["workbench"]["environment"]["NEO4J_PASSWORD"] == "from-the-environment"
 
 
+@pytest.mark.parametrize(
+    ("password", "said"),
+    [("made-up/password", "holds a /"), ("tiny", "too short"), ("made up $ 'pass\"word*", "")],
+)
+def test_a_password_that_neo4j_would_log_is_refused_first(services, password, said):
+    check = services["check-password"]
+    assert check["environment"] == {"PASSWORD": "from-the-environment"}
+    waits = services["neo4j"]["depends_on"]["check-password"]
+    assert waits["condition"] == "service_completed_successfully"
+    # Compose prints a dollar sign doubled, as it is written.
+    command = [part.replace("$$", "$") for part in check["entrypoint"]]
+    done = subprocess.run(
+        command, env=os.environ | {"PASSWORD": password}, capture_output=True, text=True
+    )
+    assert done.returncode == bool(said)
+    assert said in done.stderr
+    assert password not in done.stdout + done.stderr
+
+
+def test_the_tool_gets_its_keys_and_may_write_in_its_folder(compose):
+    keys = {"OPENAI_API_KEY": "made-up-key", "HF_TOKEN": "made-up-token"}
+    given = compose("from-the-environment", KG_EXPLAIN_USER="501:20", **keys)
+    workbench = json.loads(given.stdout)["services"]["workbench"]
+    assert keys.items() <= workbench["environment"].items()
+    (folder,) = (volume for volume in workbench["volumes"] if volume["target"] == "/graphs")
+    assert (folder.get("read_only", False), workbench["user"]) == (False, "501:20")
+
+
 def test_ports_are_published_on_loopback_only(services):
-    ports = [port for service in services.values() for port in service["ports"]]
+    ports = [port for service in services.values() for port in service.get("ports", ())]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
     assert 7687 in {port["target"] for port in ports}
 

@@ -2,20 +2,31 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
-from graph_store.errors import InputError
+from graph_store.errors import InputError, ServiceError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
+from kg_explain.generators.hosted.failures import is_filtered
 from kg_explain.generators.messages import Messages
 from kg_explain.generators.oracle import estimated_tokens
-from kg_explain.generators.remote_oracle import RemoteReply, final_words
+from kg_explain.generators.reasoning import CLOSING, final_words
+from kg_explain.generators.remote_oracle import RemoteReply
 from kg_explain.runtime.user_code import call_user_code
 from perturb.games.oracle import Reply
 
 
+class Written(NamedTuple):
+    """A model's reply, with what its framework knows of it."""
+
+    text: object
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    ended: bool = True
+
+
 class FrameworkModel:
-    """A `LanguageModel` that only generates, and whose tokens can only be estimated."""
+    """A `LanguageModel` that only generates, through `send`, which gives text or a `Written`."""
 
     can_score = False
     deterministic = False
@@ -25,6 +36,8 @@ class FrameworkModel:
 
     def __init__(self, name: object, send: Callable[[Messages], Any]) -> None:
         self.identity = {"name": str(name)}
+        self.shown_name = str(name)
+        """For the document. The name in `identity` is part of the keys of users' caches."""
         self._send = send
 
     def count_tokens(self, prompt: Messages) -> int:
@@ -34,9 +47,19 @@ class FrameworkModel:
         return [self._reply(prompt) for prompt in prompts]
 
     def _reply(self, prompt: Messages) -> Reply:
-        answer = str(call_user_code("The framework's model", self._send, prompt) or "")
-        read = sum(len(message.content) for message in prompt)
-        return RemoteReply(final_words(answer), **estimated_tokens(read, answer))
+        characters = sum(len(message.content) for message in prompt)
+        try:
+            sent = call_user_code("The framework's model", self._send, prompt)
+        except ServiceError as error:
+            if not is_filtered(str(error)):
+                raise
+            return RemoteReply("", refusal="filtered", **estimated_tokens(characters, ""))
+        text, read, written, ended = sent if isinstance(sent, Written) else Written(sent)
+        answer = str(text or "")
+        counts = estimated_tokens(characters, answer)
+        if read and written:
+            counts = {"tokens": read + written, "output_tokens": written, "prompt_tokens": read}
+        return RemoteReply(final_words(answer), ended=ended, reasoned=CLOSING in answer, **counts)
 
 
 def require(module: str, extra: str) -> Any:

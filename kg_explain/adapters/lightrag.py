@@ -7,11 +7,12 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from graph_store.errors import InputError, ServiceError
 from kg_explain.adapters.evidence import Item, taking_turns
-from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
+from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
 from kg_explain.traces.trace import check_question
@@ -20,6 +21,7 @@ _BEFORE_QUESTION = "\n\n---User Query---\n\n"
 _JOINER = "<SEP>"
 _NO_FILE = "unknown_source"
 _POLL_SECONDS = 0.2
+_COUNTING_BINDINGS = ("lightrag.llm.gemini", "lightrag.llm.ollama", "lightrag.llm.openai")
 
 
 def explain_lightrag(
@@ -77,7 +79,9 @@ class Session:
     def model(self) -> FrameworkModel:
         """The model that answers queries."""
         model = FrameworkModel(self._rag.llm_model_name, self._answer)
-        model.concurrency = 1 if self._driven_by_us else self._rag.llm_model_max_async
+        role = self._rag.get_llm_role_config("query")
+        model.shown_name = role["model"] or self._model_name()
+        model.concurrency = 1 if self._driven_by_us else role["max_async"]
         return model
 
     def explain(
@@ -111,12 +115,39 @@ class Session:
         }
         return explain_with(self.model(), trace, options)
 
-    def _answer(self, prompt: Messages) -> Any:
-        # Every other mode reads the answer cache, whose key leaves out the context.
+    def _model_name(self) -> str:
+        """`llm_model_name` has a default whatever the model is, and is not the query role's."""
+        function = self._query_function()
+        is_set = self._rag.llm_model_name != self._lightrag.LightRAG.llm_model_name
+        if is_set and function is self._rag.llm_model_func:
+            return str(self._rag.llm_model_name)
+        if isinstance(function, partial):
+            bound = (*function.args[:1], function.keywords.get("model"))
+            if name := next((name for name in bound if isinstance(name, str)), None):
+                return name
+            function = function.func
+        return str(getattr(function, "__name__", type(function).__name__))
+
+    def _query_function(self) -> Any:
+        return self._rag._role_llm_states["query"].raw_func
+
+    def _answer(self, prompt: Messages) -> Written:
+        """Asks the model itself. A query reads the answer cache, whose key lacks the context."""
+        utils, function = self._lightrag.utils, self._query_function()
         system = prompt[0].content if prompt[0].role == "system" else None
         history = [message.to_request() for message in prompt[system is not None : -1]]
-        param = self._lightrag.QueryParam(mode="bypass", stream=False, conversation_history=history)
-        return self._query(prompt[-1].content, param, system)["llm_response"]["content"]
+        options = {"system_prompt": system, "history_messages": history, "stream": False}
+        usage = utils.TokenTracker()
+        # Other functions may hand what they do not know to a client, which refuses it.
+        if getattr(getattr(function, "func", function), "__module__", "") in _COUNTING_BINDINGS:
+            options["token_tracker"] = usage
+        ask = self._rag.role_llm_funcs["query"]
+        try:
+            text = self._wait(lambda: ask(prompt[-1].content, enable_cot=True, **options))
+        except self._lightrag.exceptions.EmptyTruncatedResponseError:
+            text = utils.TruncatedResponse("")
+        ended = not utils.is_truncated_response(text)
+        return Written(text, usage.prompt_tokens, usage.completion_tokens, ended)
 
     def _query(self, text: str, param: Any, system_prompt: str | None) -> Any:
         try:

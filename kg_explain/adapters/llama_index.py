@@ -7,7 +7,7 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.names import mentions
 from kg_explain.adapters.evidence import Item, split_text
-from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
+from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
 from kg_explain.runtime.user_code import call_user_code
@@ -27,12 +27,24 @@ def model_of(engine: Any) -> FrameworkModel:
     check_kind(engine, kind, "the result of index.as_query_engine()")
     llm, turn = _llm(engine), _core("llms").ChatMessage
 
-    def send(prompt: Messages) -> Any:
+    def send(prompt: Messages) -> Written:
         if llm.metadata.is_chat_model:
-            return llm.chat([turn(role=m.role, content=m.content) for m in prompt]).message.content
-        return llm.complete(prompt[-1].content, formatted=True).text
+            response = llm.chat([turn(role=m.role, content=m.content) for m in prompt])
+            return _written(response.message.content, response)
+        response = llm.complete(prompt[-1].content, formatted=True)
+        return _written(response.text, response)
 
     return FrameworkModel(llm.metadata.model_name, send)
+
+
+def _written(text: str | None, response: Any) -> Written:
+    # `raw` is whatever the model's client returned, and LlamaIndex reads only some kinds.
+    try:
+        read, written = _core("callbacks.token_counting").get_tokens_from_response(response)
+        choices = dict(response.raw or {}).get("choices") or [{}]
+        return Written(text, read, written, dict(choices[0]).get("finish_reason") != "length")
+    except (TypeError, ValueError, AttributeError):
+        return Written(text)
 
 
 def _core(module: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kg_explain.adapters.evidence import Item, split_text, triple_of_row
-from kg_explain.adapters.framework import FrameworkModel, check_kind, explain_with, require
+from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
 from kg_explain.runtime.user_code import call_user_code
@@ -18,6 +18,7 @@ def explain_neo4j_graphrag(
     rag: Any,
     question: str,
     *,
+    message_history: Any = None,
     retriever_config: Mapping[str, Any] | None = None,
     examples: str = "",
     answer: str | None = None,
@@ -25,19 +26,18 @@ def explain_neo4j_graphrag(
 ) -> Explanation:
     """Explain `rag.search(question, ...)`. Give `answer` if you have seen one."""
     model, question = model_of(rag), check_question(question)
+    # A MessageHistory, or its list. The pipeline has its model sum it up for the retriever.
+    history = list(getattr(message_history, "messages", message_history) or ())
+    query = call_user_code("The summary of the history", rag._build_query, question, history)
     config = retriever_config or {}
-    result, rows = call_user_code("The retriever", _search, rag.retriever, question, config)
+    result, records = call_user_code("The retriever", _search, rag.retriever, query, config)
     evidence = [
         piece
-        for item, row in zip(result.items, rows, strict=True)
-        for piece in _pieces(str(item.content), {**(item.metadata or {}), **row})
+        for item, record in zip(result.items, records, strict=True)
+        for piece in _pieces(item, record)
     ]
     context = "\n".join(str(item.content) for item in result.items)
-    template = rag.prompt_template
-    turns = {
-        "system": template.system_instructions,
-        "user": template.format(query_text=question, context=context, examples=examples),
-    }
+    prompt = rag.prompt_template.format(query_text=question, context=context, examples=examples)
     # The rows of a generated query come in whatever order it happened to ask for.
     unranked = "cypher" in (result.metadata or {})
     trace = {
@@ -45,7 +45,7 @@ def explain_neo4j_graphrag(
         "answer": answer,
         "evidence": evidence,
         "order": "none" if unranked else None,
-        "messages": [{"role": role, "content": text} for role, text in turns.items() if text],
+        "messages": _messages(rag, history, prompt),
     }
     return explain_with(model, trace, options)
 
@@ -54,18 +54,35 @@ def model_of(rag: Any) -> FrameworkModel:
     """The pipeline's model, called as the pipeline calls it."""
     check_kind(rag, require("neo4j_graphrag.generation", "neo4j-graphrag").GraphRAG, "a GraphRAG")
 
-    def send(prompt: Messages) -> Any:
+    def send(prompt: Messages) -> Written:
+        turns = [message.to_request() for message in prompt]
         if rag.is_langchain_compatible():
-            return rag.llm.invoke(input=[message.to_request() for message in prompt]).content
-        system = prompt[0].content if prompt[0].role == "system" else None
-        return rag.llm.invoke(
-            input=prompt[-1].content, message_history=None, system_instruction=system
-        ).content
+            return _written(rag.llm.invoke(input=turns))
+        system = turns.pop(0)["content"] if prompt[0].role == "system" else None
+        earlier = {"message_history": turns[:-1] or None, "system_instruction": system}
+        return _written(rag.llm.invoke(input=prompt[-1].content, **earlier))
 
     return FrameworkModel(getattr(rag.llm, "model_name", type(rag.llm).__name__), send)
 
 
-def _search(retriever: Any, question: str, config: Mapping[str, Any]) -> tuple[Any, list[Item]]:
+def _messages(rag: Any, history: list[Any], prompt: str) -> list[Item]:
+    system = rag.prompt_template.system_instructions
+    # With the newer interface, a system message in the history replaces the template's.
+    is_replaced = rag.is_langchain_compatible() and any(m["role"] == "system" for m in history)
+    opening = [{"role": "system", "content": system}] if system and not is_replaced else []
+    return [*opening, *history, {"role": "user", "content": prompt}]
+
+
+def _written(response: Any) -> Written:
+    """The package's own response, or a LangChain model's message."""
+    if usage := getattr(response, "usage", None):
+        return Written(response.content, usage.request_tokens, usage.response_tokens)
+    counts = getattr(response, "usage_metadata", None) or {}
+    ended = getattr(response, "response_metadata", {}).get("finish_reason") != "length"
+    return Written(response.content, counts.get("input_tokens"), counts.get("output_tokens"), ended)
+
+
+def _search(retriever: Any, question: str, config: Mapping[str, Any]) -> tuple[Any, list[Any]]:
     """One search, keeping the records, whose structure the items lose."""
     records: list[Any] = []
 
@@ -77,17 +94,45 @@ def _search(retriever: Any, question: str, config: Mapping[str, Any]) -> tuple[A
     watched = copy.copy(retriever)
     watched.get_search_results = get_search_results
     result = watched.search(query_text=question, **config)
-    if len(records) != len(result.items):
-        return result, [{} for _ in result.items]
-    return result, [record.data() for record in records]
+    return result, records if len(records) == len(result.items) else [None] * len(result.items)
 
 
-def _pieces(content: str, row: Item) -> Iterator[Item]:
-    triple = triple_of_row(row)
+def _pieces(item: Any, record: Any) -> Iterator[Item]:
+    content, columns = str(item.content), {} if record is None else record.data()
+    row = {**(item.metadata or {}), **columns}
+    if (triple := triple_of_row(row)) and content.strip():
+        pieces = [{**triple, "text": content}]
+    elif record is not None and content == str(record):
+        pieces = _in_record(content, columns)
+    elif record is not None and content == str(record.get("node")):
+        pieces = _in_record(content, columns.get("node"))
+    else:
+        pieces = list(split_text(content))
     score = row.get("score")
     shared = {"score": score if isinstance(score, int | float) else None, "sources": _sources(row)}
-    pieces = [{**triple, "text": content}] if triple and content.strip() else split_text(content)
     return (piece | shared for piece in pieces)
+
+
+def _in_record(content: str, values: object) -> list[Item]:
+    """By default the prompt has a record's `repr`, so lines are read from the values themselves."""
+    pieces = [piece for text in _texts(values) for piece in split_text(text)]
+    if not any("subject" in piece for piece in pieces):
+        return [{"text": content}]
+    return [piece | {"text": _as_in_repr(piece["text"])} for piece in pieces]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        value = [inner for key, inner in value.items() if key not in _SOURCE_COLUMNS]
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        yield from (text for inner in value for text in _texts(inner))
+
+
+def _as_in_repr(text: str) -> str:
+    """Escaped line breaks and quotes are found as they are, but not such as a no-break space."""
+    return "".join(c if c.isprintable() or c in "\n\r\t" else repr(c)[1:-1] for c in text)
 
 
 def _sources(row: Item) -> list[str]:

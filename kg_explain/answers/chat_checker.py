@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from graph_store.names import mentions
 from kg_explain.answers.checker import Judgement, Pair
+from kg_explain.answers.words import terms
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.messages import Message
 
@@ -19,7 +20,8 @@ Claim: {claim}
 
 Reply with one line: STATES, CONTRADICTS or NEITHER, then a colon, then the words of the text \
 that decide it, copied exactly."""
-_REPLY = re.compile(r"\W*(states|contradicts|neither)\W*(.*)", re.I)
+_REPLY = re.compile(r"\W*(?:\w+\W*:\W*)??(states|contradicts|neither)\b[\s*:-]*(.*)", re.I)
+_IN_QUOTES = re.compile(r'["“]([^"“”]+)["”]')
 
 
 class ChatChecker:
@@ -47,7 +49,13 @@ def _read(reply: str, text: str) -> Judgement | None:
     if found is None:
         return None
     verdict = found[1].lower()
-    quotes = [piece for piece in re.split(r"\.\.\.|…", found[2]) if piece.strip(" \"'“”")]
-    if verdict != "neither" and not (quotes and all(mentions(text, piece) for piece in quotes)):
+    if verdict != "neither" and not _is_quoted(found[2], text):
         return None
     return Judgement(float(verdict == "states"), float(verdict == "contradicts"))
+
+
+def _is_quoted(words: str, text: str) -> bool:
+    """Whether the text holds all that is quoted, and that is more than words such as "the"."""
+    quoted = "…".join(_IN_QUOTES.findall(words)) if words.startswith(('"', "“")) else ""
+    pieces = [piece for piece in re.split(r"\.\.\.|…", quoted or words) if re.search(r"\w", piece)]
+    return any(map(terms, pieces)) and all(mentions(text, piece) for piece in pieces)

@@ -1,4 +1,4 @@
-"""Spreading an audit over a Ray cluster: one worker a node, and no shared disk."""
+"""Spreading an audit over a Ray cluster: one worker a node or GPU, and no shared disk."""
 
 import os
 import pickle
@@ -6,7 +6,8 @@ import socket
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from graph_store.errors import InputError, KGExplainError, ServiceError
@@ -17,7 +18,7 @@ from kg_explain.pipeline.explainer import Explainer
 _ATTEMPTS = 3
 _START_SECONDS = 900
 # Workers need these to reach the user's own servers. They travel in memory only.
-_SECRETS = ("OPENAI_API_KEY", "NEO4J_USERNAME", "NEO4J_PASSWORD", "HF_TOKEN")
+_SECRETS = ("OPENAI_API_KEY", "OPENAI_CUSTOM_HEADERS", "NEO4J_USERNAME", "NEO4J_PASSWORD", "HF_TOKEN")
 
 
 class AuditWorker:
@@ -38,10 +39,18 @@ class AuditWorker:
         return examine(self._explainer, item)
 
 
+class _Seat(NamedTuple):
+    """A worker's share of one node."""
+
+    node: str
+    cpus: float
+    gpus: int
+
+
 @dataclass(frozen=True)
 class _Task:
     worker: Any
-    cpus: float
+    seat: _Seat
     item: Item | None
     """None while the worker is starting."""
 
@@ -99,12 +108,14 @@ class _Pool:
             raise ServiceError(
                 "The Ray cluster has no node with a CPU. Start one with `ray start`."
             )
-        for node in nodes[: self._open]:
-            self._start(node["Resources"]["CPU"])
+        # Every node gets a worker before any gets a second.
+        seats = [seat for row in zip_longest(*map(_seats, nodes)) for seat in row if seat]
+        for seat in seats[: self._open]:
+            self._start(seat)
         while self._open:
             while self._idle and self._waiting:
                 free, item = self._idle.pop(), self._waiting.popleft()
-                self._tasks[free.worker.examine.remote(item)] = _Task(free.worker, free.cpus, item)
+                self._tasks[free.worker.examine.remote(item)] = _Task(free.worker, free.seat, item)
             working = any(task.item for task in self._tasks.values())
             ready, _ = self._ray.wait(
                 list(self._tasks), timeout=None if working else _START_SECONDS
@@ -119,12 +130,16 @@ class _Pool:
         for task in (*self._tasks.values(), *self._idle):
             self._ray.kill(task.worker)
 
-    def _start(self, cpus: float) -> None:
-        gpus = min(self._ray.available_resources().get("GPU", 0), 1)
-        worker = self._ray.remote(AuditWorker).options(num_cpus=cpus, num_gpus=gpus).remote()
+    def _start(self, seat: _Seat) -> None:
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        # Soft, so that the worker goes elsewhere if its node is gone.
+        pinned = NodeAffinitySchedulingStrategy(seat.node, soft=True)
+        needs = {"num_cpus": seat.cpus, "num_gpus": seat.gpus, "scheduling_strategy": pinned}
+        worker = self._ray.remote(AuditWorker).options(**needs).remote()
         secrets = {name: os.environ[name] for name in _SECRETS if name in os.environ}
         self._tasks[worker.start.remote(self._parts, secrets, self._traces)] = _Task(
-            worker, cpus, None
+            worker, seat, None
         )
 
     def _collect(self, reference: Any) -> Outcome | None:
@@ -145,7 +160,7 @@ class _Pool:
         self._deaths[key] += 1
         if task.item is None and self._deaths[key] >= _ATTEMPTS:
             raise ServiceError(f"Ray workers do not start ({cause}). Is kg-explain on every node?")
-        self._start(task.cpus)
+        self._start(task.seat)
         if task.item is not None and self._deaths[key] >= _ATTEMPTS:
             return failure(
                 task.item, f"Its worker died {_ATTEMPTS} times: {cause}", service_failed=True
@@ -153,6 +168,15 @@ class _Pool:
         if task.item is not None:
             self._waiting.appendleft(task.item)
         return None
+
+
+def _seats(node: dict[str, Any]) -> list[_Seat]:
+    """One for each GPU, with the CPUs shared out; or one for the whole node."""
+    cpus, gpus = node["Resources"]["CPU"], int(node["Resources"].get("GPU", 0))
+    count = max(gpus, 1)
+    # Ray takes whole CPUs, or a fraction of one.
+    share = cpus // count or int(100 * cpus / count) / 100
+    return [_Seat(node["NodeID"], share, min(gpus, 1))] * count
 
 
 def _portable(explainer: Explainer) -> dict[str, Any]:

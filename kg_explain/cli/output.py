@@ -1,7 +1,9 @@
 """Progress while a command works, and its results when it is done."""
 
+import logging
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,28 +17,74 @@ if TYPE_CHECKING:
 
     from kg_explain.document.explanation import Explanation
 
+_SECONDS_BETWEEN_LOG_LINES = 20.0
+
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str, int], None]]:
-    """A live line on a terminal, and nothing where the output is a file or a pipe."""
-    if not sys.stderr.isatty():
-        yield lambda stage, calls: None
-        return
+    """A live line on a terminal, and now and then a plain one in a log. Both show retries."""
+    retries = logging.getLogger("kg_explain.retries")
+    with _live_line() if sys.stderr.isatty() else _log_lines() as show_line:
+        handler = _RetryLines()
+        retries.addHandler(handler)
+        try:
+            yield lambda stage, calls: show_line(
+                f"{stage} ({calls} calls so far)" if calls else stage
+            )
+        finally:
+            retries.removeHandler(handler)
+
+
+class _RetryLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # While the live line shows, rich stands in for stderr, and prints above it.
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _log_lines() -> Iterator[Callable[[str], None]]:
+    latest, done = ["Starting"], threading.Event()
+
+    def keep_printing() -> None:
+        while not done.wait(_SECONDS_BETWEEN_LOG_LINES):
+            print(printable(latest[0]), file=sys.stderr, flush=True)
+
+    def show_line(line: str) -> None:
+        latest[0] = line
+
+    printer = threading.Thread(target=keep_printing, daemon=True)
+    printer.start()
+    try:
+        yield show_line
+    finally:
+        done.set()
+        printer.join()
+
+
+@contextmanager
+def _live_line() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task("Starting", total=None)
-        yield lambda stage, calls: progress.update(
-            task, description=f"{stage} ({calls} calls so far)" if calls else stage
-        )
+        yield lambda line: progress.update(task, description=line)
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None] = ()) -> None:
+def check_outputs(
+    outputs: Iterable[Path | None],
+    inputs: Iterable[str | Path | None] = (),
+    exports: Sequence[Path] | None = None,
+) -> None:
     """Refuse, before any long work, a path that cannot be written or that would lose a file."""
+    for path in exports or ():
+        from graph_store.writers.graph import checked_suffix
+        from kg_explain.document.export import SUBGRAPH_SUFFIXES
+
+        checked_suffix(path, SUBGRAPH_SUFFIXES)
     taken = {Path(path).resolve() for path in inputs if path is not None}
-    for path in filter(None, outputs):
+    for path in filter(None, (*outputs, *(exports or ()))):
         target = path.expanduser().resolve()
         if target in taken:
             raise InputError(f"{path} is already an input or output here. Choose another name.")
@@ -44,7 +92,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         if target.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file.")
         folder = next(parent for parent in target.parents if parent.exists())
-        if not target.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        # A file is replaced by a draft beside it. Only a device or a pipe is written in place.
+        needs_folder = target.is_file() or not target.exists()
+        if needs_folder and not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose one.")
 
 

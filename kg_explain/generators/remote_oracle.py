@@ -1,24 +1,19 @@
 """A model in someone else's hands, whose replies cannot be taken at face value."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import permutations
 from typing import Any
 
+from graph_store.errors import ServiceError
 from graph_store.facts import Fact
+from kg_explain.generators.cut_prompts import Counted, probe, sign_of_cut
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import Contexts
+from kg_explain.generators.reasoning import final_words
 from perturb.games.oracle import BudgetExhaustedError, Reply, Score
 
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.S)
-# Nearly every word takes a token of its own, and most take more.
-_FEWEST_TOKENS_PER_WORD = 0.6
-_TELLING_WORDS = 200
-"""A prompt of this many words shows how many tokens a word takes, whatever the template adds."""
-_FEWER_THAN_USUAL = 0.7
-_COMPARED = 16
+_AS_NO_ANSWER = "That was taken as no answer, so the facts left out there may only seem needed."
 
 
 @dataclass(frozen=True)
@@ -29,31 +24,43 @@ class RemoteReply(Reply):
     refusal: str | None = None
     lists_log_probs: bool = False
     """Whether the reply had a field for the prompt's log-probabilities, as vLLM's do."""
-
-
-def final_words(reply: str) -> str:
-    """A reply without the reasoning that some models put before it, fit to be saved."""
-    return _THINKING.sub("", reply).strip().encode(errors="replace").decode()
+    reasoned: bool = False
+    """Whether finished reasoning was taken off the front of the text."""
+    reasoning_tokens: int | None = None
+    cached_input_tokens: int | None = None
+    """The part of the prompt that the server had kept from an earlier one."""
+    fingerprint: str | None = None
+    provider: str | None = None
+    temperature_refused: bool = False
+    from_llama_cpp: bool = False
 
 
 class RemoteOracle(ModelOracle):
-    """Asks again after an empty reply, and reports empty replies, refusals and a cut prompt."""
+    """Asks again after an empty reply, and reports missing answers and a cut prompt."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._replies: dict[tuple[Fact, ...], RemoteReply] = {}
+        self.received: list[tuple[tuple[Fact, ...], RemoteReply]] = []
+        """Every reply, with its facts, those that were asked for again included."""
         self._empty: set[tuple[Fact, ...]] = set()
+        self._overruns: set[tuple[Fact, ...]] = set()
         self._refusals: dict[tuple[Fact, ...], str] = {}
 
     def generate(self, contexts: Contexts, *, fresh: bool = False) -> list[Reply]:
         self._count_requests(len(contexts))
-        replies = self._run(RemoteReply, contexts, self._generate, "generate", fresh)
+        has_paid = bool(self.tokens)
+        replies = self._ask(contexts, fresh)
         blank = [i for i, reply in enumerate(replies) if not self._is_final(reply)]
         with suppress(BudgetExhaustedError):
-            retried = [contexts[i] for i in blank]
-            again = self._run(RemoteReply, retried, self._generate, "generate", fresh)
+            again = self._ask([contexts[i] for i in blank], fresh)
             for i, reply in zip(blank, again, strict=True):
                 replies[i] = replace(reply, tokens=reply.tokens + replies[i].tokens)
+        answered = [reply.text or reply.ended for _, reply in self.received]
+        if answered and not any(answered) and not has_paid:
+            raise ServiceError(
+                f"{self.identity['name']} spent all its tokens before it began to answer, as a "
+                "reasoning model can. Raise --max-new-tokens, or your framework's own limit."
+            )
         return [self._take(tuple(f), reply) for f, reply in zip(contexts, replies, strict=True)]
 
     def score(self, contexts: Contexts, answer: Reply) -> list[Score]:
@@ -62,14 +69,14 @@ class RemoteOracle(ModelOracle):
 
     def reply_to(self, facts: Sequence[Fact]) -> RemoteReply | None:
         """The latest reply to exactly these facts."""
-        return self._replies.get(tuple(facts))
+        return dict(self.received).get(tuple(facts))
 
     def notes(self) -> Iterator[str]:
         if cut := self.cut():
             yield (
                 f"The server seems to cut the prompt: {cut}. Removing one fact may then let "
-                "another in, so these results are unsafe. Enlarge its window (num_ctx in Ollama) "
-                "and run `kg-explain cache clear`."
+                "another in, so these results are unsafe. Enlarge its window (for Ollama, start "
+                "it with OLLAMA_CONTEXT_LENGTH) and run `kg-explain cache clear`."
             )
         if self._empty:
             yield (
@@ -77,11 +84,29 @@ class RemoteOracle(ModelOracle):
                 "asked again. That was taken as no answer; if it is a fault of the server, "
                 "these results are unsafe."
             )
+        if self._overruns:
+            yield (
+                f"For {len(self._overruns)} of the prompts the model spent all its tokens on "
+                f"reasoning. {_AS_NO_ANSWER} Raise --max-new-tokens."
+            )
         if self._refusals:
             yield (
                 f"The server refused {len(self._refusals)} of the prompts "
-                f"({next(iter(self._refusals.values()))}). That was taken as no answer."
+                f"({next(iter(self._refusals.values()))}). {_AS_NO_ANSWER}"
             )
+
+    def cut(self) -> str | None:
+        return sign_of_cut(self._counts())
+
+    def probe_for_cut(self, facts: Sequence[Fact]) -> list[Fact] | None:
+        return probe(self._counts(), facts)
+
+    def _ask(self, contexts: Contexts, fresh: bool) -> list[Reply]:
+        replies: list[Reply] = self._run(RemoteReply, contexts, self._generate, "generate", fresh)
+        for facts, reply in zip(contexts, replies, strict=True):
+            if isinstance(reply, RemoteReply):
+                self.received.append((tuple(facts), reply))
+        return replies
 
     def _count_requests(self, count: int) -> None:
         if self.request_cap is not None and self.requests + count > self.request_cap:
@@ -94,50 +119,29 @@ class RemoteOracle(ModelOracle):
     def _take(self, facts: tuple[Fact, ...], reply: Reply) -> Reply:
         if not isinstance(reply, RemoteReply):
             return reply
-        self._replies[facts] = reply
+        # An older cache can hold reasoning that had only its closing tag.
+        text = final_words(reply.text)
         if reply.refusal:
-            self._refusals[facts] = reply.refusal
             # Its words are in a note. As an answer they would have to be read as a refusal again.
-            return replace(reply, text="")
-        if not reply.text:
+            self._refusals[facts], text = reply.refusal, ""
+        elif not reply.ended and (not text or self._is_still_reasoning(reply)):
+            self._overruns.add(facts)
+            text = ""
+        elif not text:
             self._empty.add(facts)
-        return reply
+        return replace(reply, text=text)
 
-    def cut(self) -> str | None:
-        counts = self._counts()
-        if not counts:
-            return None
-        tokens, words = max(counts.values(), key=lambda count: count[1])
-        usual = min(
-            (t / w for t, w in counts.values() if _TELLING_WORDS <= w < words / 2), default=0
-        )
-        if tokens < max(_FEWEST_TOKENS_PER_WORD, _FEWER_THAN_USUAL * usual) * words:
-            return f"it counted only {tokens} tokens in {words} words"
-        longest = sorted(counts, key=lambda facts: -counts[facts][1])[:_COMPARED]
-        for more, fewer in permutations(longest, 2):
-            (tokens, words), (count, left) = counts[more], counts[fewer]
-            is_shorter = left + 2 < words if set(fewer) < set(more) else left < 0.8 * words
-            if is_shorter and count >= tokens:
-                return f"it counted {tokens} tokens in one prompt, and no fewer in a shorter one"
-        return None
+    def _is_still_reasoning(self, reply: RemoteReply) -> bool:
+        """Reasoning that is stopped has no tag at all, where the template wrote the opening one."""
+        return not reply.reasoned and any(other.reasoned for _, other in self.received)
 
-    def probe_for_cut(self, facts: Sequence[Fact]) -> list[Fact] | None:
-        counts = self._counts()
-        whole = counts.pop(tuple(facts), None)
-        # Where words take as many tokens in the whole prompt as in others, none were dropped.
-        rates = [tokens / words for tokens, words in counts.values() if words]
-        if whole is None or self.cut() or any(whole[0] >= rate * whole[1] for rate in rates):
-            return None
-        spare = [fact for fact in facts if len(fact.text.split()) > 2]
-        if len(spare) < 2 or any(len(other) == len(facts) - 1 for other in counts):
-            return None
-        shortest = min(spare, key=lambda fact: len(fact.text))
-        return [fact for fact in facts if fact is not shortest]
-
-    def _counts(self) -> dict[tuple[Fact, ...], tuple[int, int]]:
-        """The tokens that the server counted in each prompt, and its words."""
-        replies = self._replies.items()
-        return {f: (r.prompt_tokens, self._words(f)) for f, r in replies if r.prompt_tokens}
-
-    def _words(self, facts: Sequence[Fact]) -> int:
-        return sum(len(message.content.split()) for message in self.messages(facts))
+    def _counts(self) -> list[Counted]:
+        counts = []
+        for facts, reply in dict(self.received).items():
+            if reply.prompt_tokens:
+                text = "\n".join(message.content for message in self.messages(facts))
+                length = len(text.split()), len(text.encode(errors="replace"))
+                counts.append(
+                    Counted(frozenset(facts), reply.prompt_tokens, *length, reply.provider)
+                )
+        return counts

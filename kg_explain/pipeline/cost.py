@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kg_explain.document.record import Cost
 from kg_explain.generators.oracle import CHARACTERS_PER_TOKEN
+from kg_explain.generators.remote_oracle import RemoteOracle
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS
@@ -114,14 +115,22 @@ def cost_of(
     if before.output_tokens is not None:
         written = before.output_tokens + oracle.output_tokens
         read = tokens - written
+    received = oracle.received if isinstance(oracle, RemoteOracle) else []
+    paid = [reply for _, reply in received if not reply.cached]
     return Cost(
         calls=before.calls + calls,
         tokens=tokens,
         input_tokens=read,
         output_tokens=written,
+        cached_input_tokens=_reported([before, *paid], "cached_input_tokens"),
+        reasoning_tokens=_reported([before, *paid], "reasoning_tokens"),
         estimated=before.estimated or oracle.estimated,
         checker_tokens=before.checker_tokens + prepared.query.checker.tokens,
         price=price,
         money=None if read is None or written is None else money(price, read, written),
         seconds=round(before.seconds + seconds, 3),
     )
+
+
+def _reported(counts: Iterable[object], name: str) -> int | None:
+    return sum(getattr(count, name) or 0 for count in counts) or None

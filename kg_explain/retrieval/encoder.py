@@ -21,7 +21,7 @@ _CHATTY_LIBRARIES = ("huggingface_hub", "sentence_transformers", "transformers")
 
 
 class Encoder:
-    """Turns text into unit vectors. Models such as E5 need their prefixes given."""
+    """Turns text into unit vectors. A prefix that is not given is the model's own prompt, if any."""
 
     def __init__(
         self,
@@ -31,8 +31,8 @@ class Encoder:
         device: str | None = None,
     ) -> None:
         self.name = name
-        self.query_prefix = query_prefix
-        self.passage_prefix = passage_prefix
+        self._query_prefix = query_prefix
+        self._passage_prefix = passage_prefix
         self.lock = threading.RLock()
         """Held while the model runs: its tokenizer cannot serve two threads at once."""
         self._device = device
@@ -47,6 +47,16 @@ class Encoder:
                 self._model = _load(self.name, self._device)
             return self._model
 
+    @property
+    def query_prefix(self) -> str:
+        """What is read before a question."""
+        return self._query_prefix or self._own_prompt("query")
+
+    @property
+    def passage_prefix(self) -> str:
+        """What is read before a piece of evidence."""
+        return self._passage_prefix or self._own_prompt("document", "passage", "corpus")
+
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
         """One row of length 1 for each question."""
         return self._embed([self.query_prefix + text for text in texts])
@@ -54,6 +64,10 @@ class Encoder:
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         """One row of length 1 for each piece of evidence."""
         return self._embed([self.passage_prefix + text for text in texts])
+
+    def _own_prompt(self, *names: str) -> str:
+        prompts = map(self.model.prompts.get, (*names, self.model.default_prompt_name))
+        return next(filter(None, prompts), "")
 
     def _embed(self, texts: list[str]) -> Vectors:
         if not texts:
@@ -72,7 +86,7 @@ class Encoder:
     def _encode(self, texts: list[str]) -> list[Vectors]:
         rows = self.model.encode(
             [encodable(text) for text in texts],
-            prompt="",
+            prompt="",  # It is in the text already, where attribution reads it too.
             batch_size=16,
             normalize_embeddings=True,
             show_progress_bar=False,

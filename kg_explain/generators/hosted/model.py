@@ -1,21 +1,36 @@
 """A chat model on a server, as the rest of the program sees it."""
 
+import json
 import re
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from graph_store.errors import InputError, ServiceError
+from kg_explain.generators.hosted.failures import GENERATOR_FLAGS, FilteredError, Flags, RejectedError
 from kg_explain.generators.hosted.meter import TokenMeter
+from kg_explain.generators.hosted.replies import read_reply, usage
 from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
-from kg_explain.generators.hosted.server import RejectedError, Server
+from kg_explain.generators.hosted.server import Server
 from kg_explain.generators.messages import Messages
-from kg_explain.generators.remote_oracle import RemoteReply, final_words
+from kg_explain.generators.oracle import estimated_tokens
+from kg_explain.generators.remote_oracle import RemoteReply
 from perturb.games.oracle import Reply, Score
 
 DEFAULT_MAX_NEW_TOKENS = 512
 _NAMES_SHOWN = 8
-_FAILED = ("error", "abort")
+_OUR_FIELDS = {
+    "model": "Use --model.",
+    "max_tokens": "Use --max-new-tokens.",
+    "max_completion_tokens": "Use --max-new-tokens.",
+    "messages": "Use --template, or a trace.",
+    "stream": "Leave it out.",
+    "n": "Leave it out.",
+}
+
+Scoring = Route | Literal["other_prompt"] | None
+"""How a server scores an answer; or that it scores it after another prompt, or not at all."""
 
 
 class HostedModel:
@@ -32,17 +47,23 @@ class HostedModel:
         concurrency: int = 4,
         timeout: float = 60,
         max_new_tokens: int = DEFAULT_MAX_NEW_TOKENS,
+        extra_body: str = "{}",
+        flags: Flags = GENERATOR_FLAGS,
     ) -> None:
+        """`extra_body` is a JSON object, whose fields go into every request."""
         self.concurrency = concurrency
-        self.route: Route | None = None
-        """How the server scores an answer, once a probe has shown that it does."""
+        self.scoring: Scoring = None
         self.probed = False
-        self._server = Server(base_url, timeout)
+        self._server = Server(base_url, timeout, flags)
+        self._flags = flags
+        self._extra: dict[str, Any] = json.loads(extra_body)
+        for field in sorted(self._extra.keys() & _OUR_FIELDS.keys()):
+            raise InputError(f"--extra-body cannot set {field}. {_OUR_FIELDS[field]}")
         self._name = name
         self._max_new_tokens = max_new_tokens
         self._meter = TokenMeter()
         self._limit_field = "max_tokens"
-        self._temperature = {"temperature": 0}
+        self._temperature_refused = False
         self._naming = threading.Lock()
 
     @property
@@ -55,7 +76,13 @@ class HostedModel:
     @property
     def identity(self) -> dict[str, str | int | float | None]:
         limit = self._max_new_tokens
-        return {"name": self.name, "server": self._server.name, "max_new_tokens": limit}
+        extra = {"extra_body": json.dumps(self._extra, sort_keys=True)} if self._extra else {}
+        return {"name": self.name, "server": self._server.name, "max_new_tokens": limit, **extra}
+
+    @property
+    def route(self) -> Route | None:
+        """How the server scores an answer, once a probe has shown that it does."""
+        return None if self.scoring == "other_prompt" else self.scoring
 
     @property
     def can_score(self) -> bool:
@@ -67,7 +94,7 @@ class HostedModel:
 
     def generate(self, prompts: Sequence[Messages]) -> list[Reply]:
         """Answer each prompt, at temperature 0 where the model allows it."""
-        return [self._read(prompt, self._chat(prompt)) for prompt in prompts]
+        return [self._answer(prompt) for prompt in prompts]
 
     def score(self, prompts: Sequence[Messages], answer: Reply) -> list[Score]:
         """The log-probability of `answer.text`."""
@@ -86,62 +113,53 @@ class HostedModel:
     ) -> Reading:
         """Ask for an answer's score in one way, which the server may not offer."""
         path, body = scoring_request(route, prompt, answer)
-        body |= {"model": self.name, "max_tokens": 1, "temperature": 0}
+        ours = {"model": self.name, "max_tokens": 1, "temperature": 0}
+        body = self._with_extra({}) | body | ours
         try:
             reply = self._server.request(path, body, retry=retry)
         except RejectedError:
             return Reading(0)
-        sent = _usage(reply, "prompt_tokens")
+        sent = usage(reply, "prompt_tokens")
         if sent is None:
             return Reading(self.count_tokens(prompt) + self._max_new_tokens + 1)
         return read_score(route, reply, sent, answer)
 
+    def _answer(self, prompt: Messages) -> RemoteReply:
+        try:
+            sent = self._chat(prompt)
+        except FilteredError:
+            read = sum(len(message.content) for message in prompt)
+            return RemoteReply("", refusal="filtered", **estimated_tokens(read, ""))
+        reply = read_reply(sent, self.count_tokens(prompt), self._max_new_tokens)
+        if reply is None:
+            raise ServiceError(
+                f"{self._server.name} sent no answer ({self._server.quote(sent)}). "
+                "Check the server and run again: finished calls are cached."
+            )
+        if reply.prompt_tokens:
+            self._meter.record(prompt, reply.prompt_tokens)
+        refusal = self._server.quote(reply.refusal) if reply.refusal else None
+        return replace(reply, refusal=refusal, temperature_refused=self._temperature_refused)
+
     def _chat(self, prompt: Messages) -> dict[str, Any]:
         body = {"model": self.name, "messages": [message.to_request() for message in prompt]}
         while True:
-            options = {self._limit_field: self._max_new_tokens, **self._temperature}
+            greedy = {} if self._temperature_refused else {"temperature": 0}
+            options = self._with_extra({self._limit_field: self._max_new_tokens, **greedy})
             try:
                 return self._server.request("/chat/completions", body | options)
             except RejectedError as error:
+                is_ours = greedy and "temperature" not in self._extra
                 if "max_tokens" in options and _wants_new_limit(error.complaint):
                     self._limit_field = "max_completion_tokens"
-                elif "temperature" in options and "temperature" in error.complaint:
-                    self._temperature = {}
+                elif is_ours and "temperature" in error.complaint:
+                    self._temperature_refused = True
                 else:
                     raise
 
-    def _read(self, prompt: Messages, reply: Mapping[str, Any]) -> RemoteReply:
-        try:
-            choice = reply["choices"][0]
-            message, finish = choice["message"], choice.get("finish_reason")
-            text = final_words(_text_of(message.get("content")))
-        except (LookupError, TypeError, AttributeError):
-            finish = "error"
-        if finish in _FAILED or reply.get("error"):
-            raise ServiceError(
-                f"{self._server.name} sent no answer ({self._server.quote(reply)}). "
-                "Check the server and run again: finished calls are cached."
-            )
-        if finish == "length" and not text:
-            raise ServiceError(
-                f"{self.name} spent all {self._max_new_tokens} tokens before it began to answer, "
-                "as a reasoning model can. Raise --max-new-tokens."
-            )
-        refusal = message.get("refusal") or ("filtered" if finish == "content_filter" else None)
-        read, written = _usage(reply, "prompt_tokens"), _usage(reply, "completion_tokens")
-        if read:
-            self._meter.record(prompt, read)
-        written = written or min(len(text.encode()), self._max_new_tokens)
-        return RemoteReply(
-            text,
-            tokens=(read or self.count_tokens(prompt)) + written,
-            output_tokens=written,
-            estimated=read is None,
-            ended=finish != "length",
-            prompt_tokens=read,
-            refusal=refusal and self._server.quote(refusal),
-            lists_log_probs="prompt_logprobs" in reply,
-        )
+    def _with_extra(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The user's fields replace ours, and null takes one out."""
+        return {key: value for key, value in {**options, **self._extra}.items() if value is not None}
 
     def _only_model(self) -> str:
         try:
@@ -154,24 +172,10 @@ class HostedModel:
             return names[0]
         offered = self._server.quote(", ".join(names[:_NAMES_SHOWN]))
         listed = f"{len(names)} models, such as {offered}" if names else "no models"
-        raise InputError(f"{self._server.name} lists {listed}. Name one with --model.")
+        raise InputError(f"{self._server.name} lists {listed}. Name one with {self._flags.model}.")
 
 
 def _wants_new_limit(complaint: str) -> bool:
     """A complaint that the limit is too large can name both fields too."""
     named = "max_tokens" in complaint or "max_completion_tokens" in complaint
     return named and bool(re.search("support|instead|unrecogni|unknown|deprecat", complaint, re.I))
-
-
-def _text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
-    if not isinstance(content, str | None):
-        raise TypeError
-    return content or ""
-
-
-def _usage(reply: Mapping[str, Any], field: str) -> int | None:
-    usage = reply.get("usage")
-    count = usage.get(field) if isinstance(usage, Mapping) else None
-    return count if isinstance(count, int) and count > 0 else None

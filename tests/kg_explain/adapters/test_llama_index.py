@@ -46,6 +46,30 @@ def test_a_chat_model_inside_a_running_loop(app, prompts):
     assert e.proof.connection_tested
 
 
+@pytest.mark.parametrize("counts", [True, False])
+def test_tokens_are_the_models_own_counts_or_else_estimated(app, prompts, counts):
+    from openai.types import Completion
+
+    class Counting(app.SmallModel):
+        def complete(self, prompt, formatted=False, **options):
+            raw = Completion.construct(
+                choices=[{"finish_reason": "length"}],
+                usage={"prompt_tokens": len(prompt.split()), "completion_tokens": 3},
+            )
+            return app.CompletionResponse(text=app.complete(prompt), raw=raw if counts else "?")
+
+    e = explain_llama_index(app.build(Counting()), app.QUESTION, depth="quick")
+    sent = prompts[1:]  # The first is the engine's own query.
+    if counts:
+        assert e.cost.input_tokens == sum(len(prompt.split()) for prompt in sent)
+        assert e.cost.output_tokens == 3 * len(sent)
+    else:
+        assert e.cost.input_tokens == pytest.approx(sum(map(len, sent)) / 4, 0.02)
+        assert len(sent) <= e.cost.output_tokens <= 2 * len(sent)
+    assert e.cost.estimated != counts
+    assert any("length limit" in note for note in e.notes) == counts
+
+
 def test_only_one_prompt_can_be_explained(app):
     with pytest.raises(InputError, match="model calls"):
         explain_llama_index(app.build(app.SmallModel(), response_mode="accumulate"), app.QUESTION)

@@ -32,6 +32,20 @@ def test_prefixes_a_bounded_cache_and_a_quiet_load(encoder, monkeypatch, capfd):
     assert rows == pytest.approx(encoder.embed_passages(spelled), abs=1e-5)
 
 
+def test_a_models_own_prompts_are_used_unless_others_are_given(encoder, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    prompts = {"query": "Find the answer to: ", "document": "A fact: "}
+    plain = SentenceTransformer(encoder.name, device="cpu", local_files_only=True, prompts=prompts)
+    plain.save(str(tmp_path), create_model_card=False)
+    own = Encoder(str(tmp_path))
+    assert own.embed_queries(TEXTS) == pytest.approx(plain.encode_query(TEXTS), abs=1e-5)
+    assert own.embed_passages(TEXTS) == pytest.approx(plain.encode_document(TEXTS), abs=1e-5)
+    assert own.embed_queries(TEXTS) != pytest.approx(encoder.embed_queries(TEXTS), abs=1e-2)
+    other = Encoder(str(tmp_path), query_prefix="query: ")
+    assert (other.query_prefix, other.passage_prefix) == ("query: ", "A fact: ")
+
+
 @pytest.mark.parametrize("name", ["", "not a/model/name", "{folder}"])
 def test_an_unknown_model_is_one_line(name, tmp_path):
     with pytest.raises(InputError, match="encoder") as raised:

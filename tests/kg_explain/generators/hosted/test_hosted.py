@@ -12,25 +12,15 @@ from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.messages import Message
-from tests.chat_server import ChatServer, chat, error
-from tests.films import CHAIN, EVIDENCE, QUESTION
+from tests.chat_server import ChatServer, chat, error, explain, in_turn
+from tests.films import CHAIN, EVIDENCE
 
 KEY = "made-up-test-key"
 HELLO = (Message("user", "Hello"),)
 
 
-def explain(server, **options):
-    options = {"model": "scripted", "base_url": server.url, "evidence": EVIDENCE, **options}
-    return kg_explain.explain(QUESTION, **options)
-
-
 def ask(server, **options):
     return HostedModel(server.url, "scripted", **options).generate([HELLO])[0]
-
-
-def in_turn(*replies):
-    queue = list(replies)
-    return lambda request: queue.pop(0) if queue else None
 
 
 def probes(server):
@@ -63,17 +53,18 @@ def test_passing_faults_are_retried():
     ("reply", "requests", "said"),
     [
         (error(500), 4, "answered 500"),
-        (error(429), 4, "Lower --concurrency"),
+        (error(429), 9, "Lower --concurrency"),
         (error(429, code="insufficient_quota"), 1, "quota is spent"),
         (error(401, f"Incorrect API key: {KEY}."), 1, "Set OPENAI_API_KEY"),
         (error(404), 1, "Check --model"),
         (error(400, "max_tokens exceeds the context length"), 1, "Enlarge the server's window"),
         ((200, "<html>", {}), 1, "did not answer as an OpenAI server"),
         ((200, "<html>", {"content-type": "text/html"}), 1, "did not answer as an OpenAI server"),
-        ((200, {"choices": []}, {}), 1, "sent no answer"),
-        ((200, {"error": {"message": f"No {KEY}"}}, {}), 1, "sent no answer"),
-        (chat("Miss", finish="error"), 1, "sent no answer"),
-        (chat("<think>Let me see", finish="length"), 1, "Raise --max-new-tokens"),
+        ((200, {"choices": []}, {}), 4, "sent no answer"),
+        ((200, {"error": {"message": f"No {KEY}"}}, {}), 4, "sent no answer"),
+        (chat("Miss", finish="error"), 4, "sent no answer"),
+        ((200, {"id": "x"}, {}), 1, "sent no answer"),
+        (error(429, **{"retry-after-ms": "3600000"}), 1, "a pause of 3600 s"),
     ],
 )
 def test_a_lasting_fault_is_one_line_without_the_key(reply, requests, said, monkeypatch):
@@ -87,7 +78,7 @@ def test_a_lasting_fault_is_one_line_without_the_key(reply, requests, said, monk
 
 
 def test_a_hang_times_out(monkeypatch):
-    monkeypatch.setattr("kg_explain.generators.hosted.server._RETRIES", 1)
+    monkeypatch.setattr("kg_explain.generators.hosted.retries._RETRIES", 1)
     hanging = ChatServer(script=lambda request: hanging.closing.wait() and None)
     with hanging, pytest.raises(ServiceError, match=r"within 0\.2 seconds"):
         ask(hanging, timeout=0.2)
@@ -117,11 +108,6 @@ def test_newer_models_get_the_parameters_that_they_take():
     assert server.requests[-1].body["max_completion_tokens"] == 9
 
 
-def test_reasoning_is_no_part_of_the_answer():
-    with ChatServer(answer=lambda prompt: "<think>Burbank?</think>\nMissoula") as server:
-        assert ask(server).text == "Missoula"
-
-
 @pytest.mark.parametrize(
     "reply",
     [
@@ -130,6 +116,7 @@ def test_reasoning_is_no_part_of_the_answer():
         chat(None, refusal="I'm sorry, I can't help with that."),
         chat(None, refusal="Policy 7 applies."),
         chat("Miss", finish="content_filter"),
+        chat(None, finish="tool_calls", tool_calls=[{"id": "1"}]),
     ],
 )
 def test_no_answer_is_an_abstention_on_the_whole_prompt_and_is_reported_on_an_ablation(reply):
@@ -151,13 +138,6 @@ def test_a_passing_empty_reply_changes_nothing_and_is_not_cached():
     assert e.answer == "Missoula"
     assert all(all(entry.answers) for run in (e, again) for entry in run.ledger.entries)
     assert (again.sufficient, again.notes) == (CHAIN, [])
-
-
-@pytest.mark.parametrize("window", [8, 38])
-def test_a_cut_prompt_is_noticed_also_from_the_cache(window):
-    with ChatServer(window=window) as server:
-        runs = [explain(server), explain(server)]
-    assert all(any("cut the prompt" in note for note in e.notes) for e in runs)
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,18 @@
-"""The command line against a scripted server, and against `transformers serve`."""
+"""The command line against a scripted server."""
 
 import json
 import os
-import socket
+import re
 import subprocess
-import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 import kg_explain
-from kg_explain.generators.local.checkpoint import find_checkpoint
-from tests.chat_server import ChatServer
+from tests.chat_server import ChatServer, error, in_turn
 from tests.command import COMMAND, run
 from tests.films import CHAIN, EVIDENCE, QUESTION
-
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @pytest.fixture
@@ -85,42 +80,36 @@ def test_a_killed_run_keeps_what_it_paid_for(trace):
     assert e.sufficient == CHAIN
 
 
-@pytest.fixture
-def real_server(tmp_path):
-    find_checkpoint(SMALL_MODEL)
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    serve = [Path(sys.executable).with_name("transformers"), "serve", SMALL_MODEL]
-    flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
-    log, settings = tmp_path / "serve.log", os.environ | {"HF_HUB_OFFLINE": "1"}
-    with log.open("w") as output:
-        process = subprocess.Popen([*serve, *flags], stdout=output, stderr=output, env=settings)
-    try:
-        while process.poll() is None:
-            with socket.socket() as client:
-                if client.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.2)
-        assert process.poll() is None, log.read_text()
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        process.kill()
-        process.wait()
+def test_the_price_is_forecast_and_then_charged(trace):
+    trace.write_text(json.dumps(json.loads(trace.read_text()) | {"answer": "Missoula"}))
+    with ChatServer() as server:
+        ahead = run(*arguments(trace, server, "--price", "100,400", "--dry-run")).stdout
+        done = run(*arguments(trace, server, "--price", "100,400"))
+    read, written, likely, most = (
+        float(number.replace(",", ""))
+        for number in re.search(
+            r"([\d,]+) input and ([\d,]+) output.*\n.*likely ([\d.]+), at most ([\d,.]+)", ahead
+        ).groups()
+    )
+    assert likely == pytest.approx((100 * read + 400 * written) / 1e6, abs=1e-4)
+    answers = sum(len(server.answer(request.prompt).split()) for request in server.requests[:])
+    cost = kg_explain.load(trace.with_name("out.json")).cost
+    assert cost.output_tokens in range(answers - 2, answers + 1)  # The probe writes no answer.
+    assert cost.money == pytest.approx((100 * server.tokens + 300 * cost.output_tokens) / 1e6)
+    assert f"{cost.money:.2f} at the given price" in " ".join(done.stdout.split())
+    assert likely / 3 < cost.money < min(3 * likely, most)
 
 
-@pytest.mark.model
-@pytest.mark.service
-def test_a_real_server_is_explained_and_verified(real_server, tmp_path):
-    evidence = [("Zorblax", "has the capital", "Quimby"), ("Tarn", "has the currency", "florin")]
-    trace, saved = tmp_path / "trace.json", tmp_path / "out.json"
-    trace.write_text(json.dumps({"question": "What is Zorblax's capital?", "evidence": evidence}))
-    served = ["--base-url", real_server]
-    done = run("explain", "--trace", trace, *served, "--max-new-tokens", 14, "--json", saved)
-    assert done.returncode == 0, done.stderr
-    e = kg_explain.load(saved)
-    assert "Quimby" in e.answer
-    assert (e.verdict, e.sufficient, e.levels.value) == ("grounded", [0], "similarity")
-    assert not any("cut the prompt" in note for note in e.notes)
-    assert 40 * e.cost.calls < e.cost.tokens < 120 * e.cost.calls
-    assert run("verify", saved, *served).returncode == 0
+def test_extra_fields_are_sent_again_by_verify_and_retries_are_shown(trace):
+    with ChatServer(script=in_turn(error(503, "Overloaded"))) as server:
+        done = run(*arguments(trace, server, "--depth", "quick", "--extra-body", '{"top_k": 1}'))
+        assert kg_explain.verify(trace.with_name("out.json"), base_url=server.url)
+    assert {request.body["top_k"] for request in server.requests} == {1}
+    assert done.stderr == f"{server.url} answered 503 (Overloaded). Retry 1 of 3 in 0 s.\n"
+
+
+def test_a_wrong_export_is_refused_before_any_request(trace):
+    with ChatServer() as server:
+        done = run(*arguments(trace, server, "--export", trace.with_name("proof.txt")))
+    assert (done.returncode, server.requests) == (2, [])
+    assert "End it with .ttl" in done.stderr

@@ -1,0 +1,111 @@
+"""What a server's failure means: whether it may pass, how long to wait, and what to mend."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from time import time
+from typing import Any, NamedTuple
+
+from graph_store.errors import ServiceError
+
+_NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit")
+# Gemini has these words for a limit that passes in a minute too, but then names a delay.
+_QUOTA = "exceeded your current quota"
+_DAILY_QUOTA = re.compile(r"quotaId\W+[\w-]*PerDay")
+_DELAY_IN_BODY = re.compile(r"(?:retryDelay\W+|retry in )(\d+(?:\.\d+)?)s")
+_TOO_LONG = re.compile(r"context.(length|size|window)|too (long|many tokens)|max.model.len", re.I)
+_FAILED = ("error", "abort")
+_BAD_GATEWAY = 502
+
+
+class Flags(NamedTuple):
+    """The options with which the user named a server and its model."""
+
+    url: str
+    model: str
+
+
+GENERATOR_FLAGS = Flags("--base-url", "--model")
+CHECKER_FLAGS = Flags("--checker-url", "--checker")
+
+
+class RejectedError(ServiceError):
+    """The server will not take this request, however often it is sent."""
+
+    def __init__(self, message: str, complaint: str = "") -> None:
+        super().__init__(message)
+        self.complaint = complaint
+
+
+class FilteredError(RejectedError):
+    """The server's content filter stopped this prompt. It may let the next one through."""
+
+
+class PassingError(ServiceError):
+    """The same request may succeed later. `delay` is the wait that the server asked for."""
+
+    def __init__(
+        self, cause: str, fix: str, *, delay: float | None = None, is_rate_limit: bool = False
+    ) -> None:
+        super().__init__(f"{cause}. {fix}")
+        self.cause, self.fix, self.delay, self.is_rate_limit = cause, fix, delay, is_rate_limit
+
+
+def failure(
+    cause: str, status: int, text: str, headers: Mapping[str, str], flags: Flags
+) -> ServiceError:
+    """The error for a reply of this status. `text` is its body, with no secret left in it."""
+    delay = _delay(text, headers)
+    if _NO_CREDIT.search(text) or _DAILY_QUOTA.search(text) or (_QUOTA in text and delay is None):
+        fix = "Its quota is spent. Run again when it has more: finished calls are cached."
+        return ServiceError(f"{cause}. {fix}")
+    if status == 429:
+        fix = "Lower --concurrency, or run again later: finished calls are cached."
+        return PassingError(cause, fix, delay=delay, is_rate_limit=True)
+    if status == 400 and is_filtered(text):
+        return FilteredError(f"{cause}.")
+    fix = advice(status, flags)
+    if _TOO_LONG.search(text):
+        fix = "Enlarge the server's window, or lower --top-k or --max-new-tokens."
+    if status in (408, 409) or (status >= 500 and status != 501):
+        return PassingError(cause, fix, delay=delay)
+    return RejectedError(f"{cause}. {fix}", text)
+
+
+def is_filtered(complaint: str) -> bool:
+    """Whether an error carries the code with which Azure stops a prompt."""
+    return bool(re.search(r"code\W+content_filter\b", complaint))
+
+
+def advice(status: int, flags: Flags) -> str:
+    """What the user can do about a status."""
+    if status >= 500:
+        return "Run again when it is well: finished calls are cached."
+    return {
+        401: "Set OPENAI_API_KEY to a key that it accepts.",
+        403: "Check that OPENAI_API_KEY may use this model.",
+        404: f"Check {flags.model}, and that {flags.url} ends as the server wants, usually in /v1.",
+    }.get(status, f"Check {flags.model}, the prompt and any --extra-body.")
+
+
+def hidden_status(reply: Mapping[str, Any]) -> int | None:
+    """The true status of an error that came with status 200, as OpenRouter sends some."""
+    error, choices = reply.get("error"), reply.get("choices")
+    first = choices[0] if isinstance(choices, list) and choices else None
+    if isinstance(first, Mapping):
+        error = error or first.get("error") or first.get("finish_reason") in _FAILED
+    if not error and choices != []:
+        return None
+    code = error.get("code") if isinstance(error, Mapping) else None
+    return code if isinstance(code, int) and 400 <= code < 600 else _BAD_GATEWAY
+
+
+def _delay(text: str, headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "")):
+            return float(value) / per_second
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time())
+    found = _DELAY_IN_BODY.search(text)
+    return float(found[1]) if found else None
