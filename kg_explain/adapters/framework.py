@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from graph_store.errors import InputError, ServiceError
 from kg_explain.api import explain
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.hosted.failures import is_filtered
+from kg_explain.generators.hosted.failures import FILTER_CODE
 from kg_explain.generators.messages import Messages
 from kg_explain.generators.oracle import estimated_tokens
 from kg_explain.generators.reasoning import CLOSING, final_words
@@ -51,7 +51,7 @@ class FrameworkModel:
         try:
             sent = call_user_code("The framework's model", self._send, prompt)
         except ServiceError as error:
-            if not is_filtered(str(error)):
+            if not _was_filtered(error):
                 raise
             return RemoteReply("", refusal="filtered", **estimated_tokens(characters, ""))
         text, read, written, ended = sent if isinstance(sent, Written) else Written(sent)
@@ -60,6 +60,13 @@ class FrameworkModel:
         if read and written:
             counts = {"tokens": read + written, "output_tokens": written, "prompt_tokens": read}
         return RemoteReply(final_words(answer), ended=ended, reasoned=CLOSING in answer, **counts)
+
+
+def _was_filtered(error: BaseException | None) -> bool:
+    """Whether the error, or one that a framework wrapped in it, is a content filter's."""
+    while error is not None and getattr(error, "code", None) != FILTER_CODE:
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def require(module: str, extra: str) -> Any:

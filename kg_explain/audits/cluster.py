@@ -18,7 +18,13 @@ from kg_explain.pipeline.explainer import Explainer
 _ATTEMPTS = 3
 _START_SECONDS = 900
 # Workers need these to reach the user's own servers. They travel in memory only.
-_SECRETS = ("OPENAI_API_KEY", "OPENAI_CUSTOM_HEADERS", "NEO4J_USERNAME", "NEO4J_PASSWORD", "HF_TOKEN")
+_SECRETS = (
+    "OPENAI_API_KEY",
+    "OPENAI_CUSTOM_HEADERS",
+    "NEO4J_USERNAME",
+    "NEO4J_PASSWORD",
+    "HF_TOKEN",
+)
 
 
 class AuditWorker:

@@ -21,7 +21,7 @@ _CHATTY_LIBRARIES = ("huggingface_hub", "sentence_transformers", "transformers")
 
 
 class Encoder:
-    """Turns text into unit vectors. A prefix that is not given is the model's own prompt, if any."""
+    """Turns text into unit vectors. Without a given prefix, the model's own prompt is used."""
 
     def __init__(
         self,

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from graph_store.errors import ServiceError
 
+FILTER_CODE = "content_filter"
+"""The code of the error with which Azure stops a prompt."""
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit")
 # Gemini has these words for a limit that passes in a minute too, but then names a delay.
 _QUOTA = "exceeded your current quota"
@@ -63,7 +65,7 @@ def failure(
     if status == 429:
         fix = "Lower --concurrency, or run again later: finished calls are cached."
         return PassingError(cause, fix, delay=delay, is_rate_limit=True)
-    if status == 400 and is_filtered(text):
+    if status == 400 and re.search(rf"code\W+{FILTER_CODE}\b", text):
         return FilteredError(f"{cause}.")
     fix = advice(status, flags)
     if _TOO_LONG.search(text):
@@ -71,11 +73,6 @@ def failure(
     if status in (408, 409) or (status >= 500 and status != 501):
         return PassingError(cause, fix, delay=delay)
     return RejectedError(f"{cause}. {fix}", text)
-
-
-def is_filtered(complaint: str) -> bool:
-    """Whether an error carries the code with which Azure stops a prompt."""
-    return bool(re.search(r"code\W+content_filter\b", complaint))
 
 
 def advice(status: int, flags: Flags) -> str:

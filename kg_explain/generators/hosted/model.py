@@ -8,7 +8,12 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.generators.hosted.failures import GENERATOR_FLAGS, FilteredError, Flags, RejectedError
+from kg_explain.generators.hosted.failures import (
+    GENERATOR_FLAGS,
+    FilteredError,
+    Flags,
+    RejectedError,
+)
 from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.replies import read_reply, usage
 from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
@@ -159,7 +164,9 @@ class HostedModel:
 
     def _with_extra(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The user's fields replace ours, and null takes one out."""
-        return {key: value for key, value in {**options, **self._extra}.items() if value is not None}
+        return {
+            key: value for key, value in {**options, **self._extra}.items() if value is not None
+        }
 
     def _only_model(self) -> str:
         try:

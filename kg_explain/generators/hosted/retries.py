@@ -47,6 +47,8 @@ def _seconds(error: PassingError, tries: int) -> float:
     if error.delay is None:
         return doubling
     if error.delay > _LONGEST_ASKED_WAIT:
-        raise ServiceError(f"{error.cause}. It asks for a pause of {error.delay:.0f} s. {error.fix}")
+        raise ServiceError(
+            f"{error.cause}. It asks for a pause of {error.delay:.0f} s. {error.fix}"
+        )
     # A short delay is reckoned for one request, and our other threads take the room that it frees.
     return max(error.delay, doubling) if error.is_rate_limit and tries > 1 else error.delay

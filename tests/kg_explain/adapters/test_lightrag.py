@@ -51,11 +51,17 @@ def test_the_answer_cache_cannot_hide_a_change(app, prompts):
         "Oslo",
     )
     assert check
-    assert (stale, edited.verdict, edited.proof.regenerated_answer) == ("Griffith", "unstable", "Oslo")
+    assert (stale, edited.verdict, edited.proof.regenerated_answer) == (
+        "Griffith",
+        "unstable",
+        "Oslo",
+    )
     assert "LightRAG's answer cache" in edited.proof.reason
     # A function of the user's counts nothing, so its tokens are estimated.
     assert e.cost.estimated
-    assert e.cost.input_tokens == pytest.approx(sum(map(len, prompts[1:][: e.cost.calls])) / 4, 0.05)
+    assert e.cost.input_tokens == pytest.approx(
+        sum(map(len, prompts[1:][: e.cost.calls])) / 4, 0.05
+    )
     assert e.cost.calls <= e.cost.output_tokens <= 2 * e.cost.calls
 
 

@@ -19,7 +19,7 @@ STATES, CONTRADICTS, NEITHER = Judgement(1, 0), Judgement(0, 1), Judgement(0, 0)
     [
         (chat("STATES: first saw the light of day in Missoula"), STATES),
         (chat('**States:** "David Lynch … in Missoula."'), STATES),
-        (chat('Verdict: STATES: “light of day in Missoula” (an idiom for birth)'), STATES),
+        (chat("Verdict: STATES: “light of day in Missoula” (an idiom for birth)"), STATES),
         (chat('STATES:\n"Lynch, who made "Dune", first saw"\n\nSo it does.'), STATES),
         (chat("<think>NEITHER?</think>\nCONTRADICTS: in Missoula, Montana"), CONTRADICTS),
         (chat("NEITHER"), NEITHER),

@@ -18,7 +18,9 @@ def is_cut(explanation):
 
 
 def essay(prompt):
-    directed = "Ronnie Rocket was directed by David Lynch. " * ("director" in prompt.split("\n\n")[1])
+    directed = "Ronnie Rocket was directed by David Lynch. " * (
+        "director" in prompt.split("\n\n")[1]
+    )
     born = "David Lynch was born in Missoula." * ("Missoula" in prompt)
     return directed + born or "I do not know."
 

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.model, pytest.mark.service]
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 128
-QUESTION = "What is Zorblax's capital?"
+QUESTION = "What is the capital of Zorblax?"
 EVIDENCE = [("Zorblax", "has the capital", "Quimby"), ("Tarn", "has the currency", "florin")]
 
 
@@ -61,8 +61,10 @@ def _listens(address):
 
 def test_an_answer_is_explained_and_verified(ollama, tmp_path):
     trace, saved = tmp_path / "trace.json", tmp_path / "out.json"
-    trace.write_text(json.dumps({"question": QUESTION, "evidence": EVIDENCE}))
-    flags = ["--base-url", ollama, "--max-new-tokens", 14, "--json", saved]
+    prompt = "".join(f"{' '.join(fact)}.\n" for fact in EVIDENCE) + f"\n{QUESTION}"
+    messages = [{"role": "user", "content": prompt}]
+    trace.write_text(json.dumps({"question": QUESTION, "evidence": EVIDENCE, "messages": messages}))
+    flags = ["--base-url", ollama, "--max-new-tokens", 11, "--json", saved]
     done = run("explain", "--trace", trace, *flags)
     assert done.returncode == 0, done.stderr
     e = kg_explain.load(saved)
@@ -70,7 +72,7 @@ def test_an_answer_is_explained_and_verified(ollama, tmp_path):
     assert (e.verdict, e.sufficient, e.levels.value) == ("grounded", [0], "similarity")
     assert (e.setup.served.fingerprints, e.setup.served.scoring) == (["fp_ollama"], "unavailable")
     assert not any("cut the prompt" in note for note in e.notes)
-    assert 30 * e.cost.calls < e.cost.input_tokens < WINDOW * e.cost.calls
+    assert 15 * e.cost.calls < e.cost.input_tokens < WINDOW * e.cost.calls
     assert kg_explain.verify(saved, base_url=ollama)
 
 

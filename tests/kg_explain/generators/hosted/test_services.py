@@ -214,7 +214,10 @@ def test_qwen3_on_vllm_is_scored_only_where_both_prompts_have_the_empty_think_bl
     for e in runs:
         assert (e.levels.value, e.setup.served.scoring) == ("similarity", "other_prompt")
         assert noted(e, f"--extra-body '{json.dumps(off)}'.")
-    assert (plain.levels.value, plain.setup.served.scoring) == ("log_probability", "prompt_logprobs")
+    assert (plain.levels.value, plain.setup.served.scoring) == (
+        "log_probability",
+        "prompt_logprobs",
+    )
     assert all(off.items() <= request.body.items() for request in server.requests)
 
 
