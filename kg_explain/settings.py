@@ -1,10 +1,11 @@
 """Every option that shapes an explanation. The flags and the stored setup come from here."""
 
 import difflib
+import json
 import os
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
 
 from graph_store.errors import InputError
 from kg_explain.document.record import Depth
@@ -67,6 +68,9 @@ class Settings(BaseModel):
     base_url: str | None = _flag(
         None, "URL", "An OpenAI-compatible server for --model. Key: OPENAI_API_KEY."
     )
+    extra_body: dict[str, JsonValue] | None = _flag(
+        None, "JSON", "Fields to add to each request to the server. They are saved."
+    )
     concurrency: Annotated[int, Field(ge=1, le=256)] = _flag(
         4, "N", "Requests to the server at one time."
     )
@@ -89,6 +93,16 @@ class Settings(BaseModel):
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise ValueError("give the money for a million input and output tokens, as in 2.5,10")
         return pair
+
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _body_as_object(cls, value: object) -> object:
+        try:
+            return json.loads(
+                json.dumps(json.loads(value) if isinstance(value, str) else value, allow_nan=False)
+            )
+        except (ValueError, TypeError):
+            raise ValueError('give a JSON object, as in {"reasoning_effort": "low"}') from None
 
     @classmethod
     def of(cls, **options: Any) -> Self:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import time
 from email.message import Message
@@ -10,7 +11,7 @@ from http.client import HTTPException
 from itertools import count
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from graph_store.addresses import Address
@@ -72,7 +73,10 @@ class Endpoint:
 
     def _post(self, query: str, tries: int = _TRIES) -> tuple[int, Message, bytes]:
         address = self._address
-        headers = {"Accept": "application/sparql-results+json", "User-Agent": "kg-explain"}
+        # Wikidata wants to know whom to write to.
+        contact = quote(os.environ.get("KG_EXPLAIN_CONTACT", ""), safe="@:/+ ")
+        agent = f"kg-explain ({contact})" if contact else "kg-explain"
+        headers = {"Accept": "application/sparql-results+json", "User-Agent": agent}
         if address.username is not None:
             secret = f"{address.username}:{address.password or ''}".encode()
             headers["Authorization"] = f"Basic {base64.b64encode(secret).decode()}"

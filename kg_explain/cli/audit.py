@@ -17,8 +17,6 @@ from kg_explain.cli.output import check_outputs, progress_line, show
 if TYPE_CHECKING:
     from kg_explain.settings import Settings
 
-_SECONDS_BETWEEN_LOG_LINES = 20
-
 
 @with_settings()
 def audit(
@@ -101,12 +99,10 @@ def compare(
 
 
 def _time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
-    """A live line on a terminal, and now and then a plain one in a log."""
+    """Progress as the questions done and the time left."""
     marks: list[tuple[float, int]] = []
-    logged = 0.0
 
     def tell(done: int, total: int) -> None:
-        nonlocal logged
         now, line = time.monotonic(), f"{done:,} of {total:,} questions"
         # The first question also pays for loading the models, so the pace is taken after it.
         if len(marks) < 2:
@@ -116,8 +112,5 @@ def _time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
             left = (now - since) / (done - done_then) * (total - done)
             line += f", about {timedelta(seconds=round(left))} left"
         live(line, 0)
-        if not sys.stderr.isatty() and done and now - logged > _SECONDS_BETWEEN_LOG_LINES:
-            logged = now
-            print(line, file=sys.stderr, flush=True)
 
     return tell

@@ -36,7 +36,7 @@ def explain(
     """Explain the answer to a question, from a graph or from a trace."""
     if trace is None and (question is None or graph is None):
         raise InputError("Give a QUESTION and --graph PATH, or --trace FILE.")
-    check_outputs([json_file, html_file, *(exports or ())], [graph, trace])
+    check_outputs([json_file, html_file], [graph, trace], exports)
     explanation = run_explain(settings, question, graph, graph_options, trace, dry_run)
     if explanation is not None:
         present(explanation, json_file, html_file, exports)

@@ -40,5 +40,5 @@ def show(file: SavedFile, html_file: HtmlFlag = None, exports: ExportFlag = None
     """Show a saved explanation, or write its page. Loads no model."""
     from kg_explain.document.loading import load
 
-    check_outputs([html_file, *(exports or ())], [file])
+    check_outputs([html_file], [file], exports)
     present(load(file), None, html_file, exports)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import JsonValue
+
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
 
@@ -36,6 +38,18 @@ class CheckerSetup(Part):
     name: str
 
 
+class Served(Part):
+    """What the replies showed of the server that wrote them."""
+
+    fingerprints: list[str]
+    """Each `system_fingerprint` that it sent."""
+    providers: list[str]
+    """Each provider to which it passed a request, as OpenRouter does."""
+    temperature_refused: bool
+    scoring: Literal["prompt_logprobs", "echo", "other_prompt", "unavailable", "failed"] | None
+    """What came of asking it to score a given answer. Null if that was not asked or settled."""
+
+
 class Setup(Part):
     """The settings that shaped the result."""
 
@@ -56,6 +70,9 @@ class Setup(Part):
     """With `top_k`, null unless the built-in retriever found the evidence."""
     passages: bool = False
     """Whether the facts' source passages were added to the prompt."""
+    extra_body: dict[str, JsonValue] | None = None
+    served: Served | None = None
+    """Null unless the generator is hosted."""
 
 
 class LedgerEntry(Part):
@@ -86,6 +103,9 @@ class Cost(Part):
     input_tokens: int | None = None
     output_tokens: int | None = None
     """The two parts of `tokens`; null in a document from format 1."""
+    cached_input_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    """Parts of the input and the output; null unless a server reported some."""
     estimated: bool = False
     """Whether tokens were estimated from the text, since the generator does not count them."""
     checker_tokens: int = 0

@@ -16,6 +16,7 @@ from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import Setup
 from kg_explain.document.scores import Attribution, Levels
 from kg_explain.document.spans import chosen_span, claim_span
+from kg_explain.generators.hosted.oracle import HostedOracle
 from kg_explain.pipeline.claim_tests import Tested
 from kg_explain.pipeline.claims import proved, stored_claim, verdict_of
 from kg_explain.pipeline.cost import cost_of
@@ -276,11 +277,12 @@ def _graph_name(name: str) -> str:
 
 
 def _setup(explainer: Explainer, prepared: PreparedQuery, game: Game) -> Setup:
-    settings = explainer.settings
+    settings, oracle = explainer.settings, prepared.oracle
     found = {
         "budget": game.budget,
         "sameness": settings.same if explainer.own_same is None else "custom",
         "generator": prepared.generator,
+        "served": oracle.served() if isinstance(oracle, HostedOracle) else None,
         "checker": prepared.query.checker.setup,
         "graph": None if explainer.store is None else _graph_name(explainer.store.name),
         "encoder": explainer.encoder().name if prepared.retrieved_here else settings.encoder,

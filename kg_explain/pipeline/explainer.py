@@ -1,6 +1,7 @@
 """Settings, a graph and loaded models: all that stays the same from question to question."""
 
 import copy
+import json
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -23,6 +24,7 @@ from kg_explain.document.scores import Attribution
 from kg_explain.generators.cache import CallCache
 from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
+from kg_explain.generators.hosted.failures import CHECKER_FLAGS
 from kg_explain.generators.hosted.oracle import HostedOracle
 from kg_explain.generators.model import LanguageModel
 from kg_explain.generators.model_oracle import ModelOracle
@@ -75,6 +77,8 @@ class Explainer:
             raise InputError("The generator must be a function. To name a model, pass `model`.")
         if generator is not None and (settings.model or settings.base_url):
             raise InputError("Both a generator and a model were given. Leave one out.")
+        if settings.extra_body and not settings.base_url:
+            raise InputError("--extra-body is for a model on a server. Name that with --base-url.")
         if settings.template is not None:
             Template(settings.template)
         self.settings = settings
@@ -120,7 +124,8 @@ class Explainer:
             return cast(LanguageModel, self.generator)
         if settings.base_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
-            return self._load(HostedModel, settings.base_url, settings.model, **limits, **length)
+            sent = {"extra_body": json.dumps(settings.extra_body or {}), **length}
+            return self._load(HostedModel, settings.base_url, settings.model, **limits, **sent)
         from kg_explain.generators.local import load_local
 
         name = settings.model or DEFAULT_MODEL
@@ -132,7 +137,13 @@ class Explainer:
         if settings.checker_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
             chat = ChatChecker(
-                self._load(HostedModel, settings.checker_url, settings.checker, **limits)
+                self._load(
+                    HostedModel,
+                    settings.checker_url,
+                    settings.checker,
+                    flags=CHECKER_FLAGS,
+                    **limits,
+                )
             )
             return Checker(lambda: chat, cache=cache)
         name = settings.checker or DEFAULT_CHECKER
@@ -250,6 +261,7 @@ class Explainer:
     ) -> GeneratorSetup:
         kind = "hosted" if self.settings.base_url else "local"
         setup = {key: oracle.identity.get(key) for key in ("name", "dtype", "max_new_tokens")}
+        setup["name"] = getattr(self.generator, "shown_name", setup["name"])
         if logged is not None:
             setup["messages"] = [LoggedMessage(**message._asdict()) for message in logged.messages]
             setup["places"] = [list(map(tuple, places)) for places in logged.places]

@@ -43,6 +43,7 @@ def explainer_for(
     recorded = {
         **setup.model_dump(include=Settings.model_fields.keys() - {"budget"}),
         **(made_by.model_dump(include={"dtype", "max_new_tokens", "template"}) if made_by else {}),
+        "extra_body": setup.extra_body if is_ours else None,
         "depth": None if made_by else "read",
         "model": made_by.name if is_ours and made_by else None,
         "checker": setup.checker and setup.checker.name,

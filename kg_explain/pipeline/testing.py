@@ -52,6 +52,7 @@ def run_claim_tests(prepared: PreparedQuery, game: Game, findings: Findings, see
         is_cheap = game.oracle.deterministic and size(game.full) <= LARGE_PROMPT
         if is_cheap and any(target.main for target in findings.grounded):
             findings.main_proof = _main_proof(prepared, game)
+        _probe_for_cut(prepared, game)
     if not is_finished and not game.remaining:
         findings.notes.append("The budget ran out before every claim was tested.")
 
@@ -68,6 +69,10 @@ def prove_answer(prepared: PreparedQuery, game: Game, findings: Findings) -> Non
     else:
         findings.proof = Proof("unstable", _NOT_REPRODUCED + _cache_hint(prepared))
         findings.regenerated = game.answer
+    _probe_for_cut(prepared, game)
+
+
+def _probe_for_cut(prepared: PreparedQuery, game: Game) -> None:
     if (facts := prepared.oracle.probe_for_cut(prepared.facts)) is not None:
         with suppress(BudgetExhaustedError):
             game.answers([tuple(i for i in game.full if game.facts[i] in facts)])

@@ -11,6 +11,7 @@ from jinja2 import TemplateError
 from graph_store.errors import InputError
 from kg_explain.generators.local.engine import END, Tokens, first_line
 from kg_explain.generators.messages import Message, Messages
+from kg_explain.generators.reasoning import CLOSING, OPENING
 
 UNWRITABLE = "\ufffd"
 """Shown where the model wrote its unknown token and the prompt does not tell what it meant."""
@@ -42,7 +43,9 @@ class Codec:
         """The very text that is tokenised."""
         turns = [Message(role, self.defuse(content)) for role, content in prompt]
         if self._chat:
-            return self._apply_template(turns, add_generation_prompt=True)
+            text = self._apply_template(turns, add_generation_prompt=True)
+            # Some templates open the reasoning whatever they are told, as DeepSeek-R1's does.
+            return f"{text}\n{CLOSING}\n\n" if text.rstrip().endswith(OPENING) else text
         return "\n\n".join(turn.content for turn in turns)
 
     def defuse(self, text: str) -> str:

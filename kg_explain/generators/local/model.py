@@ -14,6 +14,7 @@ from kg_explain.generators.local.engine import END, Engine, Request, Tokens, fir
 from kg_explain.generators.local.slopes import gate_slopes
 from kg_explain.generators.local.tree import PrefixTree
 from kg_explain.generators.messages import Messages
+from kg_explain.generators.reasoning import CLOSING, OPENING, final_words
 from perturb.games.oracle import Reply, Score, Slopes
 
 
@@ -53,7 +54,7 @@ class LocalModel:
             texts, encoded = self._encode(prompts)
             return [
                 Reply(
-                    self.codec.decode(done.answer, text),
+                    self._without_reasoning(self.codec.decode(done.answer, text)),
                     done.tokens,
                     done.answer[-1] == END,
                     output_tokens=min(len(done.answer), done.tokens),
@@ -130,6 +131,13 @@ class LocalModel:
                     f"The model {self.identity['name']} failed: {first_line(error)}. "
                     "Try fewer facts or another model."
                 ) from error
+
+    def _without_reasoning(self, reply: str) -> str:
+        if reply.startswith(OPENING) and CLOSING not in reply:
+            raise ServiceError(
+                f"{self.identity['name']} spent its tokens on reasoning. Raise --max-new-tokens."
+            )
+        return final_words(reply)
 
     def _encode(self, prompts: Sequence[Messages]) -> tuple[list[str], list[Tokens]]:
         texts = [self.codec.render(prompt) for prompt in prompts]
