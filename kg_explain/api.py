@@ -1,7 +1,7 @@
 """The functions that users call."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -16,10 +16,10 @@ from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.restore import explainer_for, restore_query
 from kg_explain.pipeline.run import Progress
 from kg_explain.settings import Settings
-from kg_explain.traces.trace import parse_trace, read_trace
+from kg_explain.traces.trace import read_log, read_trace
 from kg_explain.verification.checks import Verification, verify_prepared
 
-TraceLike = Mapping[str, Any] | str | os.PathLike[str]
+TraceLike = Mapping[str, Any] | Sequence[Any] | str | os.PathLike[str]
 
 
 def explain(
@@ -36,7 +36,7 @@ def explain(
     """Explain the answer to one question.
 
     The facts come from one of `graph` (whatever `open_graph` takes or returns), `evidence`
-    (triples, passages or objects as in a trace), `trace` (a logged run, or its file) and
+    (triples, passages or objects as in a trace), `trace` (a log in any format, or its file) and
     `retriever` (a function from the question to evidence). Beside one of the last three, a graph
     links passages to its entities.
 
@@ -127,8 +127,8 @@ def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None)
     if question is not None and isinstance(trace, Mapping):
         if trace.get("question") not in (None, question):
             raise InputError("The trace is of another question. Leave the question out.")
-        trace = {**trace, "question": question}
-    return explainer.prepare_trace(parse_trace(trace))
+        trace = {**trace, "question": question} if "evidence" in trace else trace
+    return explainer.prepare_trace(read_log(trace, question))
 
 
 @contextmanager

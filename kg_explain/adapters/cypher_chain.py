@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from graph_store.errors import InputError
-from kg_explain.adapters.evidence import triple_of_row
+from kg_explain.traces.finding.rows import triple_of_row
 from kg_explain.traces.trace import check_question
 
 _ROLES = {"human": "user", "ai": "assistant"}

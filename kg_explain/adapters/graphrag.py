@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from graph_store.errors import InputError
-from kg_explain.adapters.evidence import Item, taking_turns
+from kg_explain.traces.finding.rows import Item, taking_turns
+from kg_explain.traces.finding.tables import table_item
 from kg_explain.traces.trace import check_question
 
 _TABLES = ("reports", "entities", "relationships", "claims", "sources")
@@ -92,21 +93,9 @@ def _table_text(name: str, rows: list[Item]) -> str:
 
 
 def _item(table: str, row: Item, context: str) -> Item:
-    reference = f"{table.capitalize()} ({row['id']})"
     # A log of candidates has other columns than the prompt had; the longest value is in both.
     forms = (_line(table, row.values()), max(row.values(), key=len))
-    item = {"text": next((f for f in forms if f in context), forms[0]), "reference": reference}
-    if "source" in row and "target" in row:
-        return {
-            "subject": row["source"],
-            "predicate": "related to",
-            "object": row["target"],
-            **item,
-        }
-    if row.get("entity"):
-        about = {"predicate": "description", "object": row.get("description")}
-        return {"subject": row["entity"], **(about if about["object"] else {}), **item}
-    return {**item, "sources": [row.get("title") or reference]}
+    return table_item(table, row, next((form for form in forms if form in context), forms[0]))
 
 
 def _fill(prompt: str, context: str, response_type: str) -> str:

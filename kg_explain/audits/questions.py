@@ -17,14 +17,19 @@ from graph_store.readers.table import read_table
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES
 from graph_store.text import format_suffix, read_text
 from graph_store.writers.spreadsheet import restore
-from kg_explain.traces.trace import check_question
+from kg_explain.traces.formats import traces_in
+from kg_explain.traces.formats.evaluation import is_table, table_records
+from kg_explain.traces.question import check_question
+from kg_explain.traces.trace import parse_trace
 
 Triple = tuple[str, str, str]
 
 _COLUMNS = {
     **dict.fromkeys(["question", "questions", "query", "questiontext", "userinput"], "question"),
+    "input": "input",
     **dict.fromkeys(["id", "qid", "questionid"], "id"),
     **dict.fromkeys(["answers", "goldanswers", "goldanswer", "reference"], "answers"),
+    "referenceanswer": "answers",
     **dict.fromkeys(["groundtruth", "groundtruths", "expectedoutput"], "answers"),
     "answer": "answer",
     **dict.fromkeys(["rephrasings", "rephrasing", "paraphrases"], "rephrasings"),
@@ -64,7 +69,8 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
     if isinstance(source, str | os.PathLike):
         records, name = _records(source, traces, notices), str(source)
     else:
-        records, name = ((f"item {n}", record) for n, record in enumerate(source, 1)), "The list"
+        found = traces_in(enumerate(source, 1)) if traces else enumerate(source, 1)
+        records, name = ((f"item {n}", record) for n, record in found), "The list"
     items, seen = [], Counter[str]()
     listed = list(records)
     columns = list({str(key): 0 for _, r in listed if isinstance(r, Mapping) for key in r})
@@ -93,11 +99,11 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
 def _records(
     path: str | os.PathLike[str], traces: bool, notices: list[str]
 ) -> Iterator[tuple[str, Any]]:
-    if traces or format_suffix(path) in _JSON_SUFFIXES:
-        found = _json_records(read_text(path, None, notices), str(path))
+    if is_table(path) if traces else format_suffix(path) not in _JSON_SUFFIXES:
+        found: Iterable[tuple[int, Any]] = table_records(path, notices) if traces else _table_records(path, notices)
     else:
-        found = _table_records(path, notices)
-    return ((f"line {line}", record) for line, record in found)
+        found = _json_records(read_text(path, None, notices), str(path))
+    return ((f"line {n}", record) for n, record in (traces_in(found) if traces else found))
 
 
 def _json_records(text: str, name: str) -> Iterable[tuple[int, Any]]:
@@ -122,7 +128,7 @@ def _json_line(line: str) -> Any:
 
 def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator[tuple[int, Any]]:
     def is_header(cells: list[str]) -> bool:
-        return "question" in map(_column, cells)
+        return not {"question", "input"}.isdisjoint(map(_column, cells))
 
     table = read_table(path, is_header)
     if table.header is None and format_suffix(path) not in WORKBOOK_SUFFIXES:
@@ -152,8 +158,11 @@ def _item(record: Any, position: str, place: str, traces: bool, gold: str) -> It
         return Item(position, "", problem=f"{place.capitalize()}: {cause}")
     fields = {_column(name): value for name, value in record.items() if value not in (None, "")}
     identity = str(fields.get("id", position))
-    question = fields.get("question")
+    # DeepEval's name, which elsewhere may stand beside the question for a whole prompt.
+    question = fields.get("question", fields.get("input"))
     try:
+        if traces and question is None:
+            question = parse_trace(record).question
         return Item(
             identity,
             check_question(question).strip() if not traces else check_question(question),

@@ -24,6 +24,7 @@ from kg_explain.generators.cache import CallCache
 from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.oracle import HostedOracle
+from kg_explain.generators.messages import details_of
 from kg_explain.generators.model import LanguageModel
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import GeneratorOracle
@@ -163,24 +164,32 @@ class Explainer:
         """Take the evidence, and any prompt and answer, that the user's own system logged."""
         if self.settings.depth == "read" and trace.answer is None:
             raise InputError(_NOTHING_TO_READ)
-        retrieval = Retrieval(trace.facts, order=trace.order)
+        retrieval = Retrieval(trace.facts, order=trace.order, notes=trace.notes)
         if self.store is not None:
             retrieval = with_mentions(retrieval, partial(named_entities, self.store))
         named = named_nodes(retrieval.facts, trace.question)
         retrieval = replace(retrieval, entities=tuple(Entity(*item) for item in named.items()))
-        if trace.messages is None or not (self._reads_prompts() or self.settings.depth == "read"):
+        is_shown = self._reads_prompts() or self.settings.depth == "read" or trace.places
+        if trace.messages is None or not is_shown:
             prepared = self.prepare_retrieved(trace.question, retrieval)
             references = dict(trace.references)
         else:
-            shown, prompt = in_messages(retrieval, trace.question, trace.messages)
+            shown, prompt = in_messages(retrieval, trace.question, trace.messages, trace.places)
             prepared = self._prepare(trace.question, retrieval, shown, prompt)
             labels = {f.id: line_label(prompt.text_at(i)) for i, f in enumerate(shown.facts)}
             references = dict(trace.references) or {k: v for k, v in labels.items() if v}
         if not reads_as_english(f"{trace.question} {trace.answer or ''}"):
             prepared.query.checker.beyond_english()
         attribute = partial(self._attribute, prepared) if self.settings.encoder else None
+        after = enumerate(trace.dropped if prepared.ranks else (), len(prepared.ranks) + 1)
         return replace(
-            prepared, references=references, logged_answer=trace.answer, attribute=attribute
+            prepared,
+            references=references,
+            logged_answer=trace.answer,
+            attribute=attribute,
+            steps=trace.steps,
+            left_out=(*prepared.left_out, *trace.dropped),
+            ranks={**prepared.ranks, **{fact.id: rank for rank, fact in after}},
         )
 
     def prepare_retrieved(self, question: str, retrieval: Retrieval) -> PreparedQuery:
@@ -251,7 +260,10 @@ class Explainer:
         kind = "hosted" if self.settings.base_url else "local"
         setup = {key: oracle.identity.get(key) for key in ("name", "dtype", "max_new_tokens")}
         if logged is not None:
-            setup["messages"] = [LoggedMessage(**message._asdict()) for message in logged.messages]
+            setup["messages"] = [
+                LoggedMessage(role=turn.role, content=turn.content, details=details_of(turn))
+                for turn in logged.messages
+            ]
             setup["places"] = [list(map(tuple, places)) for places in logged.places]
         elif self._reads_prompts():
             setup["template"] = self._template().text

@@ -12,7 +12,8 @@ from kg_explain.generators.messages import Messages
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.traces.locate import locate
-from kg_explain.traces.logged_prompt import LoggedPrompt
+from kg_explain.traces.logged_prompt import LoggedPrompt, Place
+from kg_explain.traces.steps import LoggedStep
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class PreparedQuery:
     """Whether the built-in retriever found the evidence."""
     seconds: float = 0.0
     """The time that retrieval took."""
+    steps: tuple[LoggedStep, ...] = ()
+    """What the log shows to have led to the prompt."""
 
     @property
     def facts(self) -> tuple[Fact, ...]:
@@ -86,10 +89,16 @@ def pack(facts: Sequence[Fact], ranks: Mapping[str, int], oracle: GeneratorOracl
 
 
 def in_messages(
-    retrieval: Retrieval, question: str, messages: Messages
+    retrieval: Retrieval,
+    question: str,
+    messages: Messages,
+    known: Sequence[Sequence[Place]] | None = None,
 ) -> tuple[Retrieval, LoggedPrompt]:
-    """The facts that the messages hold, in the messages' order and words."""
-    places = locate(messages, question, retrieval.facts)
+    """The facts that the messages hold, in the messages' order and words.
+
+    `known` are their places, where the facts were themselves taken from the messages.
+    """
+    places = locate(messages, question, retrieval.facts) if known is None else known
     found = sorted((i for i, where in enumerate(places) if where), key=lambda i: places[i][0])
     if retrieval.facts and not found:
         raise InputError(
@@ -100,7 +109,8 @@ def in_messages(
     for index in found:
         fact, (message, start, end) = retrieval.facts[index], places[index][0]
         seen = messages[message].content[start:end]
-        facts.append(fact if has_own_text(fact) or fact.text in seen else replace(fact, text=seen))
+        is_worded = known is not None or has_own_text(fact) or fact.text in seen
+        facts.append(fact if is_worded else replace(fact, text=seen))
     prompt = LoggedPrompt(messages, facts, [places[index] for index in found])
     return replace(narrowed(retrieval, found), facts=tuple(facts)), prompt
 

@@ -7,7 +7,7 @@ from graph_store.facts import Entity
 from graph_store.store import Store
 from kg_explain.answers.words import reads_as_english
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.messages import Message
+from kg_explain.generators.messages import turn_with
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
 from kg_explain.pipeline.prepared import PreparedQuery
@@ -63,7 +63,7 @@ def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQue
     shown = Retrieval(facts, entities, order=explanation.alignment.basis)
     made_by, logged = explanation.setup.generator, None
     if made_by and made_by.messages is not None and made_by.places is not None:
-        messages = tuple(Message(message.role, message.content) for message in made_by.messages)
+        messages = tuple(turn_with(m.role, m.content, m.details) for m in made_by.messages)
         places = [[Place(*place) for place in found] for found in made_by.places]
         logged = LoggedPrompt(messages, facts, places)
     every = (*explanation.evidence, *explanation.left_out)

@@ -11,6 +11,7 @@ from graph_store.facts import Fact, has_own_text
 from graph_store.names import mentions, spelling
 from kg_explain.generators.messages import Messages
 from kg_explain.traces.logged_prompt import Place
+from kg_explain.traces.text_index import TextIndex
 
 # What may share a line with a fact and still belong to it: a bullet, a number, brackets.
 _DECORATION = re.compile(r"[\W\d_]*(?:(?:fact|doc|document|passage|source)\W*\d+\W*)?", re.I)
@@ -20,6 +21,7 @@ _ESCAPE_OR_SPACE = re.compile(
     r"(?P<space>(?:\s|\\+[nrt])+)|(?P<unicode>(?:\\u[0-9a-fA-F]{4})+)|\\+[\"'/]|\\+|&#?\w{2,8};"
 )
 _STATEMENT_WORDS = 4
+_LONGEST_GAP, _LONGEST_DECORATION = 40, 80
 
 
 def locate(messages: Messages, question: str, facts: Sequence[Fact]) -> list[list[Place]]:
@@ -45,42 +47,55 @@ def locate(messages: Messages, question: str, facts: Sequence[Fact]) -> list[lis
 class _Finder:
     def __init__(self, messages: Messages, question: str) -> None:
         self._contents = [message.content for message in messages]
+        self._indexes = [TextIndex(content) for content in self._contents]
         self._question = question
-        self._taken: list[Place] = list(self._matches(re.escape(question)))[-1:]
+        self._taken = [bytearray(len(content)) for content in self._contents]
+        self.claim(iter(list(self._matches(question))[-1:]))
 
     def claim(self, candidates: Iterator[Place]) -> list[Place]:
-        free = [place for place in candidates if not any(_overlap(place, t) for t in self._taken)]
-        best = sorted(free, key=lambda place: not self._alone(place))[:1]
-        self._taken += best
+        free = [p for p in candidates if self._taken[p.message].find(1, p.start, p.end) < 0]
+        best = next(([place] for place in free if self._alone(place)), free[:1])
+        for message, start, end in best:
+            self._taken[message][start:end] = b"\1" * (end - start)
         return best
 
     def by_text(self, fact: Fact) -> Iterator[Place]:
         text = fact.text.strip()
         escaped = (json.dumps(text, ensure_ascii=plain)[1:-1] for plain in (False, True))
         for form in dict.fromkeys([text, *escaped]):
-            yield from self._matches(re.escape(form))
+            yield from self._matches(form)
 
     def by_unescaped_text(self, fact: Fact) -> Iterator[Place]:
         """The text however it was escaped, spaced or wrapped."""
         wanted = _unescaped(fact.text)[0].strip()
-        for number, (content, offsets) in enumerate(self._unescaped_contents):
-            at = content.find(wanted) if wanted else -1
-            while at >= 0:
-                if not _splits_word(content, at, at + len(wanted)):
-                    yield Place(number, offsets[at], offsets[at + len(wanted)])
-                at = content.find(wanted, at + len(wanted))
+        for number, (index, offsets) in enumerate(self._unescaped_contents):
+            for start, end in index.find(wanted):
+                yield Place(number, offsets[start], offsets[end])
 
     def by_parts(self, fact: Fact) -> Iterator[Place]:
-        if fact.kind != "passage":
-            subject, predicate, object = map(_loosely, (fact.subject, fact.predicate, fact.object))
-            # The gaps may not hold the subject again, or a match could swallow its neighbour.
-            gap = rf"(?:(?!{subject})[^\n]){{1,40}}?"
-            yield from self._matches(f"(?i){subject}{gap}{predicate}{gap}{object}")
+        if fact.kind == "passage":
+            return
+        parts = (fact.subject, fact.predicate, fact.object)
+        subject, predicate, object = map(_loosely, parts)
+        # The gaps may not hold the subject again, or a match could swallow its neighbour.
+        gap = rf"(?:(?!{subject})[^\n]){{1,{_LONGEST_GAP}}}?"
+        pattern = f"(?i){subject}{gap}{predicate}{gap}{object}"
+        words = " ".join(parts)
+        for number, index in enumerate(self._indexes):
+            for stretch in index.around(words, 2 * (len(words) + _LONGEST_GAP)):
+                for match in re.compile(pattern).finditer(index.text, *stretch):
+                    if index.is_whole(*match.span()):
+                        yield Place(number, *match.span())
 
     def by_line(self, fact: Fact) -> Iterator[Place]:
         """Rows and statements that name both ends in any order, those with the relation first."""
         if fact.kind != "passage":
-            lines = [(place, self._text(place)) for place in self._matches(r"[^\r\n]+")]
+            places = (
+                Place(number, *line)
+                for number, index in enumerate(self._indexes)
+                for line in index.lines_with(fact.subject, fact.object)
+            )
+            lines = [(place, self._text(place)) for place in places]
             naming = [
                 (not mentions(line, fact.predicate), len(line), place)
                 for place, line in lines
@@ -92,19 +107,16 @@ class _Finder:
 
     def repeats(self, place: Place, fact: Fact) -> Iterator[Place]:
         """A few words could belong to an instruction, unless they have a line to themselves."""
-        yield from filter(self._alone, self._matches(re.escape(self._text(place))))
+        yield from filter(self._alone, self._matches(self._text(place)))
         if len(fact.text.split()) >= _STATEMENT_WORDS:
             yield from self.by_unescaped_text(fact)
 
     @cached_property
-    def _unescaped_contents(self) -> list[tuple[str, list[int]]]:
-        return [_unescaped(content) for content in self._contents]
+    def _unescaped_contents(self) -> list[tuple[TextIndex, list[int]]]:
+        return [(TextIndex(text), offsets) for text, offsets in map(_unescaped, self._contents)]
 
     def line_of(self, place: Place) -> Place:
-        content = self._contents[place.message]
-        end = content.find("\n", place.end)
-        end = len(content) if end < 0 else end - (content[end - 1] == "\r")
-        return Place(place.message, content.rfind("\n", 0, place.start) + 1, max(end, place.end))
+        return Place(place.message, *self._indexes[place.message].line_of(place.start, place.end))
 
     def widen(self, place: Place, fact: Fact) -> Place:
         """The whole line, if the rest of it is decoration or the syntax of a record."""
@@ -116,14 +128,15 @@ class _Finder:
     def _alone(self, place: Place) -> bool:
         line = self.line_of(place)
         content = self._contents[place.message]
-        rest = (content[line.start : place.start], content[place.end : line.end])
-        return all(len(side) < 80 and _DECORATION.fullmatch(side) for side in rest)
+        sides = ((line.start, place.start), (place.end, line.end))
+        return all(
+            end - start < _LONGEST_DECORATION and _DECORATION.fullmatch(content[start:end])
+            for start, end in sides
+        )
 
-    def _matches(self, pattern: str) -> Iterator[Place]:
-        for number, content in enumerate(self._contents):
-            for match in re.finditer(pattern, content):
-                if match[0] and not _splits_word(content, *match.span()):
-                    yield Place(number, *match.span())
+    def _matches(self, text: str) -> Iterator[Place]:
+        for number, index in enumerate(self._indexes):
+            yield from (Place(number, *bounds) for bounds in index.find(text))
 
     def _text(self, place: Place) -> str:
         return self._contents[place.message][place.start : place.end]
@@ -155,13 +168,3 @@ def _is_about(line: str, fact: Fact) -> bool:
 def _loosely(label: str) -> str:
     words = "[ _]+".join(map(re.escape, re.split("[ _]+", label)))
     return rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9])"
-
-
-def _splits_word(content: str, start: int, end: int) -> bool:
-    pairs = (content[max(start - 1, 0) : start + 1] if start else "", content[end - 1 : end + 1])
-    escaped_break = content[max(start - 2, 0) : start] == "\\n"
-    return any(len(p) == 2 and p.isascii() and p.isalnum() for p in pairs[escaped_break:])
-
-
-def _overlap(first: Place, second: Place) -> bool:
-    return first.message == second.message and first.start < second.end and second.start < first.end

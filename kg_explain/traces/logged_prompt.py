@@ -1,13 +1,24 @@
 """The prompt that the user's system really sent, edited span by span."""
 
+import json
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from graph_store.facts import Fact
-from kg_explain.generators.messages import Message, Messages
+from kg_explain.generators.messages import Messages, Turn, texts_of, with_texts
 from perturb.games.swaps import original_id, swap_text
+
+_GAP = r"(?:\s|\\+[nrt])*"
+"""Space between the items of a list, which is escaped where a string holds the list."""
+_COMMA, _CLOSING = re.compile(f"{_GAP},{_GAP}"), re.compile(rf"{_GAP}[\]}}]")
+_OPENED, _LAST_COMMA = re.compile(rf"[\[{{,]{_GAP}\Z"), re.compile(rf",{_GAP}\Z")
+_LOOK_BACK = 80
+_VALUE_MARKS = ("{", "[", '"', "'", "(")
+
+Edit = tuple[int, int, list[str]]
+"""A start, an end, and the facts that stand there instead."""
 
 
 class Place(NamedTuple):
@@ -42,22 +53,18 @@ class LoggedPrompt:
         """The logged messages holding only these facts, in this order."""
         own_slots = [self._slot_of.get((fact.id, fact.text)) for fact in facts]
         filled = self._fill(facts, own_slots)
-        edits: list[tuple[Place, str | None]] = []
-        for slot, (place, *repeats) in enumerate(self.places):
-            edits.append((place, "\n".join(filled[slot]) if slot in filled else None))
-            if slot not in own_slots:
-                edits.extend((repeat, None) for repeat in repeats)
-        contents = [message.content for message in self.messages]
-        for place, text in sorted(edits, key=lambda edit: edit[0], reverse=True):
-            contents[place.message] = _splice(contents[place.message], place, text)
-        return tuple(
-            Message(message.role, content)
-            for message, content in zip(self.messages, contents, strict=True)
-        )
+        kept = set(own_slots)
+        edits: list[list[Edit]] = [[] for _ in self.messages]
+        for slot, ((message, start, end), *repeats) in enumerate(self.places):
+            edits[message].append((start, end, filled.get(slot, [])))
+            for message, start, end in () if slot in kept else repeats:
+                edits[message].append((start, end, []))
+        return tuple(map(_edited_turn, self.messages, edits))
 
     def _fill(self, facts: Sequence[Fact], own_slots: list[int | None]) -> dict[int, list[str]]:
         """Logged facts share out their own slots; a new fact takes a vacant one, or a new line."""
-        occupied = iter(sorted(slot for slot in own_slots if slot is not None))
+        kept = {slot for slot in own_slots if slot is not None}
+        occupied = iter(sorted(kept))
         filled: dict[int, list[str]] = {}
         at = -1
         for fact, own in zip(facts, own_slots, strict=True):
@@ -67,7 +74,7 @@ class LoggedPrompt:
             elif original := self._originals.get(original_id(fact)):
                 # A fact with a changed value stands where its original did, in the same form.
                 at, text = original[0], _edited(self.text_at(original[0]), original[1], fact.text)
-            elif at + 1 < len(self.places) and at + 1 not in own_slots:
+            elif at + 1 < len(self.places) and at + 1 not in kept:
                 at += 1
             filled.setdefault(max(at, 0), []).append(text)
         return filled
@@ -84,16 +91,44 @@ def _edited(shown: str, before: str, after: str) -> str:
     return shown
 
 
-def _splice(content: str, place: Place, text: str | None) -> str:
-    before, after = content[: place.start], content[place.end :]
-    if text is not None:
-        return before + text + after
-    if not before or before.endswith("\n"):
-        # A fact that had a line to itself takes its line break with it.
-        after = after[2:] if after.startswith("\r\n") else after.removeprefix("\n")
-    elif before.endswith(("[", ", ")) and after.startswith(", "):
-        # An item of a list takes one comma with it.
-        after = after[2:]
-    elif after.startswith("]"):
-        before = before.removesuffix(", ")
-    return before + after
+def _edited_turn(turn: Turn, edits: list[Edit]) -> Turn:
+    texts, at = [], 0
+    for text in texts_of(turn):
+        # A fact that runs over two content parts is put back in the first.
+        inside = [
+            (max(start - at, 0), min(end - at, len(text)), new if start >= at else [])
+            for start, end, new in sorted(edits)
+            if start < at + len(text) and end > at
+        ]
+        edited = _spliced(text, inside)
+        is_emptied = turn.role == "tool" and text.lstrip().startswith("{") and not edited.strip()
+        texts.append("{}" if is_emptied else edited)
+        at += len(text) + 1
+    return with_texts(turn, texts) if edits else turn
+
+
+def _spliced(text: str, edits: list[Edit]) -> str:
+    """The text with its edits, in one pass. A list stays a list, in JSON as in Python."""
+    done, at = [""], 0
+    for start, end, new in edits:
+        if start > at:
+            done.append(text[at:start])
+        before, comma = text[max(start - _LOOK_BACK, 0) : start], _COMMA.match(text, end)
+        is_item = bool(_OPENED.search(before) and (comma or _CLOSING.match(text, end)))
+        at = max(at, end)
+        if new and is_item and text[start:end].lstrip().startswith(_VALUE_MARKS):
+            done.append(", ".join(map(_as_item, new)))
+        elif new:
+            done.append("\n".join(new))
+        elif is_item and comma:
+            at = comma.end()
+        elif is_item:
+            done[-1] = _LAST_COMMA.sub("", done[-1])
+        elif not before or before.endswith("\n"):
+            # A fact that had a line to itself takes its line break with it.
+            at += 2 if text.startswith("\r\n", end) else text.startswith("\n", end)
+    return "".join([*done, text[at:]])
+
+
+def _as_item(text: str) -> str:
+    return text if text.lstrip().startswith(_VALUE_MARKS) else json.dumps(text, ensure_ascii=False)

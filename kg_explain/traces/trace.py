@@ -1,19 +1,33 @@
 """A logged run of the user's own system: its question, evidence, prompt and answer."""
 
-import math
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 from graph_store.errors import InputError
-from graph_store.facts import Fact, FactKind, Source, make_fact, make_passage
+from graph_store.facts import Fact
 from graph_store.readers.json_text import read_json_records
-from kg_explain.generators.messages import Message, Messages
+from kg_explain.generators.messages import Messages, turn_of
 from kg_explain.retrieval.result import Order
+from kg_explain.traces.formats import traces_in
+from kg_explain.traces.formats.evaluation import is_table, table_records
+from kg_explain.traces.formats.run import Numbered
+from kg_explain.traces.items import ITEM_KEYS, checked_text, facts_of, order_of, references_of
+from kg_explain.traces.logged_prompt import Place
+from kg_explain.traces.question import check_question, question_in
+from kg_explain.traces.steps import LoggedStep
+from kg_explain.traces.turns import Chat, chat_of, reply_of, text_of, tool_call, tools_of
+from kg_explain.traces.unlisted import EarlierCall, document_items, gather
+from kg_explain.traces.values import Record, as_list, as_record, as_string, first
 
-_TRIPLE = ("subject", "predicate", "object")
+__all__ = ["Trace", "check_question", "parse_trace", "read_log", "read_trace"]
+
+_KEYS = frozenset(
+    {"question", "evidence", "messages", "prompt", "answer", "response", "order", "tools", "model"}
+    | {"retrieved", "dropped", "steps", "calls", "id", "answers", "rephrasings", "gold_facts"}
+)
+_KEYS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -27,182 +41,174 @@ class Trace:
     """How the answer would cite a fact, by the fact's id."""
     answer: str | None = None
     messages: Messages | None = None
+    places: Sequence[Sequence[Place]] | None = None
+    """Where the messages hold each fact, if that is already known."""
+    dropped: tuple[Fact, ...] = ()
+    """Retrieved, and taken out by a reranker."""
+    steps: tuple[LoggedStep, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def read_trace(path: str | os.PathLike[str], question: str | None = None) -> Trace:
-    """The one trace in a file, or the one for `question` in a file of several."""
-    records = list(read_json_records(path))
-    if question is not None:
-        records = [
-            (line, record)
-            for line, record in records
-            if isinstance(record, Mapping)
-            and question in (record.get("question"), record.get("id"))
-        ][:1]
-        if not records:
-            raise InputError(f"{path} has no trace of {question!r}. Give its exact question or id.")
-    if len(records) != 1:
-        fix = "Give the question to explain, or run `kg-explain audit --traces` on them all."
-        raise InputError(f"{path} holds {len(records)} traces. {fix if records else 'Log one.'}")
-    line, record = records[0]
+    """The one run in a log of any format, or the one for `question` in a log of several."""
+    records = table_records(path, []) if is_table(path) else read_json_records(path)
+    line, record = _chosen(traces_in(records), question, str(path))
     try:
         return parse_trace(record)
     except InputError as error:
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
+def read_log(log: object, question: str | None = None) -> Trace:
+    """`read_trace` for a log at hand: one record, or a list of them."""
+    records = enumerate(log if isinstance(log, list | tuple) else [log], 1)
+    return parse_trace(_chosen(traces_in(records), question, "The log")[1])
+
+
 def parse_trace(record: object) -> Trace:
-    """Check a trace as the user wrote it. Keys that we do not know are ignored."""
+    """Check a trace as the user wrote it. A key that is not read gets a note."""
+    if isinstance(record, InputError):
+        raise record
     if not isinstance(record, Mapping):
         raise InputError("A trace must be an object with a question and evidence.")
+    chat, answer = _conversation(record)
+    question = record.get("question")
+    if question is None and chat and (question := question_in(chat)) is None:
+        raise InputError('The question was not found in the prompt. Give it too, as "question".')
+    messages = _messages(chat, record.get("tools"))
+    trace = Trace(check_question(question), (), "rank", {}, answer, messages)
     items = record.get("evidence")
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise InputError("The evidence must be a list of facts or passages.")
-    items = list(items)
-    facts = _distinct([_fact(item, number) for number, item in enumerate(items, 1)])
-    answer, messages = record.get("answer"), _messages(record.get("messages"))
-    if messages and len(messages) > 1 and _is_reply(messages[-1]):
-        answer, messages = messages[-1].content if answer is None else answer, messages[:-1]
-    return Trace(
-        question=check_question(record.get("question")),
-        facts=facts,
-        order=_order(record.get("order"), facts),
-        references={
-            fact.id: _text(item["reference"], "A reference")
-            for fact, item in zip(facts, items, strict=True)
-            if isinstance(item, Mapping) and item.get("reference") is not None
-        },
-        answer=None if answer is None else _text(answer, "The answer"),
-        messages=messages,
-    )
+    if items is not None:
+        if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+            raise InputError("The evidence must be a list of facts or passages.")
+        items = list(items)
+    if messages and not items:
+        trace = _from_prompt(trace, messages, record, may_be_empty=items is not None)
+    elif items is None and "retrieved" not in record:
+        raise InputError('There is no evidence, and no prompt to find it in. Log "evidence".')
+    else:
+        items = document_items(_documents(record, "retrieved")) if items is None else items
+        facts = facts_of(items)
+        order, references = order_of(record.get("order"), facts), references_of(items, facts)
+        trace = replace(trace, facts=facts, order=order, references=references)
+    return replace(trace, notes=(*trace.notes, *_ignored(record, items or ())))
 
 
-def check_question(question: object) -> str:
-    """The question, if it is text with something in it."""
-    if not isinstance(question, str) or not question.strip():
-        raise InputError("The question is missing or empty. Give it as text.")
-    return _text(question, "The question")
-
-
-def _fact(item: object, number: int) -> Fact:
-    if isinstance(item, Fact):
-        return item
-    if isinstance(item, str):
-        item = {"text": item}
-    elif isinstance(item, Sequence) and len(item) == 3:
-        item = dict(zip(_TRIPLE, item, strict=True))
-    if not isinstance(item, Mapping):
-        raise InputError(f"Evidence item {number} must be three names, a passage or an object.")
-    given = {key: value for key, value in item.items() if value is not None and value != ""}
-    where = f"of evidence item {number}"
-    fields = {
-        key: _text(given[key], f"The {key} {where}")
-        for key in (*_TRIPLE, "text", "subject_id", "predicate_id", "object_id")
-        if key in given
-    }
-    sources = _sources(given.get("sources", given.get("source", ())), where)
-    relevance = _score(given.get("score"), where)
-    absent = [key for key in _TRIPLE if key not in fields]
-    if not absent:
-        return make_fact(**fields, kind=_kind(given), sources=sources, relevance=relevance)
-    if "text" not in fields:
+def _chosen(runs: list[Numbered], question: str | None, name: str) -> Numbered:
+    if question is not None:
+        named = [(n, r) for n, r in runs if question in map(as_record(r).get, ("question", "id"))]
+        if not named and len(runs) == 1:
+            line, record = runs[0]
+            # Where the log does not name its question, the user's word is better than ours.
+            if isinstance(record, InputError):
+                return line, record
+            if not record.get("question") or question in "".join(map(text_of, _chat(record))):
+                return line, {**record, "question": question}
+        if not named:
+            raise InputError(f"{name} has no trace of {question!r}. Give its exact question or id.")
+        return named[0]
+    if len(runs) > 1:
+        asked = [repr(q[:80]) for _, r in runs if isinstance(q := as_record(r).get("question"), str)]
+        if not asked and isinstance(runs[0][1], InputError):
+            return runs[0]
         raise InputError(
-            f"Evidence item {number} has no {absent[0]}. "
-            "Give subject, predicate and object, or text."
+            f"{name} holds {len(runs)} traces. Give the question to explain"
+            f"{f', such as {asked[0]}' if asked else ''}, "
+            "or run `kg-explain audit --traces` on them all."
         )
-    if "subject" in fields and "object" not in fields:
-        described = {"predicate": "description", "object": fields["text"], **fields}
-        return make_fact(**described, kind="description", sources=sources, relevance=relevance)
-    if absent == ["predicate"]:
-        fields["predicate"] = "related to"
-        return make_fact(**fields, kind="relation", sources=sources, relevance=relevance)
-    return make_passage(fields["text"], sources=sources, relevance=relevance)
+    if not runs:
+        raise InputError(f"{name} holds 0 traces. Log one.")
+    return runs[0]
 
 
-def _kind(item: Mapping[str, Any]) -> FactKind:
-    kind: FactKind = "description" if item["predicate"] == "description" else "relation"
-    return item["kind"] if item.get("kind") in get_args(FactKind) else kind
+def _chat(record: Record) -> Chat:
+    given = first(record, "messages", "prompt")
+    return chat_of(given) if given else []
 
 
-def _distinct(facts: Sequence[Fact]) -> tuple[Fact, ...]:
-    """A fact that was retrieved twice stands twice in the prompt, so each gets its own id."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for fact in facts:
-        seen[fact.id] += 1
-        distinct.append(
-            replace(fact, id=f"{fact.id}-{seen[fact.id]}") if seen[fact.id] > 1 else fact
+def _conversation(record: Record) -> tuple[Chat, str | None]:
+    """The prompt and the answer. Steps with no prompt make the conversation that they imply."""
+    chat, answer = _chat(record), record.get("answer")
+    if answer is None and (reply := reply_of(record.get("response"))):
+        answer = text_of(reply)
+    # A last turn of the assistant is its answer, unless it only opens one, as "Answer:" does.
+    while len(chat) > 1 and chat[-1]["role"] == "assistant":
+        if "tool_calls" not in chat[-1] and text_of(chat[-1]).rstrip().endswith(":"):
+            break
+        reply = chat.pop()
+        answer = text_of(reply) if answer is None and "tool_calls" not in reply else answer
+    if not chat and "steps" in record and not record.get("evidence"):
+        chat = [{"role": "user", "content": check_question(record.get("question"))}]
+        for number, step in enumerate(map(as_record, as_list(record["steps"])), 1):
+            name = f"call_{number}"
+            call = tool_call({"id": name, "name": step.get("tool"), "args": _arguments(step)})
+            chat.append({"role": "assistant", "content": None, "tool_calls": [call]})
+            result = as_string(step.get("result"))
+            chat.append({"role": "tool", "content": result, "tool_call_id": name})
+    return chat, None if answer is None else checked_text(answer, "The answer")
+
+
+def _arguments(step: Record) -> Record:
+    query = step.get("query")
+    return as_record(query) or ({"query": query} if query else {})
+
+
+def _messages(chat: Chat, tools: object = None) -> Messages | None:
+    turns = [dict(turn) for turn in chat]
+    if not any("tool_calls" in turn for turn in turns):
+        for turn in turns:
+            # One part of text is a plain message, under the cache key of one.
+            if isinstance(parts := turn["content"], list) and [*map(set, parts)] == [{"type", "text"}]:
+                turn["content"] = parts[0]["text"]
+    if turns and (functions := tools_of(tools)):
+        turns[0]["tools"] = functions
+    return tuple(map(turn_of, turns)) or None
+
+
+def _documents(record: Record, key: str) -> list[Record]:
+    listed = (d if isinstance(d, Mapping) else {"text": d} for d in as_list(record.get(key)))
+    return [{**document, "text": as_string(document.get("text"))} for document in listed]
+
+
+def _from_prompt(trace: Trace, messages: Messages, record: Record, *, may_be_empty: bool) -> Trace:
+    calls = [
+        EarlierCall(_messages(_chat(c)) or (), as_string(c.get("answer")), _model(c) or "model")
+        for c in map(as_record, as_list(record.get("calls")))
+    ]
+    steps = [as_record(step) for step in as_list(record.get("steps"))]
+    found = gather(messages, trace.question, _documents(record, "retrieved"), calls, steps)
+    if not found.facts and not found.steps:
+        if may_be_empty:
+            return trace
+        raise InputError(
+            "No evidence was found in the prompt: it holds no tool result, table, triple or "
+            'passage. List it as "evidence", which may be empty.'
         )
-    return tuple(distinct)
-
-
-def _text(value: object, what: str) -> str:
-    if value is None or isinstance(value, Mapping | list | tuple | set | bytes):
-        raise InputError(f"{what} must be text, not {type(value).__name__}.")
-    # Half of a surrogate pair could be neither tokenised nor saved.
-    return str(value).encode(errors="replace").decode()
-
-
-def _score(value: Any, where: str) -> float | None:
-    if value is None:
-        return None
-    try:
-        score = float(value)
-    except (TypeError, ValueError, OverflowError):
-        score = math.nan
-    if not math.isfinite(score):
-        raise InputError(f"The score {where} is {value!r}. Give a finite number, or leave it out.")
-    return score
-
-
-def _sources(value: object, where: str) -> list[Source]:
-    sources = []
-    for item in value if isinstance(value, list | tuple) else [value]:
-        if not isinstance(item, Mapping):
-            item = {"document": item}
-        names = [item.get(key) for key in ("document", "file", "title", "url", "source", "id")]
-        name = next((name for name in names if name is not None), None)
-        if name is None:
-            raise InputError(f'A source {where} has no name. Give it a "document".')
-        details = (item.get("locator"), item.get("passage", item.get("text")))
-        locator, passage = (None if d is None else _text(d, f"A source {where}") for d in details)
-        sources.append(Source(_text(name, f"A source {where}"), locator, passage))
-    return sources
-
-
-def _order(stated: Any, facts: Sequence[Fact]) -> Order:
-    scored = all(fact.relevance is not None for fact in facts)
-    if stated is None:
-        return "score" if scored and facts else "rank"
-    if stated not in get_args(Order):
-        raise InputError(f'The order cannot be {stated!r}. Use "score", "rank" or "none".')
-    if stated == "score" and not scored:
-        raise InputError('The order is "score", but some evidence has none. Add it, or use "rank".')
-    order: Order = stated
-    return order
-
-
-def _messages(value: object) -> Messages | None:
-    if value is None or value == []:
-        return None
-    if isinstance(value, str):
-        return (Message("user", value),)
-    if not isinstance(value, list | tuple):
-        raise InputError("The messages must be a list of objects with a role and content.")
-    return tuple(_message(item, number) for number, item in enumerate(value, 1))
-
-
-def _is_reply(message: Message) -> bool:
-    """A last turn of the assistant is its answer, unless it only opens one, as "Answer:" does."""
-    return message.role == "assistant" and not message.content.rstrip().endswith(":")
-
-
-def _message(item: object, number: int) -> Message:
-    role, content = (
-        (item.get("role"), item.get("content")) if isinstance(item, Mapping) else ("", 0)
+    dropped = facts_of(document_items(_documents(record, "dropped")))
+    kept = {fact.id for fact in found.facts}
+    return replace(
+        trace,
+        facts=found.facts,
+        places=found.places,
+        order=order_of(record.get("order") or found.order, found.facts),
+        references=found.references,
+        dropped=tuple(fact for fact in dropped if fact.id not in kept),
+        steps=found.steps,
+        notes=found.notes,
     )
-    if isinstance(content, list) and len(content) == 1 and isinstance(content[0], Mapping):
-        content = content[0].get("text")
-    if not isinstance(role, str) or not isinstance(content, str):
-        raise InputError(f"Message {number} needs a role and its content as one piece of text.")
-    return Message(role, content)
+
+
+def _model(record: Record) -> str:
+    return as_string(record.get("model"))
+
+
+def _ignored(record: Record, items: Sequence[Any]) -> Iterator[str]:
+    of_items = (key for item in items if isinstance(item, Mapping) for key in item)
+    unread = {
+        "the log": [key for key in record if key not in _KEYS and record[key] is not None],
+        "the evidence": [key for key in dict.fromkeys(of_items) if key not in ITEM_KEYS],
+    }
+    for where, keys in unread.items():
+        if keys and (where == "the log" or "evidence" in record):
+            more = f" and {len(keys) - _KEYS_SHOWN} more" * (len(keys) > _KEYS_SHOWN)
+            yield f"Keys of {where} that were ignored: {', '.join(map(str, keys[:_KEYS_SHOWN]))}{more}."

@@ -1,0 +1,176 @@
+"""What one row or line of evidence states: an edge, a description, or just its values."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeVar
+
+Item = dict[str, Any]
+"""One piece of a trace's evidence."""
+Ranked = TypeVar("Ranked")
+
+_PARTS = ("subject", "predicate", "object")
+_ENDS = (
+    ("subject", "object"),
+    ("head", "tail"),
+    ("source", "target"),
+    ("entity1", "entity2"),
+    ("src_id", "tgt_id"),
+    ("start", "end"),
+    ("from", "to"),
+    ("s", "o"),
+)
+_RELATIONS = ("predicate", "relation", "relationship", "relationtype", "type", "rel", "p")
+_NAME_KEYS = ("name", "title", "label", "id")
+_NODE = r"\(([^()]+)\)"
+_ARROWS = (
+    re.compile(r"(.+?) -> (.+?) -> (.+)"),
+    re.compile(rf"{_NODE} ?-\[\w*?:?([^\]:]+)\]-> ?{_NODE}"),
+    re.compile(r"(.+?) ?-\[:?(.+?)\]-> ?(.+)"),
+    re.compile(r"(.+?) - (\S+) -> (.+)"),
+    re.compile(r"(.+?) --([^-].*?)--> (.+)"),
+)
+_BACKWARD = re.compile(rf"{_NODE} ?<-\[\w*?:?([^\]:]+)\]- ?{_NODE}")
+_CELLS = re.compile(
+    r"\(([^,()]+), ?([^,()]+), ?([^,()]+)\)[,.]?|([^|\t]+)[|\t]([^|\t]+)[|\t]([^|\t]+)"
+    r"|<([^<>]+)> <([^<>]+)> [<\"]([^<>]+)[>\"] ?\."
+)
+_HOP = re.compile(r"<?-\[[^\]]*\]->?")
+_LONGEST_LINE, _LONGEST_NAME, _MOST_NAMES, _PROSE_WORDS = 500, 80, 4, 12
+
+
+class Piece(NamedTuple):
+    """Characters `start` to `end` of a text, as an item of evidence."""
+
+    start: int
+    end: int
+    item: Item
+    table: str = ""
+    """Pieces of one table are ranked among themselves."""
+
+
+def taking_turns(tables: Iterable[Iterable[Ranked]]) -> list[Ranked]:
+    """One ranking from tables that are each ranked alone: all the first rows, then the second."""
+    return [item for row in zip_longest(*tables) for item in row if item is not None]
+
+
+def item_of_row(row: Any, text: str) -> Item:
+    """A query's row, or a record of a table, whose exact words are `text`."""
+    if isinstance(row, list | tuple):
+        is_triple = len(row) == 3 and isinstance(row[1], str) and all(map(_name, row))
+        row = dict(zip(_PARTS, row, strict=True)) if is_triple else dict(enumerate(row, 1))
+    if not isinstance(row, Mapping):
+        return {**triple_of_line(row if isinstance(row, str) else ""), "text": text}
+    row = {str(key): _value(value) for key, value in row.items()}
+    score = next((row[k] for k in ("score", "similarity", "relevance") if k in row), None)
+    item: Item = {"text": text, "reference": row.get("reference_id") or None}
+    item["score"] = float(str(score)) if re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(score)) else None
+    names = (row.get(key) for key in ("file_path", "document", "url"))
+    item["sources"] = [name for name in names if name and isinstance(name, str)][:1]
+    if triple := triple_of_row(row):
+        return item | triple
+    about = _name(row.get("entity") or row.get("entity_name") or row.get("name"))
+    if about and isinstance(row.get("description"), str) and row["description"]:
+        return item | _triple((about, "description", row["description"]))
+    cells = list(_cells(row))
+    if any(len(value.split()) >= _PROSE_WORDS for _, value in cells):
+        return item
+    # An identifier that another column repeats would only make the row harder to read.
+    values = [value for _, value in cells]
+    cells = [(k, v) for k, v in cells if len(v) < 30 or not any(v != o and v in o for o in values)]
+    entities = (v for v in values if len(v) <= _LONGEST_NAME and _is_name(v))
+    reading = "; ".join(f"{key}: {value}" if key else value for key, value in cells)
+    return item | {"reading": reading, "mentions": list(dict.fromkeys(entities))[:_MOST_NAMES]}
+
+
+def triple_of_row(row: Mapping[str, Any]) -> Item:
+    """The triple that a query's row states, by its columns' names or its one relationship."""
+    named = {str(key).lower(): value for key, value in row.items()}
+    relation = next((named[key] for key in _RELATIONS if _is_scalar(named.get(key))), None)
+    for ends in _ENDS:
+        subject, target = (_name(named.get(end)) for end in ends)
+        # With no relation, "start" and "end" may be dates, and "from" and "to" those of a letter.
+        is_edge = relation or ends in _ENDS[:5]
+        if subject and target and is_edge:
+            return _triple((subject, relation or "related to", target))
+    # The Neo4j driver writes a relationship as its start, its type and its end.
+    links = [
+        (_name(value[0]), value[1], _name(value[2]))
+        for value in row.values()
+        if isinstance(value, list | tuple) and len(value) == 3 and isinstance(value[1], str)
+        if isinstance(value[0], Mapping)
+    ]
+    return _triple(links[0]) if len(links) == 1 and all(links[0]) else {}
+
+
+def triple_of_line(line: str) -> Item:
+    """The triple of a line such as `s -> p -> o` or `(s)-[:P]->(o)`; empty if it is none."""
+    line = line.strip()
+    # Names are not escaped, so a third arrow leaves it open where each one ends.
+    if len(line) > _LONGEST_LINE or "\n" in line or len(_HOP.findall(line)) > 1:
+        return {}
+    if found := _BACKWARD.fullmatch(line):
+        return _triple((_node(found[3]), found[2], _node(found[1])))
+    for form in _ARROWS if line.count("->") in (1, 2) else ():
+        if (found := form.fullmatch(line)) and "->" not in "".join(found.groups()):
+            ends = map(_node if form is _ARROWS[1] else str, found.groups()[::2])
+            return _triple((next(ends), found[2], next(ends)))
+    found = _CELLS.fullmatch(line)
+    cells = [cell.strip(" '\"") for cell in found.groups() if cell] if found else []
+    return _triple(cells) if cells and all(cells) and len(cells[1].split()) <= 6 else {}
+
+
+def hops_of_line(line: str) -> list[Piece]:
+    """Each hop of a Cypher path. A hop's place is its relationship, as its nodes are shared."""
+    nodes = _HOP.split(line.strip()) if len(line) <= _LONGEST_LINE else []
+    names = [found[1] for node in nodes if (found := re.fullmatch(_NODE, node.strip()))]
+    if len(names) < 3 or len(names) < len(nodes):
+        return []
+    hops = []
+    for at, hop in enumerate(_HOP.finditer(line)):
+        text = f"({names[at]}){hop[0]}({names[at + 1]})"
+        hops.append(Piece(*hop.span(), {**triple_of_line(text), "text": text}))
+    return hops
+
+
+def _node(inside: str) -> str:
+    """The name in `p:Person {name: 'Ann'}`."""
+    named = re.search(rf"\b(?:{'|'.join(_NAME_KEYS)})['\"]?: *(['\"])(.+?)\1", inside)
+    return named[2] if named else inside
+
+
+def _triple(parts: Iterable[object]) -> Item:
+    return {key: str(part).strip() for key, part in zip(_PARTS, parts, strict=True)}
+
+
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, str | int | float) and bool(str(value).strip())
+
+
+def _name(node: Any) -> str:
+    if isinstance(node, Mapping):
+        node = next((node[key] for key in _NAME_KEYS if node.get(key)), None)
+    return str(node) if _is_scalar(node) else ""
+
+
+def _is_name(value: str) -> bool:
+    is_identifier = re.search(r"://|^urn:|[0-9a-f]{8}-", value)
+    return any(map(str.isupper, value)) and not is_identifier and value not in ("True", "False")
+
+
+def _value(value: Any) -> Any:
+    """SPARQL wraps each value with its type."""
+    is_term = isinstance(value, Mapping) and {"type", "value"} <= value.keys()
+    return value["value"] if is_term else value
+
+
+def _cells(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each value under its column's name in plain words: `p.birthPlace` is "birth place"."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", re.sub(r"^\w\d?\.", "", str(name)))
+            yield from _cells(inner, "" if words.isdigit() else words.lower())
+    elif isinstance(value, list | tuple):
+        yield from (cell for inner in value for cell in _cells(inner, key))
+    elif _is_scalar(value):
+        yield key, str(value).strip()
