@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from viz.answer_markup import without_emphasis
+from viz.steps import place_of
 from viz.wording import Document, counted, quoted
 
 
@@ -43,6 +44,8 @@ def lone_claim(document: Document) -> Document | None:
         return None
     claim: Document = document["claims"][0]
     if document["setup"]["generator"] is None:
+        return claim
+    if document.get("origins"):
         return claim
     unproved = claim["facts"] and not document["sufficient"]
     return claim if unproved or claim["triggered_by"] or excerpts(claim, "contradicts") else None
@@ -123,6 +126,8 @@ def quote_of(document: Document, fact: int) -> str | None:
 
 def source_of(document: Document, excerpt: Document) -> str | None:
     """The document that an excerpt came from, and the place in it."""
+    if place := place_of(document, excerpt["fact"]):
+        return place
     source = excerpt["source"] or next(iter(document["evidence"][excerpt["fact"]]["sources"]), None)
     if source is None or not source["document"]:
         return None

@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from viz import citations, claims, deep, figures, proof_wording
+from viz import citations, claims, deep, figures, proof_wording, steps
 from viz.answer_markup import answer_markup
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
@@ -57,6 +57,7 @@ def _context(document: Document) -> dict[str, Any]:
         "claims": claims,
         "figures": figures,
         "proof_wording": proof_wording,
+        "steps": steps,
         "answer_markup": answer_markup,
         "by_claim": claims.by_claim(document),
         "quote_of": partial(claims.quote_of, document),

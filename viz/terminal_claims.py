@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from viz import citations, claims, figures, wording
+from viz import citations, claims, figures, steps, wording
 from viz.terminal_text import Lines, plain, verdict_style
 from viz.wording import Document, quoted, shorten
 
@@ -107,6 +107,11 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
     if claim["verdict"] == "memory":
         stating, tests = [*tests[:1], *stating], tests[1:]
     yield from [*stating[:1], *against]
+    if origin := steps.origin_of(document, claim):
+        if ending := steps.ending(origin):
+            yield plain(ending, "yellow")
+        for lead, words in list(steps.way_back(origin))[-1:]:
+            yield plain(f"{lead}: {quoted(words)}", "dim")
     for fact in claim["triggered_by"][:2]:
         line = wording.fact_line(document["evidence"][fact])
         yield plain(f"Set off by a fact that does not state it: {line}", "yellow")
@@ -125,7 +130,11 @@ def _quote(document: Document, excerpt: Document, start: str = "", style: str = 
 
 def _path(document: Document, claim: Document) -> str:
     facts = [document["evidence"][index] for index in claim["path"]]
-    sources = dict.fromkeys(wording.source_line(fact, 28) for fact in facts if fact["sources"])
+    sources = dict.fromkeys(
+        steps.place_of(document, index) or wording.source_line(fact, 28)
+        for index, fact in zip(claim["path"], facts, strict=True)
+        if fact["sources"]
+    )
     hops = figures.path_hops(document, claim["path"])
     words = [hops[0][0]["subject" if hops[0][1] else "object"]] if hops else []
     for fact, forward in hops:
@@ -133,4 +142,4 @@ def _path(document: Document, claim: Document) -> str:
         words.append(f"--{relation}-->" if forward else f"<--{relation}--")
         words.append(fact["object" if forward else "subject"])
     chain = " ".join(words) or "; ".join(map(wording.fact_line, facts))
-    return shorten(chain, 400) + (f"  ({', '.join(sources)})" if sources else "")
+    return shorten(chain, 400) + (f"  ({('; ' if document.get('steps') else ', ').join(sources)})" if sources else "")

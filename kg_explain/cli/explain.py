@@ -24,13 +24,13 @@ def explain(
     graph: GraphFlag = None,
     graph_options: GraphOptions = None,
     trace: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A logged run of your own system.")
+        Path | None, typer.Option(metavar="FILE", help="A log of your own system, in any format.")
     ] = None,
     json_file: JsonFlag = None,
     html_file: HtmlFlag = None,
     exports: ExportFlag = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="State the calls and tokens, and spend none.")
+        bool, typer.Option("--dry-run", help="Show the evidence and the cost, and spend nothing.")
     ] = False,
 ) -> None:
     """Explain the answer to a question, from a graph or from a trace."""
@@ -66,6 +66,7 @@ def run_explain(
 
 
 def _state_cost(explainer: "Explainer", prepared: "PreparedQuery") -> None:
+    from kg_explain.cli.dry_run import prompt_lines
     from kg_explain.pipeline.cost import forecast, likely_cost
 
     ahead, each = (
@@ -73,8 +74,8 @@ def _state_cost(explainer: "Explainer", prepared: "PreparedQuery") -> None:
         prepared.oracle.most_tokens(prepared.facts),
     )
     expected = "several claims" if ahead.long_answers else "one claim"
+    print("Dry run: nothing was generated.", *prompt_lines(prepared), sep="\n")
     print(
-        f"Dry run: nothing was generated.\n"
         f"Evidence  {len(prepared.facts)} facts in the prompt, {len(prepared.left_out)} left out\n"
         f"Answer    {'logged, with' if prepared.logged_answer else 'expected to make'} {expected}\n"
         f"Calls     at most {ahead.most_calls:,} (--budget)\n"

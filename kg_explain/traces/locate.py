@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from graph_store.facts import Fact, has_own_text
 from graph_store.names import mentions, spelling
@@ -75,17 +76,13 @@ class _Finder:
     def by_parts(self, fact: Fact) -> Iterator[Place]:
         if fact.kind == "passage":
             return
-        parts = (fact.subject, fact.predicate, fact.object)
-        subject, predicate, object = map(_loosely, parts)
-        # The gaps may not hold the subject again, or a match could swallow its neighbour.
-        gap = rf"(?:(?!{subject})[^\n]){{1,{_LONGEST_GAP}}}?"
-        pattern = f"(?i){subject}{gap}{predicate}{gap}{object}"
+        parts = [_loose(part) for part in (fact.subject, fact.predicate, fact.object)]
         words = " ".join(parts)
         for number, index in enumerate(self._indexes):
-            for stretch in index.around(words, 2 * (len(words) + _LONGEST_GAP)):
-                for match in re.compile(pattern).finditer(index.text, *stretch):
-                    if index.is_whole(*match.span()):
-                        yield Place(number, *match.span())
+            for start, end in index.around(words, len(words) + 2 * _LONGEST_GAP + 1):
+                for first, last in _in_turn(_loose(index.text[start:end]), *parts):
+                    if index.is_whole(start + first, start + last):
+                        yield Place(number, start + first, start + last)
 
     def by_line(self, fact: Fact) -> Iterator[Place]:
         """Rows and statements that name both ends in any order, those with the relation first."""
@@ -165,6 +162,31 @@ def _is_about(line: str, fact: Fact) -> bool:
     return bool(_ROW.search(line)) or any(opening.startswith(end) for end in ends)
 
 
-def _loosely(label: str) -> str:
-    words = "[ _]+".join(map(re.escape, re.split("[ _]+", label)))
-    return rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9])"
+def _loose(text: str) -> str:
+    """In lower case and with spaces for underscores, each character in its place."""
+    return text.replace("İ", "I").lower().replace("_", " ")
+
+
+def _in_turn(text: str, subject: str, predicate: str, object: str) -> Iterator[tuple[int, int]]:
+    """Where the three follow each other closely on one line."""
+
+    def ends_after(at: int, part: str) -> Iterator[int]:
+        for start in _starts(text, part, at + 1, at + _LONGEST_GAP):
+            # A gap may not hold the subject again, or a match could swallow its neighbour.
+            if "\n" not in text[at:start] and not any(
+                True for _ in _starts(text, subject, at, start - 1)
+            ):
+                yield start + len(part)
+
+    for first in _starts(text, subject, 0, len(text)):
+        middles = ends_after(first + len(subject), predicate)
+        yield from islice(((first, end) for at in middles for end in ends_after(at, object)), 1)
+
+
+def _starts(text: str, part: str, first: int, last: int) -> Iterator[int]:
+    """Where the part starts as whole words, from `first` to `last`."""
+    while part and (at := text.find(part, first, last + len(part))) >= 0:
+        sides = (text[at - 1 : at], text[at + len(part) : at + len(part) + 1])
+        if not any(side.isascii() and side.isalnum() for side in sides):
+            yield at
+        first = at + 1

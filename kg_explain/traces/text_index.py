@@ -42,7 +42,7 @@ class TextIndex:
         for at in self._positions.get(anchor[0].lower(), ()):
             if at - reach > end:
                 yield from [(start, end)] if end else []
-                start = at - reach
+                start = max(at - reach, 0)
             end = at + reach
         yield from [(start, end)] if end else []
 

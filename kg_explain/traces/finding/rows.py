@@ -61,6 +61,7 @@ def item_of_row(row: Any, text: str) -> Item:
         row = dict(zip(_PARTS, row, strict=True)) if is_triple else dict(enumerate(row, 1))
     if not isinstance(row, Mapping):
         return {**triple_of_line(row if isinstance(row, str) else ""), "text": text}
+    is_flat = not any(isinstance(value, Mapping) for value in row.values())
     row = {str(key): _value(value) for key, value in row.items()}
     score = next((row[k] for k in ("score", "similarity", "relevance") if k in row), None)
     item: Item = {"text": text, "reference": row.get("reference_id") or None}
@@ -72,13 +73,14 @@ def item_of_row(row: Any, text: str) -> Item:
     about = _name(row.get("entity") or row.get("entity_name") or row.get("name"))
     if about and isinstance(row.get("description"), str) and row["description"]:
         return item | _triple((about, "description", row["description"]))
-    cells = list(_cells(row))
-    if any(len(value.split()) >= _PROSE_WORDS for _, value in cells):
+    # A stored query, as a tool of examples returns it, says nothing of the graph.
+    cells = [cell for cell in _cells(row) if cell[0] != "query"]
+    if is_flat and any(len(value.split()) >= _PROSE_WORDS for _, value in cells):
         return item
     # An identifier that another column repeats would only make the row harder to read.
     values = [value for _, value in cells]
     cells = [(k, v) for k, v in cells if len(v) < 30 or not any(v != o and v in o for o in values)]
-    entities = (v for v in values if len(v) <= _LONGEST_NAME and _is_name(v))
+    entities = (v for k, v in cells if k != "question" and len(v) <= _LONGEST_NAME and _is_name(v))
     reading = "; ".join(f"{key}: {value}" if key else value for key, value in cells)
     return item | {"reading": reading, "mentions": list(dict.fromkeys(entities))[:_MOST_NAMES]}
 
@@ -173,4 +175,4 @@ def _cells(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list | tuple):
         yield from (cell for inner in value for cell in _cells(inner, key))
     elif _is_scalar(value):
-        yield key, str(value).strip()
+        yield key, " ".join(str(value).split())

@@ -1,0 +1,64 @@
+"""What the terminal and the page say of an agent's steps, and of a claim's way through them."""
+
+from collections.abc import Iterator
+
+from viz.wording import Document, counted, number
+
+_LISTED = 6
+
+
+def place_of(document: Document, fact: int) -> str | None:
+    """Such as "step 2, row 3"; None for a fact that no step brought."""
+    for index, step in enumerate(document.get("steps", ()), 1):
+        if fact in step["facts"]:
+            row = f", row {step['facts'].index(fact) + 1}" if step["kind"] == "tool" else ""
+            return f"step {index}{row}"
+    return None
+
+
+def size(step: Document) -> str:
+    """How much the step put in the last prompt."""
+    if step["kind"] == "tool":
+        return counted(len(step["facts"]), "row")
+    return "model call"
+
+
+def use(step: Document) -> str:
+    """What came of a step."""
+    if step["claims"]:
+        rest = f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
+    else:
+        rest = "wasted: no claim rests on it" if step["wasted"] else "no claim was traced to it"
+    feeds = ", ".join(str(later + 1) for later in step["feeds"][:_LISTED])
+    joint = "and" if step["claims"] else "but"
+    return f"{rest}, {joint} the query of step {feeds} uses its values" if feeds else rest
+
+
+def alignment(step: Document) -> str | None:
+    """The step's WARG, if it has one."""
+    return None if step["warg"] is None else f"WARG {number(step['warg'])}"
+
+
+def origin_of(document: Document, claim: Document) -> Document | None:
+    """The claim's way back through earlier model calls, if it has one."""
+    origins = document.get("origins", ())
+    return next((o for o in origins if document["claims"][o["claim"]] is claim), None)
+
+
+def way_back(origin: Document) -> Iterator[tuple[str, str]]:
+    """Each quotation on the way, after the words that introduce it."""
+    for link in origin["links"]:
+        step, source = link["step"] + 1, link["source"]
+        if link["original"]:
+            yield f"Step {step} had it from {source['document'] if source else 'its prompt'}", link["text"]
+        else:
+            yield f"Step {step} wrote", link["text"]
+
+
+def ending(origin: Document) -> str | None:
+    """Why the way does not reach original text."""
+    step = origin["step"] + 1
+    return {
+        "introduced": f"It came in at step {step}, whose prompt was not found to state it.",
+        "undetermined": f"It could not be told whether the prompt of step {step} states it.",
+    }.get(origin["outcome"])
