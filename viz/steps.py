@@ -26,7 +26,9 @@ def size(step: Document) -> str:
 def use(step: Document) -> str:
     """What came of a step."""
     if step["claims"]:
-        rest = f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
+        rest = (
+            f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
+        )
     else:
         rest = "wasted: no claim rests on it" if step["wasted"] else "no claim was traced to it"
     feeds = ", ".join(str(later + 1) for later in step["feeds"][:_LISTED])
@@ -50,7 +52,10 @@ def way_back(origin: Document) -> Iterator[tuple[str, str]]:
     for link in origin["links"]:
         step, source = link["step"] + 1, link["source"]
         if link["original"]:
-            yield f"Step {step} had it from {source['document'] if source else 'its prompt'}", link["text"]
+            yield (
+                f"Step {step} had it from {source['document'] if source else 'its prompt'}",
+                link["text"],
+            )
         else:
             yield f"Step {step} wrote", link["text"]
 

@@ -142,4 +142,6 @@ def _path(document: Document, claim: Document) -> str:
         words.append(f"--{relation}-->" if forward else f"<--{relation}--")
         words.append(fact["object" if forward else "subject"])
     chain = " ".join(words) or "; ".join(map(wording.fact_line, facts))
-    return shorten(chain, 400) + (f"  ({('; ' if document.get('steps') else ', ').join(sources)})" if sources else "")
+    return shorten(chain, 400) + (
+        f"  ({('; ' if document.get('steps') else ', ').join(sources)})" if sources else ""
+    )

@@ -100,7 +100,9 @@ def _records(
     path: str | os.PathLike[str], traces: bool, notices: list[str]
 ) -> Iterator[tuple[str, Any]]:
     if is_table(path) if traces else format_suffix(path) not in _JSON_SUFFIXES:
-        found: Iterable[tuple[int, Any]] = table_records(path, notices) if traces else _table_records(path, notices)
+        found: Iterable[tuple[int, Any]] = (
+            table_records(path, notices) if traces else _table_records(path, notices)
+        )
     else:
         found = _json_records(read_text(path, None, notices), str(path))
     return ((f"line {n}", record) for n, record in (traces_in(found) if traces else found))

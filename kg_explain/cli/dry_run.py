@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kg_explain.generators.messages import as_text
 from kg_explain.pipeline.prepared import PreparedQuery
 from viz.terminal_text import plain
-from viz.wording import counted, shorten
+from viz.wording import counted, prose, shorten
 
 _KINDS = {"relation": "edge", "literal": "value"}
 _EACH, _FEW, _LINES, _WIDTH = 3, 12, 24, 90
@@ -31,7 +31,7 @@ def _taken(prepared: PreparedQuery) -> Iterator[str]:
         seen[label] += 1
         if seen[label] <= _EACH or len(kinds) <= _FEW:
             edge = f"{fact.subject} --{fact.predicate}--> " * (fact.kind != "passage")
-            yield f"  {label:<15} {shorten(edge + fact.object, _WIDTH - 16)}"
+            yield f"  {label:<15} {shorten(edge + prose(fact.object), _WIDTH - 16)}"
     if len(kinds) > _FEW and (more := sum(max(count - _EACH, 0) for count in seen.values())):
         yield f"  and {more} more"
 
@@ -42,9 +42,9 @@ def _staying(prepared: PreparedQuery) -> Iterator[str]:
         lines = [line for line in as_text(turn).splitlines() if line.strip()] or [""]
         if len(lines) > _LINES:
             # Evidence that was missed would most often be among the longest lines.
-            longest = sorted(lines[_EACH:-_LINES // 2], key=len)[-_EACH:]
+            longest = sorted(lines[_EACH : -_LINES // 2], key=len)[-_EACH:]
             hidden = len(lines) - _EACH - _LINES // 2
-            middle = [f"[{hidden} more lines, the longest being:]", *(f"  {n}" for n in longest)]
+            middle = [f"[{hidden} more lines, the longest being:]", *(f"> {n}" for n in longest)]
             lines = [*lines[:_EACH], *middle, *lines[-_LINES // 2 :]]
         for at, line in enumerate(lines):
-            yield f"  {'' if at else turn.role:<10} {line[:_WIDTH - 11]}{'…' * (len(line) > _WIDTH - 11)}"
+            yield f"  {'' if at else turn.role:<10} {shorten(line, _WIDTH - 11)}"

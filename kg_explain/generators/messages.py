@@ -68,7 +68,9 @@ def details_of(turn: Turn) -> dict[str, Any]:
 def texts_of(turn: Turn) -> list[str]:
     """The text of each content part."""
     texts, at = [], 0
-    for length in (part["text"] for part in details_of(turn).get("content") or () if "text" in part):
+    for length in (
+        part["text"] for part in details_of(turn).get("content") or () if "text" in part
+    ):
         texts.append(turn.content[at : at + length])
         at += length + 1
     return texts or [turn.content]

@@ -19,9 +19,7 @@ STATED = ("grounded", "supported", "memory")
 _BEST_FIRST = ("original", "undetermined", "introduced")
 
 
-def followed_back(
-    prepared: PreparedQuery, claims: list[Claim]
-) -> tuple[list[Claim], list[Origin]]:
+def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Claim], list[Origin]]:
     """The claims and their origins. One that an earlier call made up is unsupported."""
     follower = _Follower(prepared)
     origins = [
@@ -45,7 +43,11 @@ def origin_notes(claims: Sequence[Claim], origins: Sequence[Origin]) -> Iterator
 def _unsupported(claim: Claim, step: int) -> Claim:
     reason = f"It came in at step {step + 1}, whose prompt was not found to state it."
     is_needed = claim.verdict == "grounded"
-    changes = {"verdict": "unsupported", "reason": reason, "test": claim.test if is_needed else None}
+    changes = {
+        "verdict": "unsupported",
+        "reason": reason,
+        "test": claim.test if is_needed else None,
+    }
     emptied = ("facts", "quotes", "excerpts", "path", "linking", "citations")
     return claim.model_copy(update=changes | {name: [] for name in emptied})
 
@@ -93,7 +95,10 @@ class _Follower:
             return earlier.model_copy(update={"links": [*links, *earlier.links]})
         for part in support.parts:
             excerpt = next(e for e in part if step.given_by[e.fact] is None)
-            named = (Source(document=s.document, locator=s.locator) for s in step.given[excerpt.fact].sources)
+            named = (
+                Source(document=s.document, locator=s.locator)
+                for s in step.given[excerpt.fact].sources
+            )
             links.append(Link(step=at, text=excerpt.text, original=True, source=next(named, None)))
         return Origin(claim=claim, outcome="original", step=at, links=links)
 

@@ -115,7 +115,9 @@ def _sources(value: object, where: str) -> list[Source]:
         if name is None:
             raise InputError(f'A source {where} has no name. Give it a "document".')
         details = (item.get("locator"), item.get("passage", item.get("text")))
-        locator, passage = (None if d is None else checked_text(d, f"A source {where}") for d in details)
+        locator, passage = (
+            None if d is None else checked_text(d, f"A source {where}") for d in details
+        )
         sources.append(Source(checked_text(name, f"A source {where}"), locator, passage))
     return sources
 

@@ -108,7 +108,9 @@ def _chosen(runs: list[Numbered], question: str | None, name: str) -> Numbered:
             raise InputError(f"{name} has no trace of {question!r}. Give its exact question or id.")
         return named[0]
     if len(runs) > 1:
-        asked = [repr(q[:80]) for _, r in runs if isinstance(q := as_record(r).get("question"), str)]
+        asked = [
+            repr(q[:80]) for _, r in runs if isinstance(q := as_record(r).get("question"), str)
+        ]
         if not asked and isinstance(runs[0][1], InputError):
             return runs[0]
         raise InputError(
@@ -158,7 +160,9 @@ def _messages(chat: Chat, tools: object = None) -> Messages | None:
     if not any("tool_calls" in turn for turn in turns):
         for turn in turns:
             # One part of text is a plain message, under the cache key of one.
-            if isinstance(parts := turn["content"], list) and [*map(set, parts)] == [{"type", "text"}]:
+            if isinstance(parts := turn["content"], list) and [*map(set, parts)] == [
+                {"type", "text"}
+            ]:
                 turn["content"] = parts[0]["text"]
     if turns and (functions := tools_of(tools)):
         turns[0]["tools"] = functions
@@ -211,4 +215,5 @@ def _ignored(record: Record, items: Sequence[Any]) -> Iterator[str]:
     for where, keys in unread.items():
         if keys and (where == "the log" or "evidence" in record):
             more = f" and {len(keys) - _KEYS_SHOWN} more" * (len(keys) > _KEYS_SHOWN)
-            yield f"Keys of {where} that were ignored: {', '.join(map(str, keys[:_KEYS_SHOWN]))}{more}."
+            names = ", ".join(map(str, keys[:_KEYS_SHOWN]))
+            yield f"Keys of {where} that were ignored: {names}{more}."

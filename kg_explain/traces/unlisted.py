@@ -46,7 +46,11 @@ def document_items(documents: Sequence[Record]) -> list[Item]:
     for document in {d["text"]: d for d in reversed(documents) if d["text"].strip()}.values():
         pieces = [piece.item for piece in pieces_of(document["text"])]
         edges = sum("subject" in piece for piece in pieces)
-        own = {key: value for key, value in document.items() if key != "text" and value not in (None, [])}
+        own = {
+            key: value
+            for key, value in document.items()
+            if key != "text" and value not in (None, [])
+        }
         cut = [{**piece, **own} for piece in pieces] if 2 * edges >= len(pieces) > 0 else []
         items += reversed(cut or [dict(document)])
     return items[::-1]
@@ -59,7 +63,7 @@ def gather(
     calls: Sequence[EarlierCall],
     tool_runs: Sequence[Record],
 ) -> Gathered:
-    """Tool results and earlier replies come first, then documents, then whatever the prompt holds."""
+    """Tool results and earlier replies come first, then documents, then the rest of the prompt."""
     findings = find_evidence(messages, question, [call.answer for call in calls], tool_runs)
     if findings.results or findings.written:
         return _by_steps(findings, question, documents, calls)
@@ -92,7 +96,9 @@ def _by_steps(
     others = list(_with_documents(findings.others, documents))
     gathered = _gathered([*(row for group in groups for row in group), *others], "none")
     ids = (fact.id for fact in gathered.facts)
-    steps = [replace(s, rows=tuple(next(ids) for _ in g)) for s, g in zip(steps, groups, strict=True)]
+    steps = [
+        replace(s, rows=tuple(next(ids) for _ in g)) for s, g in zip(steps, groups, strict=True)
+    ]
     held = "The step before the last turn was" if len(steps) == 1 else "Earlier steps were"
     note = f"{held} held fixed: only the last turn is explained, and no tool or query was run."
     return replace(gathered, steps=tuple(steps), notes=(note,))
@@ -127,7 +133,9 @@ def _sourced(rows: Sequence[Found], index: int, step: LoggedStep) -> list[Found]
 def _with_documents(rows: Sequence[Found], documents: Sequence[Record]) -> Iterator[Found]:
     """Each row with the source of the retrieved document that it is part of."""
     for place, item in rows:
-        holding = (d["sources"] for d in documents if d.get("sources") and item["text"] in d["text"])
+        holding = (
+            d["sources"] for d in documents if d.get("sources") and item["text"] in d["text"]
+        )
         yield Found(place, {**item, "sources": item.get("sources") or next(holding, [])})
 
 

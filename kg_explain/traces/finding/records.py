@@ -9,7 +9,9 @@ from typing import Any
 
 from kg_explain.traces.finding.rows import Piece, item_of_row
 
-_OPENING = re.compile(r"(?:^[ \t]*|(?<=[:=>]) *)(\[\s*(?:[{\"']|[\[(]\s*[\"'{\d])|\{\s*[\"'])", re.M)
+_OPENING = re.compile(
+    r"(?:^[ \t]*|(?<=[:=>]) *)(\[\s*(?:[{\"']|[\[(]\s*[\"'{\d])|\{\s*[\"'])", re.M
+)
 _TOKEN = re.compile(r"\"(?:[^\"\\\n]|\\.)*+\"|'(?:[^'\\\n]|\\.)*+'|[\[\]{}(),]|\n\s*\n")
 _KEY = re.compile(r"([\"'])(.*?)\1\s*:\s*")
 _CHARACTER = re.compile(r"(?s)\\u[dD][89abAB]..\\u....|\\u....|\\.|.")
@@ -80,7 +82,9 @@ def _rows(text: str, start: int, end: int, depth: int) -> Iterator[Piece]:
 
 def _row(text: str, start: int, end: int) -> Piece:
     value = literal(text[start:end])
-    item = item_of_row(value, value if isinstance(value, str) and value.strip() else text[start:end])
+    item = item_of_row(
+        value, value if isinstance(value, str) and value.strip() else text[start:end]
+    )
     is_edge = item.get("predicate") not in (None, "description")
     return Piece(start, end, item, "edges" if is_edge else item.get("predicate", ""))
 
@@ -101,7 +105,9 @@ def _wrapped(text: str, start: int, depth: int) -> list[Piece] | None:
             inner = _encoded(text, key.end(), last, depth) or None
         holds_rows |= inner is not None
         if inner is None and (alone := literal(value)) not in (None, "", [], {}):
-            inner = [Piece(key.start(), last, item_of_row({key[2]: alone}, text[key.start() : last]))]
+            inner = [
+                Piece(key.start(), last, item_of_row({key[2]: alone}, text[key.start() : last]))
+            ]
         rows += inner or []
     return rows if holds_rows else None
 

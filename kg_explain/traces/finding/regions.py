@@ -20,7 +20,9 @@ _HEADED = re.compile(
 )
 _PLAINLY_HEADED = re.compile(r"^(?:Retrieved \w+|Context|Facts|Documents|Passages):", re.M)
 _DASHED_HEADING = re.compile(r"^---\w[\w ]*---", re.M)
-_LAST_HEADING = re.compile(r"^#+ (?:\w+ )?(?:instructions?|task|rules|question|format):?\r?$", re.I | re.M)
+_LAST_HEADING = re.compile(
+    r"^#+ (?:\w+ )?(?:instructions?|task|rules|question|format):?\r?$", re.I | re.M
+)
 _ORDER = re.compile(
     r"[\W\d]*(?:you|your|please|answer|respond|reply|use|using|given|based on|do not|don't|never"
     r"|always|only|be|if|when in doubt|write|cite|keep|think|now|we have|here (?:is|are)|below)\b",
@@ -34,7 +36,9 @@ _OF_THE_TASK = re.compile(
 def without_question(text: str, question: str) -> tuple[str, list[int]]:
     """The text with the question blanked, and where the question stands."""
     every = list(re.finditer(re.escape(question.strip()), text))
-    alone = [q for q in every if re.search(r"(?:^|\n|[:>] ?)$", text[max(q.start() - 2, 0) : q.start()])]
+    alone = [
+        q for q in every if re.search(r"(?:^|\n|[:>] ?)$", text[max(q.start() - 2, 0) : q.start()])
+    ]
     bounds = []
     for found in alone or every[-1:]:
         label = re.search(r"(?i)\b(?:question|query|q): *\Z", text[: found.start()][-20:])
@@ -45,7 +49,7 @@ def without_question(text: str, question: str) -> tuple[str, list[int]]:
 def marked_evidence(text: str, question_at: list[int], *, is_agent: bool) -> list[Piece]:
     """The evidence between tags or rules, or under a heading such as "Context:".
 
-    An agent's long instructions speak of data and results, so there only the plainest heading counts.
+    An agent's long instructions speak of data and results, so only a plain heading counts there.
     """
     headings = list((_PLAINLY_HEADED if is_agent else _HEADED).finditer(text))
     regions = [*_tagged(text)] or [*_ruled(text)] or [*_headed(text, headings, question_at)]

@@ -8,7 +8,8 @@ from itertools import pairwise
 from kg_explain.traces.finding.rows import Piece, item_of_row, triple_of_row
 
 _NUMBERED = re.compile(
-    r"^(?:-----([\w ()]+)-----\s*(?:```\w*\s*)?)?(\"?id\"?([|,])[^\n]{1,200})\n(?=\"?\d+\"?\3)", re.M
+    r"^(?:-----([\w ()]+)-----\s*(?:```\w*\s*)?)?(\"?id\"?([|,])[^\n]{1,200})\n(?=\"?\d+\"?\3)",
+    re.M,
 )
 _NUMBERED_END = re.compile(r"^(?:-----[\w ()]+-----|---\w[\w ]*---|\"?id\"?[|,]\w[^\n]*)\r?$", re.M)
 _FENCE = re.compile(r"^```\s*$", re.M)
@@ -43,7 +44,12 @@ def table_item(table: str, row: dict[str, str], text: str) -> dict[str, object]:
     reference = f"{table.capitalize() or 'Reports'} ({row.get('id')})"
     item = {"text": text, "reference": reference}
     if row.get("source") and row.get("target"):
-        return {"subject": row["source"], "predicate": "related to", "object": row["target"], **item}
+        return {
+            "subject": row["source"],
+            "predicate": "related to",
+            "object": row["target"],
+            **item,
+        }
     if row.get("entity"):
         about = {"predicate": "description", "object": row.get("description")}
         return {"subject": row["entity"], **(about if about["object"] else {}), **item}

@@ -27,7 +27,9 @@ def read(records: Sequence[Numbered]) -> Iterator[Numbered]:
     for name, (line, trace, listed) in traces.items():
         run = Run(name, asked=asked_in(trace.get("input")), outcome=as_string(trace.get("output")))
         try:
-            for seen in sorted(listed, key=lambda o: as_string(first(o, "startTime", "start_time"))):
+            for seen in sorted(
+                listed, key=lambda o: as_string(first(o, "startTime", "start_time"))
+            ):
                 _add(run, seen)
         except InputError as error:
             yield line, error

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kg_explain.traces.formats.run import Call, Numbered, Run, asked_in, call_of, document_of, rerank
+from kg_explain.traces.formats.run import (
+    Call,
+    Numbered,
+    Run,
+    asked_in,
+    call_of,
+    document_of,
+    rerank,
+)
 from kg_explain.traces.formats.spans import Span, runs_of, spans_in
 from kg_explain.traces.values import Record, as_list, as_record, as_string
 

@@ -69,10 +69,17 @@ def agent(question, rows, answer, query="MATCH (n) RETURN n"):
 
 
 def test_listed_rows_are_found_with_no_checker():
-    rows = [{"area": f"urn:uuid:0fd1ebd{n}-300c", "name": name} for n, name in enumerate(["GB", "EU"])]
-    answer = "There are 2 areas:\n\n- GB\n  IRI: urn:uuid:0fd1ebd0-300c\n\n- EU\n  IRI: 0fd1ebd1-300c"
+    rows = [
+        {"area": f"urn:uuid:0fd1ebd{n}-300c", "name": name} for n, name in enumerate(["GB", "EU"])
+    ]
+    answer = (
+        "There are 2 areas:\n\n- GB\n  IRI: urn:uuid:0fd1ebd0-300c\n\n- EU\n  IRI: 0fd1ebd1-300c"
+    )
     e = kg_explain.explain(trace=agent("Which areas are there?", rows, answer), depth="read")
-    assert {(claim.verdict, *claim.facts) for claim in e.claims} == {("supported", 0), ("supported", 1)}
+    assert {(claim.verdict, *claim.facts) for claim in e.claims} == {
+        ("supported", 0),
+        ("supported", 1),
+    }
     assert e.setup.checker is None
     assert "step 1, row 2" in str(e)
 
@@ -84,7 +91,9 @@ def test_a_value_in_another_column_or_of_another_thing_is_no_source():
         "The director of Salt is Phillip Noyce. The director is Sam Neill. "
         "The director of Dead Calm is Phillip Noyce."
     )
-    e = kg_explain.explain(trace=agent("Who is the director of Dead Calm?", rows, answer), depth="read")
+    e = kg_explain.explain(
+        trace=agent("Who is the director of Dead Calm?", rows, answer), depth="read"
+    )
     assert [claim.verdict == "supported" for claim in e.claims] == [True, False, False]
 
 
@@ -104,7 +113,9 @@ def global_search():
         )
         for n, (report, made) in enumerate(zip([*reports, "Borg is a bank."], points, strict=True))
     ]
-    analysts = [f"----Analyst {n}----\nImportance Score: 80\n{p[0]}" for n, p in enumerate(points[:2])]
+    analysts = [
+        f"----Analyst {n}----\nImportance Score: 80\n{p[0]}" for n, p in enumerate(points[:2])
+    ]
     system = "---Analyst Reports---\n\n" + "\n\n".join(analysts) + "\n\n---Goal---\nSum up."
     return [*calls, request(system, f"{points[0][0]} {points[1][0]} Acme owns 12 mines.")]
 
@@ -113,7 +124,10 @@ def global_search():
 def test_a_claim_is_followed_back_through_a_global_search(tmp_path):
     e = kg_explain.explain(trace=global_search(), depth="read")
     assert [claim.verdict for claim in e.claims] == ["supported", "unsupported", "unsupported"]
-    assert [(o.claim, o.outcome, o.step) for o in e.origins] == [(0, "original", 0), (1, "introduced", 1)]
+    assert [(o.claim, o.outcome, o.step) for o in e.origins] == [
+        (0, "original", 0),
+        (1, "introduced", 1),
+    ]
     last = e.origins[0].links[-1]
     assert last.text.endswith("Ann Lee founded Acme in Oslo in 1990.")
     assert last.source.document == "R0"
@@ -172,7 +186,12 @@ def test_a_real_agent_on_neo4j_is_explained_from_its_own_spans(neo4j_db, tmp_pat
 
     calls = [message["tool_calls"][0] for message in MESSAGES[1:-1:2]]
     script = [
-        AIMessage("", tool_calls=[{"name": "cypher", "id": c["id"], "args": json.loads(c["function"]["arguments"])}])
+        AIMessage(
+            "",
+            tool_calls=[
+                {"name": "cypher", "id": c["id"], "args": json.loads(c["function"]["arguments"])}
+            ],
+        )
         for c in calls
     ]
     model = GenericFakeChatModel(messages=iter([*script, "Griffith"])).bind(tools=[TOOL])
@@ -193,7 +212,9 @@ def test_a_real_agent_on_neo4j_is_explained_from_its_own_spans(neo4j_db, tmp_pat
         e = kg_explain.explain(trace=tmp_path / "spans.json", base_url=server.url, depth="quick")
     assert (e.question, e.verdict) == (QUESTION, "grounded")
     assert [e.evidence[at].object for at in e.sufficient] == ["Phillip Noyce", "Griffith"]
-    assert [(step.query, step.wasted) for step in e.steps] == list(zip(queries, [False, True, False], strict=True))
+    assert [(step.query, step.wasted) for step in e.steps] == list(
+        zip(queries, [False, True, False], strict=True)
+    )
     assert server.requests[-1].body["tools"] == [TOOL]
 
 

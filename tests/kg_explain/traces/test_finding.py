@@ -26,7 +26,9 @@ ASKED = "Where is the firm of Ann Lee?"
 
 def found(log):
     trace = read_log(log)
-    shown, prompt = in_messages(Retrieval(trace.facts), trace.question, trace.messages, trace.places)
+    shown, prompt = in_messages(
+        Retrieval(trace.facts), trace.question, trace.messages, trace.places
+    )
     assert prompt.render("", shown.facts) == trace.messages
     return trace, shown.facts, lambda facts: prompt.render("", facts)
 
@@ -143,10 +145,14 @@ ROWS = [{"name": 'A "]," b', "n": [1, {"k": 2}]}, {"name": "Zoë 😀"}, {"name"
 WRAPPINGS = {
     "list": lambda rows: json.dumps(rows),
     "tight": lambda rows: json.dumps(rows, separators=(",", ":"), ensure_ascii=False),
-    "sparql": lambda rows: json.dumps({"head": {"vars": ["name"]}, "results": {"bindings": rows}}, indent=2),
-    "mcp": lambda rows: json.dumps({"content": [{"type": "text", "text": json.dumps(rows, indent=1)}]}),
+    "sparql": lambda rows: json.dumps(
+        {"head": {"vars": ["name"]}, "results": {"bindings": rows}}, indent=2
+    ),
+    "mcp": lambda rows: json.dumps(
+        {"content": [{"type": "text", "text": json.dumps(rows, indent=1)}]}
+    ),
     "python": repr,
-}  # fmt: skip
+}
 
 
 def parsed(text):
@@ -193,7 +199,10 @@ def test_ten_times_the_triples_take_about_ten_times_as_long(listed, joint):
     def seconds(count):
         triples = [(f"Firm {n}", "owns", f"Mill {n}") for n in range(count)]
         text = joint.join(" -> ".join(t) for t in triples) if listed or joint == "\n" else triples
-        log = {"prompt": f"Facts:\n{text}\n\nQuestion: Who?", "evidence": triples if listed else None}
+        log = {
+            "prompt": f"Facts:\n{text}\n\nQuestion: Who?",
+            "evidence": triples if listed else None,
+        }
         started = time.process_time()
         _, facts, render = found({"question": "Who?", **log})
         assert len(facts) == count and "Mill" not in render([])[0].content

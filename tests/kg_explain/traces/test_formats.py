@@ -68,15 +68,32 @@ SPELLINGS = {
             "tools": [{"name": "look", "input_schema": SCHEMA}],
             "messages": [
                 USER,
-                {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "look", "input": {"q": "x"}}]},
-                {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": ROWS}]},
+                {
+                    "role": "assistant",
+                    "content": [
+                        {"type": "tool_use", "id": "c1", "name": "look", "input": {"q": "x"}}
+                    ],
+                },
+                {
+                    "role": "user",
+                    "content": [{"type": "tool_result", "tool_use_id": "c1", "content": ROWS}],
+                },
             ],
         },
-        "response": {"role": "assistant", "content": [{"type": "thinking", "thinking": "Omagh?"}, {"type": "text", "text": "Griffith"}]},
+        "response": {
+            "role": "assistant",
+            "content": [
+                {"type": "thinking", "thinking": "Omagh?"},
+                {"type": "text", "text": "Griffith"},
+            ],
+        },
     },
     "responses": {
         "model": "m",
-        "tools": [{"type": "function", **TOOL["function"]}, {"type": "mcp", "server_url": "https://tools.invalid"}],
+        "tools": [
+            {"type": "function", **TOOL["function"]},
+            {"type": "mcp", "server_url": "https://tools.invalid"},
+        ],
         "input": [
             USER,
             {"type": "reasoning", "summary": []},
@@ -89,7 +106,11 @@ SPELLINGS = {
         "tools": [TOOL],
         "messages": [
             {"type": "human", "data": {"content": QUESTION}},
-            {"type": "ai", "content": None, "tool_calls": [{"id": "c1", "name": "look", "args": {"q": "x"}}]},
+            {
+                "type": "ai",
+                "content": None,
+                "tool_calls": [{"id": "c1", "name": "look", "args": {"q": "x"}}],
+            },
             {"type": "tool", "content": ROWS, "tool_call_id": "c1"},
             {"type": "ai", "content": "Griffith"},
         ],
@@ -98,15 +119,30 @@ SPELLINGS = {
         gen_ai__tool__definitions=[TOOL],
         gen_ai__input__messages=[
             {"role": "user", "parts": [{"type": "text", "content": QUESTION}]},
-            {"role": "assistant", "parts": [{"type": "tool_call", "id": "c1", "name": "look", "arguments": {"q": "x"}}]},
-            {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": json.loads(ROWS)}]},
+            {
+                "role": "assistant",
+                "parts": [
+                    {"type": "tool_call", "id": "c1", "name": "look", "arguments": {"q": "x"}}
+                ],
+            },
+            {
+                "role": "tool",
+                "parts": [{"type": "tool_call_response", "id": "c1", "response": json.loads(ROWS)}],
+            },
         ],
-        gen_ai__output__messages=[{"role": "assistant", "parts": [{"type": "text", "content": "Griffith"}]}],
+        gen_ai__output__messages=[
+            {"role": "assistant", "parts": [{"type": "text", "content": "Griffith"}]}
+        ],
     ),
     "only new messages": {
         "observations": [
             {"type": "GENERATION", "startTime": "2", "input": AGENT[2:], "output": "Griffith"},
-            {"type": "GENERATION", "startTime": "1", "input": {"messages": [USER], "tools": [TOOL]}, "output": AGENT[1]},
+            {
+                "type": "GENERATION",
+                "startTime": "1",
+                "input": {"messages": [USER], "tools": [TOOL]},
+                "output": AGENT[1],
+            },
         ]
     },
     "a line for each request and reply": [
@@ -115,7 +151,7 @@ SPELLINGS = {
         {"messages": AGENT, "tools": [TOOL]},
         {"choices": [{"message": {"role": "assistant", "content": "Griffith"}}]},
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -188,7 +224,10 @@ def paths(value, path=()):
         yield from paths(item, (*path, key))
 
 
-WHOLE = [*SPELLINGS.values(), *([r for _, r in read_json_records(p)] for p in sorted(LOGS.iterdir()))]
+WHOLE = [
+    *SPELLINGS.values(),
+    *([r for _, r in read_json_records(p)] for p in sorted(LOGS.iterdir())),
+]
 JUNK = [None, 0, 1.5, True, "", "x", "[", "{}", [], [None], ["x"], [[]], {}, {"text": 1}, [{}]]
 
 
