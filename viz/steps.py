@@ -16,15 +16,33 @@ def place_of(document: Document, fact: int) -> str | None:
     return None
 
 
+def has_model_calls(document: Document) -> bool:
+    """Whether earlier model calls wrote some of the evidence."""
+    return any(step["kind"] == "model" and step["facts"] for step in document.get("steps", ()))
+
+
 def size(step: Document) -> str:
     """How much the step put in the last prompt."""
     if step["kind"] == "tool":
         return counted(len(step["facts"]), "row")
-    return "model call"
+    return f"wrote {counted(len(step['facts']), 'passage')}"
 
 
-def use(step: Document) -> str:
+def made_up(document: Document, step: Document) -> int:
+    """How many unsupported claims came in at a step."""
+    ends = (o["step"] for o in document.get("origins", ()) if o["outcome"] == "introduced")
+    return sum(document["steps"][end] is step for end in ends)
+
+
+def needs_attention(document: Document, step: Document) -> bool:
+    """Whether the step made a claim up, or served nothing."""
+    return bool(made_up(document, step) or (step["wasted"] and not step["feeds"]))
+
+
+def use(document: Document, step: Document) -> str:
     """What came of a step."""
+    if count := made_up(document, step):
+        return f"{counted(count, 'unsupported claim')} came in here"
     if step["claims"]:
         rest = (
             f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"

@@ -112,6 +112,8 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
             yield plain(ending, "yellow")
         for lead, words in list(steps.way_back(origin))[-1:]:
             yield plain(f"{lead}: {quoted(words)}", "dim")
+    elif claim["verdict"] == "unsupported" and steps.has_model_calls(document):
+        yield plain(claim["reason"], "yellow")
     for fact in claim["triggered_by"][:2]:
         line = wording.fact_line(document["evidence"][fact])
         yield plain(f"Set off by a fact that does not state it: {line}", "yellow")

@@ -17,12 +17,12 @@ def step_lines(document: Document) -> Lines:
     shown = sorted(sorted(every, key=lambda pair: not pair[1]["claims"])[:_MOST_STEPS])
     grid = Table.grid(padding=(0, 2))
     for number, step in shown:
-        use = "; ".join(filter(None, (steps.use(step), steps.alignment(step))))
+        use = "; ".join(filter(None, (steps.use(document, step), steps.alignment(step))))
         grid.add_row(
             plain(str(number), "dim"),
             plain(shorten(step["name"], 24)),
             plain(steps.size(step), "dim"),
-            plain(use, "yellow" if step["wasted"] and not step["feeds"] else ""),
+            plain(use, "yellow" if steps.needs_attention(document, step) else ""),
         )
     yield plain("Steps", "bold")
     yield indented(grid)

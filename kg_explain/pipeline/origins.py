@@ -27,6 +27,9 @@ def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Cl
         for index, claim in enumerate(claims)
         if claim.verdict in STATED and (origin := follower.origin(index, claim, len(claims) == 1))
     ]
+    if any(step.kind == "model" and step.rows for step in prepared.steps):
+        last = {"reason": "It came in at the last call, whose prompt was not found to state it."}
+        claims = [c.model_copy(update=last) if c.verdict == "unsupported" else c for c in claims]
     made_up = {origin.claim: origin.step for origin in origins if origin.outcome == "introduced"}
     return [
         _unsupported(claim, made_up[at]) if at in made_up else claim

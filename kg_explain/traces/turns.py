@@ -110,7 +110,7 @@ def _unwrapped(item: Record) -> Record:
 def _turns(item: Record) -> Iterator[dict[str, Any]]:
     is_part = "role" not in item and item.get("type") in (*_CALLS, *_RESULTS, *_THOUGHTS)
     role = "assistant" if is_part else as_string(first(item, "role", "type"))
-    role = _ROLES.get(role.lower(), role.lower())
+    role = _ROLES.get(role.strip().lower(), role.strip().lower())
     content = [item] if is_part else first(item, "content", "parts")
     extra = as_record(item.get("additional_kwargs"))
     calls = [*map(as_record, as_list(item.get("tool_calls") or extra.get("tool_calls")))]

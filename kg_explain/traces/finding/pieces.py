@@ -9,7 +9,9 @@ from kg_explain.traces.finding.rows import Piece, hops_of_line, triple_of_line
 from kg_explain.traces.finding.tables import grids, numbered_tables
 
 _REFERENCE_LIST = re.compile(r"^Reference Document List[^\n]*\s*```\w*\s*([^`]*)```", re.M)
-_ELEMENT = re.compile(r"<(doc|document|passage|chunk|source|result)\b[^<>]*>.*?</\1>", re.S)
+_ELEMENT = re.compile(
+    r"<(doc|document|passage|chunk|source|result)\b[^<>]*>(?:(?!<\1\b).)*?</\1>", re.S
+)
 _NUMBER = re.compile(
     r"^[ \t]*(?:\[(?:[A-Za-z]+ ?)?(\d{1,6})\]:?|\(?(\d{1,6})[.)](?= )"
     r"|(?:#+ )?(?:document|doc|passage|source|chunk|fact|context) \[?#?(\d{1,6})\]?[:.)]?)\s",
@@ -49,8 +51,7 @@ def pieces_of(text: str) -> list[Piece]:
 
 
 def _elements(text: str) -> Iterator[tuple[int, int, list[Piece]]]:
-    closed = max(text.rfind("</"), 0) + len("</document>")
-    for found in _ELEMENT.finditer(text, 0, closed):
+    for found in _ELEMENT.finditer(text):
         name = re.search(r"\b(?:source|title|name)(?:=\"|>)([^\"<]+)", found[0])
         words = " ".join(re.sub(r"<(source|title)>.*?</\1>|<[^<>]+>", " ", found[0]).split())
         if words:

@@ -44,7 +44,7 @@ def record_blocks(text: str) -> Iterator[tuple[int, int, list[Piece]]]:
     while found := _OPENING.search(text, at):
         start = found.start(1)
         children, end = _children(text, start)
-        at = end if children else found.end()
+        at = max(end, found.end())
         if children:
             yield start, end, list(_rows(text, start, end, 0))
 
@@ -52,10 +52,11 @@ def record_blocks(text: str) -> Iterator[tuple[int, int, list[Piece]]]:
 def _children(text: str, start: int) -> tuple[list[Bounds], int]:
     """The items between a bracket and its match, and the end. A cut list keeps its whole items."""
     children: list[Bounds] = []
-    depth, opened = 0, start + 1
+    depth, opened, stop = 0, start + 1, len(text)
     for token in _TOKEN.finditer(text, start):
         mark = token[0][0]
         if mark == "\n":
+            stop = token.start()
             break
         depth += (mark in "[{(") - (mark in "]})")
         if depth == 0 or (depth == 1 and mark == ","):
@@ -65,7 +66,7 @@ def _children(text: str, start: int) -> tuple[list[Bounds], int]:
             opened = token.end()
         if depth == 0:
             return children, opened
-    return children if text[start] == "[" else [], opened
+    return (children, opened) if children and text[start] == "[" else ([], stop)
 
 
 def _rows(text: str, start: int, end: int, depth: int) -> Iterator[Piece]:

@@ -1,6 +1,7 @@
 """What the records of evaluation tools share: a trace's keys under other names."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 
 from graph_store.errors import InputError
@@ -11,6 +12,7 @@ from kg_explain.traces.finding.records import literal
 from kg_explain.traces.formats.run import Numbered, document_of
 from kg_explain.traces.values import Record, first
 
+_QUOTED = re.compile(r"""(?s)"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
 _QUESTIONS = {"user_input", "question", "input"}
 
 
@@ -47,5 +49,8 @@ def trace_of(record: Record, names: Mapping[str, tuple[str, ...]]) -> Record | I
         return trace if "messages" in trace else InputError(lack)
     # A table's cell holds the list as Python writes it.
     listed = literal(contexts) if isinstance(contexts, str) else contexts
+    if isinstance(contexts, str) and re.match(r"\[['\"]", contexts):
+        # NumPy writes a list with no commas, which Python would read as one text.
+        listed = [literal(text.replace("\n", "\\n")) for text in _QUOTED.findall(contexts)]
     documents = listed if isinstance(listed, list | tuple) else [contexts]
     return trace | {"retrieved": [document_of(document) for document in documents]}

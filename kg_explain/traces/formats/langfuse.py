@@ -44,6 +44,7 @@ def _trace_id(observation: Record) -> str:
 
 def _add(run: Run, observation: Record) -> None:
     kind, given, result = (observation.get(key) for key in ("type", "input", "output"))
+    kind = as_string(kind).strip().upper()
     if kind == "GENERATION":
         run.calls.append(call_of(given, result, observation.get("model")))
     elif kind == "TOOL":

@@ -78,7 +78,7 @@ def document_of(document: Any) -> Record:
     score = first({**metadata, **document}, "score", "relevance_score")
     return {
         "text": as_string(first(document, "content", "page_content", "text")),
-        "score": score if isinstance(score, int | float) else None,
+        "score": None if score == "" else score,
         "sources": [{"document": as_string(name), "locator": as_string(document.get("id")) or None}]
         if name
         else [],

@@ -206,10 +206,11 @@ def test_a_log_that_cannot_be_used_says_what_it_lacks(log, lack):
         read_log(log)
 
 
-def test_tables_of_evaluation_tools_are_logs_and_question_files(tmp_path):
+@pytest.mark.parametrize("cell", [repr(FACTS), repr(FACTS).replace(", ", "\n ")])
+def test_tables_of_evaluation_tools_are_logs_and_question_files(tmp_path, cell):
     path = tmp_path / "cases.csv"
     path.write_text(
-        f'input,actual_output,expected_output,retrieval_context\n{QUESTION},Omagh,Griffith,"{FACTS}"'
+        f'input,actual_output,expected_output,retrieval_context\n{QUESTION},Omagh,Griffith,"{cell}"'
     )
     assert [fact.text for fact in read_trace(path).facts] == FACTS
     for traces in (True, False):
