@@ -3,7 +3,7 @@
     python -m benchmarks.agent_logs DATA/logs/sparql-agent/runs.jsonl OUT [FIRST LAST]
 
 The log is from github.com/statnett/Talk2PowerSystem_LLM. Each explanation is saved in OUT, and
-one that is already there is not made again. Runs 1 to 15 were looked at while building.
+one that is already there is not made again. Runs 1 to 50 shaped the rules for rows.
 """
 
 import sys
@@ -15,7 +15,7 @@ from pathlib import Path
 import kg_explain
 from graph_store.readers.json_text import read_json_records
 
-_BUILT_ON = 15
+_BUILT_ON = 50
 
 
 def report(name: str, explanations: Sequence[kg_explain.Explanation]) -> None:
