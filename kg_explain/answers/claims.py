@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from graph_store.stop_words import AUXILIARIES
 from kg_explain.answers.blocks import Block, blocks, plain_text
 from kg_explain.answers.sentences import sentence_bounds
-from kg_explain.answers.words import AUXILIARIES, content, names, numbers, terms, words
+from kg_explain.answers.words import content, names, numbers, terms, words
 
 IsName = Callable[[str], bool]
 
@@ -16,7 +17,7 @@ _LEAST_CLAUSE_TERMS = 2
 _REFERENTS = 4
 _AUXILIARY = rf"(?:{'|'.join(sorted(AUXILIARIES - {'be', 'been', 'being'}))})\b"
 _JOINT = re.compile(
-    r"; (?:(?:and|but|however,) )?"
+    r"; (?:(?:and|but|however,) )?|, so (?!that )"
     rf"|,? (?:and|but|while|whereas) (?=(?:he|she|it|they) )"
     r"|, (?:and|but|while|whereas) "
     rf"(?=(?:his|her|its|their|the|[A-Z]\S*) (?:\S+ ){{0,3}}{_AUXILIARY})"

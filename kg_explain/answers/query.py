@@ -7,25 +7,13 @@ from itertools import pairwise
 from typing import Any
 
 from graph_store.facts import Fact
+from graph_store.stop_words import AUXILIARIES, FUNCTION_WORDS, NEGATIONS, PRONOUNS
 from kg_explain.answers.blocks import plain_text, reasoning_end
 from kg_explain.answers.checker import Checker
 from kg_explain.answers.claims import ClaimText, split_claims
 from kg_explain.answers.excerpts import excerpts_of
 from kg_explain.answers.index import ExcerptIndex
-from kg_explain.answers.words import (
-    AUXILIARIES,
-    FUNCTION_WORDS,
-    NEGATIONS,
-    PRONOUNS,
-    Word,
-    content,
-    denies,
-    keys,
-    name_terms,
-    names,
-    terms,
-    words,
-)
+from kg_explain.answers.words import Word, content, denies, keys, name_terms, names, terms, words
 from perturb.games.paths import named_nodes
 
 _BARE_WORDS = 4
@@ -34,6 +22,8 @@ _WRAPPING = re.compile(
     r"(?:(?:the |my )?(?:final |correct |short )?answer(?: is|:)|(?:it|that)(?: is| was|['’]s)) +",
     re.I,
 )
+# "In 1955" gives 1955, as "before 1955" does not. A gloss in brackets adds nothing either.
+_ASIDE = re.compile(r"^(?i:in|on|at|by) (?=[A-Z]|\d(?<!(?i:by) \d))| \([^()]*\)$")
 # "Missoula, Montana" only places the first name, and "Griffith, not Sydney" rules the second out.
 _BESIDE_THE_POINT = re.compile(r",? (?:and |but )?(?:not|rather than) (?:in |by )?[A-Z\d][^,.;]*")
 _ASKS_NUMBER = re.compile(r"\b(?:^when|how (?:many|much|old)|(?:what|which) (?:year|date))\b", re.I)
@@ -102,7 +92,7 @@ class Query:
         text = text[found.end() :] if (found := _WRAPPING.match(text)) else text
         if self.is_label(text) or _YES_OR_NO.fullmatch(text):
             return text
-        text = re.sub(r" \([^()]*\)$", "", text).strip("\"'“”")
+        text = _ASIDE.sub("", text).strip("\"'“”")
         return text if words(text) and all(map(self._is_value, list_items(text))) else None
 
     def polarity(self, answer: str) -> bool | None:
@@ -170,6 +160,11 @@ class Query:
     def answered(self, value: str) -> str:
         """The claim that a bare answer makes."""
         return f"{self.question.strip()} {value.replace('_', ' ')}."
+
+    def leans_on_question(self, answer: str) -> bool:
+        """Whether one sentence has a pronoun, which may mean "the parent of X", not X."""
+        has_pronoun = any(word.key in PRONOUNS for word in words(final_text(answer)))
+        return has_pronoun and len(self.claims(answer)) == 1
 
     def _claims(self, answer: str) -> list[ClaimText]:
         return split_claims(answer, self.question, self.is_name)
