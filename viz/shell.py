@@ -22,6 +22,7 @@ ASSETS = (
     "explanation.css",
     "claims.css",
     "deep.css",
+    "steps.css",
     _LIBRARY,
     "routes.js",
     "graph.js",

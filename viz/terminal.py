@@ -11,6 +11,7 @@ from viz import citations, claims, deep, figures, proof_wording, wording
 from viz.cards import Card
 from viz.terminal_claims import claim_lines, lone_claim_lines
 from viz.terminal_proof import proof_lines
+from viz.terminal_steps import step_lines
 from viz.terminal_text import (
     Lines,
     fact_table,
@@ -223,6 +224,7 @@ def _record(document: Document) -> Lines:
 SECTIONS: tuple[Section, ...] = (
     proof_lines,
     _lone_claim,
+    step_lines,
     _spans,
     _citations,
     _analyses,

@@ -113,7 +113,7 @@ def prose(text: str) -> str:
 def fact_line(fact: Document, length: int = 120, quote: str | None = None) -> str:
     """A fact on one line. Long text is shortened, or gives way to the `quote` from it."""
     if fact["kind"] == "passage":
-        return f"“{shorten(quote or prose(fact['text']), length)}”"
+        return f"“{shorten(quote or prose(fact['object']), length)}”"
     value = (quote or prose(fact["object"])) if fact["kind"] == "description" else fact["object"]
     subject, predicate = shorten(fact["subject"], length), shorten(fact["predicate"], length)
     return f"{subject} --{predicate}--> {shorten(value, length)}"

@@ -19,6 +19,8 @@ _LONGEST = 600
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'')
 _RECORD = re.compile(r"\s*\[?\s*\{\s*[\"']")
 _CELL = re.compile(r"[^|]+")
+_RECORD_KEY = re.compile(r'"type": *"(?:uri|literal)"|["\'][\w.]+["\']:')
+_ROW_CELL = re.compile(r"(?:^|; )(?:([^:;]*): )?([^;]+)")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt\"'\\/]")
 _JOINER = "<SEP>"
 
@@ -35,6 +37,12 @@ class Excerpt:
     about: str = ""
     """The entities of the description or the edge that it belongs to."""
     triple: tuple[str, str, str] | None = None
+    cells: tuple[tuple[str, str], ...] = ()
+    """For a row of a query's result, its columns and values."""
+
+    def is_beside(self, other: "Excerpt") -> bool:
+        """Whether both are rows under the same columns."""
+        return bool(self.cells) and dict(self.cells).keys() == dict(other.cells).keys()
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -46,9 +54,16 @@ def excerpts_of(index: int, fact: Fact) -> list[Excerpt]:
     if fact.kind in ("relation", "literal"):
         triple = (fact.subject, plain_words(fact.predicate), fact.object)
         sentence = phrase(fact.subject, fact.predicate, fact.object)
-        own = [e for e in text_excerpts(index, fact.text) if e.terms - terms(sentence)]
+        values = _RECORD_KEY.sub("", fact.text)
+        own = [e for e in text_excerpts(index, values) if e.terms - terms(sentence)]
         if not any(len(e.terms - terms(sentence)) > 1 or "related to" in sentence for e in own):
             return [Excerpt(index, fact.text, sentence, triple=triple)]
+    if fact.kind == "passage" and fact.object != fact.text:
+        # A row of a query's result, whose object is its columns and values in plain words.
+        stated = re.sub(r"^question: [^;]*$", "", fact.object)  # A question alone states nothing.
+        pieces = re.findall(rf"(\S.{{0,{_LONGEST}}})(?:; |$)|(\S.{{0,{_LONGEST}}})", stated)
+        texts = filter(terms, map("".join, pieces))
+        return [Excerpt(index, fact.text, t, cells=tuple(_ROW_CELL.findall(t))) for t in texts]
     about = "" if fact.kind == "passage" else " and ".join(fact.nodes.values())
     return text_excerpts(index, fact.text, about)
 

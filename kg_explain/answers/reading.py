@@ -163,6 +163,9 @@ class ClaimCheck:
                 continue
             if repeats(other.text, excerpt.text):
                 is_copy = True
+            elif excerpt.is_beside(other):
+                spoken = {cell for cell in excerpt.cells if terms(cell[1]) <= self._wanted}
+                is_copy = bool(spoken) and spoken <= set(other.cells)
             elif (tried := tried + 1) > _COPIES:
                 continue
             elif is_alone:
@@ -185,6 +188,7 @@ class ClaimCheck:
                 # Two edges of one relation disagree only about a number: a film has many actors.
                 if excerpt.triple and not (numbers(excerpt.text) and numbers(other.text)):
                     continue
+                is_twin = is_twin and not excerpt.is_beside(other)  # A query has many rows.
                 if is_twin and other.terms - self._spoken_of and self._refutes(other):
                     yield other
 

@@ -11,6 +11,7 @@ from kg_explain.answers.index import ExcerptIndex
 from kg_explain.answers.query import Query
 from kg_explain.answers.reading import ClaimCheck, Support, last_word, repeats
 from kg_explain.answers.refusals import is_pleasantry, is_refusal, refuses
+from kg_explain.answers.rows import may_follow_from_query, row_support
 from kg_explain.answers.words import content, terms
 from perturb.games.paths import named_nodes, walks_from
 
@@ -61,7 +62,7 @@ def _read_answer(query: Query, answer: str) -> ReadAnswer:
         # An item of a list of names answers the question as a short answer does.
         is_sentence = words.endswith(".") and any(not w.capital for w in content(words)[1:])
         if query.bare(words) and query.bare(statement) and not is_sentence:
-            support = read_short(query, words)
+            support = row_support(query, statement) or read_short(query, words)
         else:
             statement, support = _best_reading(query, [statement, text.statements[0]], spoken_of)
         if support.stance != "supported" or not support.is_sure:
@@ -104,8 +105,12 @@ def read_statement(
     among: Collection[int] | None = None,
 ) -> Support:
     """What these facts, or all of them, say of a sentence."""
+    if repeated := row_support(query, statement, among):
+        return repeated
     check = ClaimCheck(query.index, query.checker, statement, spoken_of | query.asked, among)
-    return check.read(_chains(query, statement, among))
+    support = check.read(_chains(query, statement, among))
+    is_open = support.stance == "unsupported" and may_follow_from_query(query, statement)
+    return replace(support, stance="undetermined") if is_open else support
 
 
 def read_short(query: Query, answer: str, among: Collection[int] | None = None) -> Support:

@@ -12,6 +12,7 @@ from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Citation, Proof, Span, Verdict
 from kg_explain.document.record import Cost, Ledger, Setup
 from kg_explain.document.scores import Alignment, Attribution, Levels
+from kg_explain.document.steps import Origin, Step, check_steps
 
 FORMAT_VERSION = 2
 _CLAIM_FIELDS = ("facts", "fact", "path", "linking", "triggered_by", "overlooked")
@@ -37,6 +38,10 @@ class ExplanationFields(Part):
     """In prompt order."""
     left_out: list[Evidence] = []
     """Retrieved, but not in the prompt."""
+    steps: list[Step] = []
+    """The tool runs and earlier model calls that led to the prompt. They were held fixed."""
+    origins: list[Origin] = []
+    """For each claim that rests on an earlier model call, the way back to its source."""
     question_entities: list[Node] = []
     answer_entities: list[Node] = []
     spans: list[Span] = []
@@ -74,7 +79,7 @@ class ExplanationFields(Part):
         """A document edited by hand must not point at facts that it lacks."""
         count = len(self.evidence)
         shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
-        shown += _fact_lists([self.spans, self.citations, self.levels])
+        shown += _fact_lists([self.spans, self.citations, self.levels, self.steps])
         shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
         analyses = [getattr(self, name) for name in deep.SECTIONS]
         shown += _fact_lists(analyses)
@@ -104,6 +109,7 @@ class ExplanationFields(Part):
             raise ValueError("a claim refers to a run that the ledger lacks")
         if not all(0 <= index < len(self.claims) for index in self.analysed_claims.values()):
             raise ValueError("an analysis refers to a claim that it lacks")
+        check_steps(self.steps, self.origins, len(self.claims))
         return self
 
 

@@ -1,6 +1,6 @@
 """How an explanation was made: its settings, every evaluation, and the cost."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
@@ -13,6 +13,8 @@ class LoggedMessage(Part):
 
     role: str
     content: str
+    details: dict[str, Any] = {}
+    """Its tool calls, ids and content parts; in the first turn, the request's `tools` too."""
 
 
 class GeneratorSetup(Part):

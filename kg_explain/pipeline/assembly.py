@@ -22,7 +22,9 @@ from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.ledger import record_ledger
 from kg_explain.pipeline.levels import NO_UNITS, Reliance, score_levels
+from kg_explain.pipeline.origins import followed_back, origin_notes
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.steps import stored_steps
 from perturb.claims.tally import Target
 from perturb.estimators.influence import Influence
 from perturb.estimators.used import used_units
@@ -86,6 +88,7 @@ def assemble(
 ) -> Explanation:
     """The document."""
     settings, sets, claims = explainer.settings, findings.sets, _claims(prepared, findings)
+    claims, origins = followed_back(prepared, claims)
     verdict, reason = _verdict(findings, claims)
     unknown = dict(_unknown(prepared, findings, settings.depth))
     if prepared.oracle.met_token_cap and game.remaining:
@@ -124,6 +127,8 @@ def assemble(
             for i, fact in enumerate(prepared.facts)
         ],
         left_out=[Evidence.of(fact, prepared.ranks.get(fact.id)) for fact in prepared.left_out],
+        steps=stored_steps(prepared, claims, origins, levels),
+        origins=origins,
         question_entities=[Node(id=e.id, label=e.label) for e in prepared.retrieval.entities],
         answer_entities=[
             Node(id=key, label=label)
@@ -139,6 +144,7 @@ def assemble(
         attribution=findings.attribution,
         alignment=alignment,
         notes=[
+            *origin_notes(claims, origins),
             *_expired(prepared, findings, claims),
             *_notes(prepared, game, findings),
             *findings.notes,

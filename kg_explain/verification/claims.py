@@ -37,8 +37,12 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
     if found != saved or any(claim.text != e.answer[claim.start : claim.end] for claim in e.claims):
         yield Check("The claims are those of the answer", False, f"it makes {len(found)}")
         return
-    pairs = zip(e.claims, reading.claims, strict=True)
-    if e.claims:
+    # The prompt states what an earlier call made up, and that call's own prompt is not stored.
+    introduced = {origin.claim for origin in e.origins if origin.outcome == "introduced"}
+    pairs = [
+        p for at, p in enumerate(zip(e.claims, reading.claims, strict=True)) if at not in introduced
+    ]
+    if pairs:
         yield all_of(
             "The evidence says of each claim what was found", (_read(replay, *p) for p in pairs)
         )

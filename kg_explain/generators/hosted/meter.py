@@ -41,7 +41,7 @@ class TokenMeter:
 
 
 def _words(prompt: Messages) -> Counter[str]:
-    return Counter(word for message in prompt for word in (message.role, *message.content.split()))
+    return Counter(word for message in prompt for word in " ".join(message).split())
 
 
 def _size(words: Counter[str]) -> int:
@@ -49,4 +49,4 @@ def _size(words: Counter[str]) -> int:
 
 
 def _bytes(prompt: Messages) -> int:
-    return sum(len(message.content.encode()) + _PER_MESSAGE for message in prompt)
+    return sum(len("".join(message[1:]).encode()) + _PER_MESSAGE for message in prompt)

@@ -9,7 +9,7 @@ from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.scoring import Reading, Route, read_score, scoring_request
 from kg_explain.generators.hosted.server import RejectedError, Server
-from kg_explain.generators.messages import Messages
+from kg_explain.generators.messages import Messages, tool_options
 from kg_explain.generators.remote_oracle import RemoteReply, final_words
 from perturb.games.oracle import Reply, Score
 
@@ -98,6 +98,7 @@ class HostedModel:
 
     def _chat(self, prompt: Messages) -> dict[str, Any]:
         body = {"model": self.name, "messages": [message.to_request() for message in prompt]}
+        body |= tool_options(prompt)
         while True:
             options = {self._limit_field: self._max_new_tokens, **self._temperature}
             try:
@@ -128,6 +129,8 @@ class HostedModel:
                 "as a reasoning model can. Raise --max-new-tokens."
             )
         refusal = message.get("refusal") or ("filtered" if finish == "content_filter" else None)
+        if message.get("tool_calls") and not text:
+            refusal = "the model called a tool, and none is run"
         read, written = _usage(reply, "prompt_tokens"), _usage(reply, "completion_tokens")
         if read:
             self._meter.record(prompt, read)

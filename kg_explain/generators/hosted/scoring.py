@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from kg_explain.generators.messages import Messages
+from kg_explain.generators.messages import Messages, tool_options
 from perturb.games.oracle import Score
 
 Route = Literal["prompt_logprobs", "echo"]
@@ -33,6 +33,7 @@ def scoring_request(route: Route, prompt: Messages, answer: str) -> tuple[str, d
         return "/completions", {"prompt": text + gap + answer, "echo": True, "logprobs": 1}
     return "/chat/completions", {
         "messages": [*(m.to_request() for m in prompt), {"role": "assistant", "content": answer}],
+        **tool_options(prompt),
         "continue_final_message": True,
         "add_generation_prompt": False,
         "prompt_logprobs": 0,

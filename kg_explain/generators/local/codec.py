@@ -10,7 +10,7 @@ from jinja2 import TemplateError
 
 from graph_store.errors import InputError
 from kg_explain.generators.local.engine import END, Tokens, first_line
-from kg_explain.generators.messages import Message, Messages
+from kg_explain.generators.messages import Message, Messages, as_text
 
 UNWRITABLE = "\ufffd"
 """Shown where the model wrote its unknown token and the prompt does not tell what it meant."""
@@ -40,7 +40,7 @@ class Codec:
 
     def render(self, prompt: Messages) -> str:
         """The very text that is tokenised."""
-        turns = [Message(role, self.defuse(content)) for role, content in prompt]
+        turns = [Message(turn.role, self.defuse(as_text(turn))) for turn in prompt]
         if self._chat:
             return self._apply_template(turns, add_generation_prompt=True)
         return "\n\n".join(turn.content for turn in turns)
