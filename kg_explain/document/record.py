@@ -1,6 +1,6 @@
 """How an explanation was made: its settings, every evaluation, and the cost."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
@@ -15,6 +15,8 @@ class LoggedMessage(Part):
 
     role: str
     content: str
+    details: dict[str, Any] = {}
+    """Its tool calls, ids and content parts; in the first turn, the request's `tools` too."""
 
 
 class GeneratorSetup(Part):

@@ -18,7 +18,7 @@ from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.replies import read_reply, usage
 from kg_explain.generators.hosted.scoring import Route, ScoreReply, read_score, scoring_request
 from kg_explain.generators.hosted.server import Server
-from kg_explain.generators.messages import Messages
+from kg_explain.generators.messages import Messages, tool_options
 from kg_explain.generators.model import Abilities
 from kg_explain.generators.oracle import estimated_tokens
 from kg_explain.generators.remote_oracle import RemoteReply
@@ -149,6 +149,7 @@ class HostedModel(Abilities):
 
     def _chat(self, prompt: Messages) -> dict[str, Any]:
         body = {"model": self.name, "messages": [message.to_request() for message in prompt]}
+        body |= tool_options(prompt)
         while True:
             greedy = {} if self._temperature_refused else {"temperature": 0}
             options = self._with_extra({self._limit_field: self._max_new_tokens, **greedy})
