@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kg_explain import adapters
     from kg_explain.api import analyse, explain, verify
     from kg_explain.audits.comparison import compare
+    from kg_explain.audits.impact.running import impact
     from kg_explain.audits.running import audit
     from kg_explain.document.explanation import Explanation
     from kg_explain.document.loading import load
@@ -28,6 +29,7 @@ __all__ = [
     "audit",
     "compare",
     "explain",
+    "impact",
     "load",
     "open_graph",
     "verify",
@@ -41,6 +43,7 @@ _HOMES = {
     "audit": "kg_explain.audits.running",
     "compare": "kg_explain.audits.comparison",
     "explain": "kg_explain.api",
+    "impact": "kg_explain.audits.impact.running",
     "load": "kg_explain.document.loading",
     "open_graph": "graph_store.opening",
     "verify": "kg_explain.api",

@@ -10,12 +10,12 @@ from viz.wording import TONES, prose
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
-    "warg_edge", "key",
+    "warg_edge", "key", "main_claim",
 )  # fmt: skip
 _MODES: tuple[tuple[str, Tone, str, str], ...] = (
     ("answers", "blue", "Relied on", "The thicker the line, the more answers rest on the fact."),
     ("critical", "orange", "Single points", "Removing this fact alone changes answers."),
-    ("wrong", "red", "Wrong answers", "Facts in the proof of wrong answers."),
+    ("wrong", "red", "Wrong answers", "Facts that wrong answers rest on."),
     ("bridge", "green", "Bridges", "Facts that proofs need and the retriever ranks low."),
     ("idle", "purple", "Never used", "Facts that were often retrieved and never mattered."),
 )
@@ -28,10 +28,13 @@ def audit_page(report: Mapping[str, Any]) -> str:
         "columns": _SHOWN_COLUMNS,
         "rows": [[row[index] for index in shown] for row in report["rows"]],
         "things": report["things"],
-        "stages": audit_wording.STAGES,
+        "stages": audit_wording.stages_of(report["summary"]),
+        "flags": {flag or "": words for flag, words in audit_wording.FLAGS.items()},
+        "is_whole": report["is_whole"],
         "tones": TONES,
         "drawn": [fact["label"] for fact in report["drawn"]],
         "examples": [finding["examples"] for finding in report["summary"]["findings"]],
+        "suspects": [[s["source"], s["questions"]] for s in report["summary"]["suspects"]],
         "graph": _usage_graph(report["drawn"]) if report["drawn"] else None,
     }
     return render_page(
@@ -54,7 +57,10 @@ def _usage_graph(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
             object, Node(object, prose(fact["object"]), "text" if is_text else "entity")
         )
         links.append(Link(subject, object, fact["predicate"], index))
-    counts = [{**fact, "idle": 0 if fact["used"] else fact["retrieved"]} for fact in facts]
+    counts = [
+        {**fact, "idle": 0 if fact["used"] or fact["unknown"] else fact["retrieved"]}
+        for fact in facts
+    ]
     modes = []
     for column, tone, name, caption in _MODES:
         most = max(fact[column] for fact in counts)

@@ -6,6 +6,7 @@ from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.writers.spreadsheet import write_csv
+from kg_explain.audits.differences import differences
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import mean, paired_mean, paired_rate, rate
 from kg_explain.audits.row import Row, row_of
@@ -17,6 +18,7 @@ _RATES: dict[str, Callable[[Row], bool | None]] = {
     "noise_distraction": lambda row: row.noise_distraction,
 }
 _MEANS = (
+    "supported_share",
     "token_f1",
     "retrieval_failure",
     "prompt_fragility",
@@ -27,14 +29,20 @@ _MEANS = (
     "warg_node",
     "warg_path",
 )
-_SIDE_BY_SIDE = ("answer", "correct", "verdict", "stage", "key")
+_SIDE_BY_SIDE = ("answer", "correct", "verdict", "stage", "main_claim", "key")
+_SIDES = ("before", "after")
+_OTHER_RELEASE = (
+    "Different releases made these audits. Retrieval and the judging of answers may differ for "
+    "that reason alone."
+)
 
 
 def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> dict[str, Any]:
     """Compare two audit folders on the questions that both completed.
 
     Gives `metrics` before, after and their change with paired 95 % intervals; the questions that
-    were `fixed` and `broken`; every pair under `questions`; and the `settings` that differ.
+    were `fixed` and `broken`, and those whose main claim `changed` otherwise; every pair under
+    `questions`, with the claims and facts that went and came; and the `settings` that differ.
     """
     folders = AuditFolder(before), AuditFolder(after)
     old, new = (folder.manifest().settings for folder in folders)
@@ -44,7 +52,22 @@ def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> di
             f"{before} and {after} completed no question in common. Audit one file twice."
         )
     differing = sorted(name for name in old.keys() & new.keys() if old[name] != new[name])
-    return {"settings": {name: [old[name], new[name]] for name in differing}, **comparison}
+    changed, notes = [], set()
+    for pair in comparison["questions"]:
+        was, now = (f.result(pair[side]["key"]) for f, side in zip(folders, _SIDES, strict=True))
+        if was is None or now is None:
+            raise InputError("An audit changed while it was being read. Compare them again.")
+        pair |= differences(was, now)
+        notes |= {_OTHER_RELEASE} if was.format_version != now.format_version else set()
+        if pair["main_claim_differs"] and {was.correct, now.correct} != {True, False}:
+            changed.append(pair)
+    return {
+        "audits": [os.fspath(before), os.fspath(after)],
+        "settings": {name: [old[name], new[name]] for name in differing},
+        **comparison,
+        "changed": changed,
+        "notes": sorted(notes),
+    }
 
 
 def compare_rows(before: Sequence[Row], after: Sequence[Row]) -> dict[str, Any]:
@@ -67,7 +90,7 @@ def compare_rows(before: Sequence[Row], after: Sequence[Row]) -> dict[str, Any]:
 
 def write_pairs(comparison: dict[str, Any], path: str | os.PathLike[str]) -> None:
     """Every pair as a row of a spreadsheet."""
-    cells = [(side, name) for name in _SIDE_BY_SIDE[:-1] for side in ("before", "after")]
+    cells = [(side, name) for name in _SIDE_BY_SIDE[:-1] for side in _SIDES]
     header = ["id", "question", *(f"{name}_{side}" for side, name in cells)]
     pairs = comparison["questions"]
     write_csv(path, header, ([q["id"], q["question"], *(q[s][n] for s, n in cells)] for q in pairs))

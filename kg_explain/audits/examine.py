@@ -10,17 +10,17 @@ from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.names import mentions
 from kg_explain.analyses.running import AnalysedRun
 from kg_explain.answers.correctness import is_correct, overlaps
-from kg_explain.audits import gold
 from kg_explain.audits.questions import Item
-from kg_explain.audits.result import FactUse, Measures, Result, Stage
-from kg_explain.document.claims import grounded_facts
+from kg_explain.audits.result import STATED, FactUse, Measures, Result
+from kg_explain.audits.stages import is_right_without_evidence, place_gold, stage_of
+from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.record import GeneratorSetup
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.retrieval.linking import named_entities
 from kg_explain.traces.trace import parse_trace
-from perturb.estimators.used import used_units
 from perturb.games.oracle import BudgetExhaustedError
 
 
@@ -32,6 +32,8 @@ class Outcome:
     explanation: Explanation | None = None
     service_failed: bool = False
     """Whether the fault lay with a model or server, not with the question."""
+    prompt: GeneratorSetup | None = None
+    """The logged prompt, where the explanation asked no model and so does not hold it."""
 
 
 def failure(item: Item, error: str, *, service_failed: bool = False) -> Outcome:
@@ -65,30 +67,34 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     prepared = prepare_item(explainer, item)
     run = AnalysedRun(explainer, prepared)
     run.prove()
+    answer, query = run.findings.answer, prepared.query
+    correct = None
+    if item.answers:
+        correct = not run.findings.reading.refuses and is_correct(query, answer, item.answers)
+    is_misled = correct is False and is_right_without_evidence(run, item)
     critical, fragility, confidence = _critical(run), _fragility(run, item), _confidence(run)
     run.measure()
     # Whether a server can score is known only once influence has asked it.
     confidence = _confidence(run) if confidence is None else confidence
     run.deepen()
     e = run.document()
-    retrieved = sorted(
-        [*prepared.facts, *prepared.left_out], key=lambda f: prepared.ranks.get(f.id, 0)
-    )
-    uses, found = _fact_uses(e, critical), gold.recall(item, retrieved)
+    support = support_of(e, critical, query)
+    uses: list[FactUse] = support["facts"]
+    rests_on = [prepared.facts[part[0]] for part in support["rests_on"]]
+    is_stated = any(claim.main and claim.verdict in STATED for claim in e.claims)
+    place = place_gold(explainer, prepared, item, rests_on if correct and is_stated else [])
     measures = Measures(
-        retrieval_failure=None if found is None else 1 - found,
+        retrieval_failure=None if place.retrieved is None else 1 - place.retrieved,
         generation_anomaly=_generation_anomaly(explainer, prepared, e, uses),
         confidence=confidence,
-        standard_anomaly=_standard_anomaly(explainer, prepared, item, found),
+        standard_anomaly=None if place.in_graph is None else float(not place.in_graph),
         topic_relevance=_topic_relevance(explainer, prepared),
         **fragility,
         **overlaps(e.answer, item.answers),
     )
-    correct = (
-        e.verdict != "abstained" and is_correct(prepared.query, e.answer, item.answers)
-        if item.answers
-        else None
-    )
+    stage = None
+    if correct is False:
+        stage = "right_without_evidence" if is_misled else stage_of(item, query, e, place, rests_on)
     result = Result(
         id=item.id,
         key=item.key,
@@ -97,47 +103,32 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         answer=e.answer,
         verdict=e.verdict,
         correct=correct,
-        stage=_stage(item, prepared, e, measures) if correct is False else None,
+        stage=stage,
         flag=e.verdict if correct and e.verdict in ("memory", "shortcut") else None,
         measures=measures,
         alignment={level: getattr(e.alignment, level) for level in LEVELS},
         proof_rank=max((use.rank for use in uses if use.in_proof and use.rank), default=None),
-        gold_rank=gold.depth_needed(item, retrieved) if prepared.ranks and found == 1 else None,
+        gold_rank=place.rank,
+        gold_hops=place.hops,
+        cuts=sorted(prepared.retrieval.cuts),
+        weak_retrieval=prepared.retrieval.weak,
         left_out=len(prepared.left_out),
         prompt_cut=prepared.oracle.cut() is not None,
         out_of_budget=e.verdict == "undetermined" and "Raise it" in e.proof.reason,
         calls=e.cost.calls,
-        facts=uses,
+        **support,
     )
-    return Outcome(result, e)
+    return Outcome(result, e, prompt=None if prepared.generator else _logged_prompt(prepared))
 
 
-def _proof_facts(e: Explanation) -> set[int]:
-    return {*(e.sufficient or ()), *(e.linking or ()), *grounded_facts(e.claims)}
-
-
-def _fact_uses(e: Explanation, critical: Collection[int]) -> list[FactUse]:
-    proof = _proof_facts(e)
-    effects = [unit.effect for unit in e.levels.edge.units] if e.levels.edge else []
-    influential = {i for i, is_used in enumerate(used_units(effects)) if is_used}
-    # A fact that states an untested claim cannot be called unused.
-    stated = (claim for claim in e.claims if claim.verdict == "supported" and e.sufficient is None)
-    influential |= {index for claim in stated for index in claim.facts}
-    return [
-        FactUse(
-            **fact.model_dump(
-                include={"id", "subject_id", "object_id", "predicate", "kind", "rank"}
-            ),
-            subject=fact.subject[:200],
-            object=fact.object[:200],
-            sources=list(dict.fromkeys(source.document for source in fact.sources)),
-            in_proof=index in proof,
-            used=index in proof or index in (e.necessary or ()) or index in influential,
-            critical=index in critical,
-            bridge=index in (e.alignment.bridges or ()),
-        )
-        for index, fact in enumerate(e.evidence)
-    ]
+def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:
+    if (logged := prepared.logged_prompt) is None:
+        return None
+    messages = [message._asdict() for message in logged.messages]
+    places = [list(map(tuple, places)) for places in logged.places]
+    return GeneratorSetup.model_validate(
+        {"kind": "hosted", "name": "logged", "messages": messages, "places": places}
+    )
 
 
 def _critical(run: AnalysedRun) -> set[int]:
@@ -198,23 +189,6 @@ def _generation_anomaly(
     )
 
 
-def _standard_anomaly(
-    explainer: Explainer, prepared: PreparedQuery, item: Item, found: float | None
-) -> float | None:
-    if found == 1:
-        return 0.0
-    if found is None or explainer.store is None:
-        return None
-    supported = gold.graph_supports(explainer.store, item, _topic_in_graph(explainer, prepared))
-    return None if supported is None else float(not supported)
-
-
-def _topic_in_graph(explainer: Explainer, prepared: PreparedQuery) -> list[str]:
-    if prepared.retrieved_here or explainer.store is None:
-        return prepared.topic
-    return [entity.id for entity in named_entities(explainer.store, prepared.question)]
-
-
 def _topic_relevance(explainer: Explainer, prepared: PreparedQuery) -> float | None:
     if not prepared.facts or not (prepared.retrieved_here or explainer.settings.encoder):
         return None
@@ -222,21 +196,3 @@ def _topic_relevance(explainer: Explainer, prepared: PreparedQuery) -> float | N
     facts = encoder.embed_passages([fact.text for fact in prepared.facts])
     # Rounded, since the last digits depend on which texts were embedded together.
     return round(float((facts @ encoder.embed_queries([prepared.question])[0]).mean()), 4)
-
-
-def _stage(item: Item, prepared: PreparedQuery, e: Explanation, measures: Measures) -> Stage:
-    """The earliest stage at which the right answer was lost."""
-    if measures.standard_anomaly:
-        return "not_in_graph"
-    if measures.retrieval_failure:
-        return "not_retrieved"
-    if gold.recall(item, prepared.facts) not in (None, 1):
-        return "cut_from_prompt"
-    if e.verdict == "memory":
-        return "answered_from_memory"
-    main = {i for claim in e.claims if claim.main and e.sufficient is None for i in claim.facts}
-    proof = [prepared.facts[index] for index in sorted(_proof_facts(e) | main)]
-    others = [f for f in proof if not any(gold.states(f, triple) for triple in item.gold_facts)]
-    given = [e.answer, *(node.label for node in e.answer_entities)]
-    misled = any(gold.holds_answer(fact, given) for fact in others)
-    return "followed_wrong_fact" if misled else "retrieved_but_ignored"

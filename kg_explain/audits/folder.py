@@ -11,19 +11,35 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from graph_store.errors import InputError
+from graph_store.errors import InputError, KGExplainError
 from graph_store.files import usable_path, write_whole
 from graph_store.readers.json_text import read_json
 from graph_store.store import Store
-from kg_explain.audits.result import Result
+from kg_explain.audits.result import AUDIT_VERSION, Result
+from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.document.part import Part
-from viz.page import packed_page
+from kg_explain.document.record import GeneratorSetup
+from viz.audit_question import question_page
 
-AUDIT_VERSION = 1
-_OUTPUTS = ("summary.json", "questions.csv", "report.html", "results", "explanations", "pages")
+_OUTPUTS = (
+    "summary.json",
+    "questions.csv",
+    "report.html",
+    "results",
+    "explanations",
+    "pages",
+    "prompts",
+)
 _SERVER_COUNTS = re.compile(r"(\d+) facts, (\d+) entities on a server")
+
+
+class GraphFile(Part):
+    """Where the audited graph lay, and how it was read. A server's address is never kept."""
+
+    path: str
+    options: dict[str, str | bool] = {}
 
 
 class Manifest(Part):
@@ -32,6 +48,7 @@ class Manifest(Part):
     format_version: int = AUDIT_VERSION
     settings: dict[str, Any]
     keys: list[str]
+    graph_file: GraphFile | None = None
 
 
 class AuditFolder:
@@ -58,7 +75,11 @@ class AuditFolder:
 
     @contextmanager
     def claimed(
-        self, settings: Mapping[str, Any], keys: Sequence[str], store: Store | None = None
+        self,
+        settings: Mapping[str, Any],
+        keys: Sequence[str],
+        store: Store | None = None,
+        graph_file: GraphFile | None = None,
     ) -> Iterator[None]:
         """Hold the folder for a run on `store`, refusing one that would mix with what is there."""
         self._check_fits(settings, keys, store)
@@ -75,26 +96,32 @@ class AuditFolder:
         try:
             for draft in self.path.glob("**/.????????????????.part"):
                 draft.unlink()
-            manifest = Manifest(settings=dict(settings), keys=list(keys))
+            self._redraw_pages_of_format_1()
+            manifest = Manifest(settings=dict(settings), keys=list(keys), graph_file=graph_file)
             write_whole(self.path / "audit.json", manifest.model_dump_json(indent=1))
             yield
         finally:
             lock.release()
 
-    def store(self, result: Result, explanation: Explanation | None) -> None:
+    def store(
+        self, result: Result, explanation: Explanation | None, prompt: GeneratorSetup | None = None
+    ) -> None:
         """Keep one question's outcome."""
         if explanation is not None:
             document = explanation.to_dict()
             compact = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
             write_whole(self._file("explanations", result.key), compact)
-            page = self._file("pages", result.key).with_suffix(".html")
-            write_whole(page, packed_page(document, "assets"))
+            self._write_page(result, document)
+        if prompt is not None:
+            write_whole(self._file("prompts", result.key), prompt.model_dump_json())
         write_whole(self._file("results", result.key), json.dumps(result.model_dump(mode="json")))
 
     def result(self, key: str) -> Result | None:
         """A stored result; None if there is none, or it cannot be read."""
-        with suppress(OSError, ValueError):
-            return Result.model_validate(json.loads(self._file("results", key).read_bytes()))
+        with suppress(OSError, ValueError, TypeError):
+            stored = json.loads(self._file("results", key).read_bytes())
+            result = Result.model_validate({"format_version": 1, **stored})
+            return self._from_format_1(result) if result.format_version == 1 else result
         return None
 
     def finished(self, key: str) -> bool:
@@ -109,6 +136,36 @@ class AuditFolder:
     def explanation(self, key: str) -> Explanation:
         """A finished question's explanation."""
         return load(self._file("explanations", key))
+
+    def with_prompt(self, key: str) -> Explanation:
+        """The explanation, with the logged prompt even if it was only read."""
+        explanation, file = self.explanation(key), self._file("prompts", key)
+        if explanation.setup.generator is not None or not file.is_file():
+            return explanation
+        setup = {**dict(explanation.setup), "generator": read_json(file)}
+        try:
+            return Explanation.model_validate({**dict(explanation), "setup": setup})
+        except ValidationError:
+            raise InputError(f"{file} is damaged. Restore it, or audit the log again.") from None
+
+    def _from_format_1(self, result: Result) -> Result:
+        """What format 2 adds is taken from the explanation. The old judgements stand."""
+        critical = [index for index, use in enumerate(result.facts) if use.critical]
+        with suppress(KGExplainError):
+            return result.model_copy(
+                update=support_of(self.explanation(result.key), critical, None)
+            )
+        return result
+
+    def _redraw_pages_of_format_1(self) -> None:
+        if (self.path / "audit.json").exists() and self.manifest().format_version == 1:
+            for result in (r for r in self.results() if self.finished(r.key)):
+                self._write_page(result, self.explanation(result.key).to_dict())
+
+    def _write_page(self, result: Result, document: Mapping[str, Any]) -> None:
+        outcome = result.model_dump(include={"key", "correct", "gold_answers", "stage", "flag"})
+        page = self._file("pages", result.key).with_suffix(".html")
+        write_whole(page, question_page(document, outcome))
 
     def _file(self, kind: str, key: str) -> Path:
         return self.path / kind / f"{Path(key).name}.json"

@@ -1,4 +1,4 @@
-"""`--fail-under`: an audit as a gate in continuous integration."""
+"""`--fail-under` and `--fail-on`: an audit, or its replay, as a gate in continuous integration."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,6 +26,8 @@ METRICS: dict[str, Callable[[Summary], float | None]] = {
     "retrieval_recall": _recall,
     "topic_relevance": _at("measures", "topic_relevance"),
     "grounded": _at("verdicts", "grounded"),
+    "supported_claims": _at("supported_claims"),
+    "grounded_claims": _at("claims", "grounded"),
     "warg": _at("warg", "edge"),
     "warg_node": _at("warg", "node"),
     "warg_path": _at("warg", "path"),
@@ -55,6 +57,27 @@ def missed_gates(summary: Summary, floors: Mapping[str, float]) -> Iterator[str]
     for name, floor in floors.items():
         value = METRICS[name](summary)
         if value is None:
-            yield f"{name} could not be measured: it needs gold answers, or more depth."
+            yield f"{name} could not be measured: it needs gold answers, claims or more depth."
         elif value < floor:
             yield f"{name} is {value:.4g}, under {floor:g}."
+
+
+def check_impact_gate(gate: str | None) -> None:
+    """Refuse an unknown gate before any call is paid for."""
+    if gate not in (None, "changed", "broken"):
+        raise InputError(f"--fail-on cannot be {gate!r}. Use changed or broken.")
+
+
+def missed_impact_gate(impact: Summary, gate: str | None) -> str | None:
+    """Why the gate does not hold, if it does not. An answer that could not be tested fails it."""
+    if gate is None:
+        return None
+    doubtful = [q for q in impact["questions"] if q["outcome"] == "untested"]
+    if gate == "broken":
+        # A wrong answer cannot break, and one with no gold may have.
+        unjudged = (q for q in impact["questions"] if q["before"]["correct"] is None)
+        doubtful = [q for q in doubtful if q["before"]["correct"] is not False]
+        doubtful += [q for q in unjudged if q["outcome"] == "changed"]
+    counts = ((len(impact[gate]), gate), (len(doubtful), f"could not be shown not to be {gate}"))
+    said = ", and ".join(f"{count} {what}" for count, what in counts if count)
+    return f"of the answers, {said}." if said else None

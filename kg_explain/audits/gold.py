@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from graph_store.facts import Fact
+from graph_store.facts import Fact, has_own_text
 from graph_store.names import fold, mentions
 from graph_store.store import Step, Store
 from kg_explain.answers.equivalence import same_text
+from kg_explain.answers.query import Query
+from kg_explain.answers.retrieved import facts_giving
 from kg_explain.audits.questions import Item, Triple
 
 # Past this many facts on one step, not finding something no longer shows that it is absent.
 _MOST_FACTS = 2000
 _MOST_ENTITIES = 500
+_MOST_HOPS, _HOPS_PAST_HUBS = 8, 3
 
 
 def states(fact: Fact, gold: Triple) -> bool:
@@ -22,49 +25,68 @@ def states(fact: Fact, gold: Triple) -> bool:
 
 
 def holds_answer(fact: Fact, answers: Iterable[str]) -> bool:
-    """Whether a fact has one of these answers at an end, or in its text if it is text."""
-    if fact.kind in ("passage", "description"):
-        return any(mentions(fact.text, answer) for answer in answers)
-    return any(same_text(end, answer) for answer in answers for end in (fact.subject, fact.object))
+    """Whether a fact has one of these answers at an end, or in words of its own."""
+    ends = () if fact.kind in ("passage", "description") else (fact.subject, fact.object)
+    text = fact.text if has_own_text(fact) else ""
+    return any(
+        mentions(text, answer) or any(same_text(end, answer) for end in ends) for answer in answers
+    )
 
 
-def recall(item: Item, facts: Sequence[Fact]) -> float | None:
-    """The share of gold facts held; with gold answers only, whether one is. None without gold."""
-    if item.gold_facts:
-        held = sum(any(states(fact, gold) for fact in facts) for gold in item.gold_facts)
-        return held / len(item.gold_facts)
-    if not item.answers or all(fold(answer) in ("yes", "no") for answer in item.answers):
-        return None
-    return float(any(holds_answer(fact, item.answers) for fact in facts))
+def recall(item: Item, query: Query) -> tuple[float | None, Sequence[Fact]]:
+    """The share of the gold facts that the evidence holds, and the facts that hold them.
 
-
-def depth_needed(item: Item, ranked: Sequence[Fact]) -> int | None:
-    """The fewest facts from the top of the ranking with full recall."""
-    return next((k for k in range(1, len(ranked) + 1) if recall(item, ranked[:k]) == 1), None)
-
-
-def graph_supports(store: Store, item: Item, topic: Collection[str]) -> bool | None:
-    """Whether the graph has the gold facts, or a gold answer within three hops of the question.
-
-    None where hubs kept the search from being complete.
+    With gold answers only, whether it gives one. None without gold, or when that cannot be told.
     """
     if item.gold_facts:
-        found = [_has_fact(store, gold) for gold in item.gold_facts]
-        return False if False in found else None if None in found else True
-    answers = {e.id for named in store.find([*map(fold, item.answers)]).values() for e in named}
-    if not topic:
-        return bool(answers)
-    reached = set(topic)
-    # One hop back from the answers saves the third hop out, by far the widest.
-    last_stops, complete = _around(store, answers)
-    goals = answers | {node for fact in last_stops for node in fact.nodes}
-    for _ in range(2 if answers else 3):
-        facts, whole = _around(store, reached)
-        reached |= {node for fact in facts for node in _entities_of(fact)}
-        if reached & goals or any(holds_answer(fact, item.answers) for fact in facts):
-            return True
+        found = (next((f for f in query.facts if states(f, g)), None) for g in item.gold_facts)
+        held = [fact for fact in found if fact is not None]
+        return len(held) / len(item.gold_facts), held
+    answers = [answer for answer in item.answers if query.polarity(answer) is None]
+    is_unclear = not answers
+    for answer in answers:
+        if giving := facts_giving(query, answer):
+            return 1.0, [query.facts[index] for index in giving]
+        is_unclear |= giving is None
+    return None if is_unclear else 0.0, []
+
+
+def in_graph(store: Store, item: Item, topic: Collection[str]) -> tuple[bool | None, int | None]:
+    """Whether the graph has the gold facts, or leads to a gold answer, and in how many hops.
+
+    None where hubs or the distance kept the search from being complete.
+    """
+    if not item.gold_facts:
+        return _distance(store, item.answers, topic)
+    found = [_has_fact(store, gold) for gold in item.gold_facts]
+    if not all(found):
+        return False if False in found else None, None
+    return True, _distance(store, item.answers, topic)[1]
+
+
+def _distance(
+    store: Store, answers: Sequence[str], topic: Collection[str]
+) -> tuple[bool | None, int | None]:
+    goals = {e.id for named in store.find([*map(fold, answers)]).values() for e in named}
+    if not topic or not answers:
+        return None, None
+    # One hop back from the answers saves the last hop out, by far the widest.
+    last_stops = {node for fact in _around(store, goals)[0] for node in fact.nodes}
+    reached, frontier, complete = set(topic), set(topic), True
+    for hops in range(1, _MOST_HOPS + 1):
+        if frontier & last_stops:
+            return True, hops if complete else None
+        if not complete and hops > _HOPS_PAST_HUBS:
+            break
+        facts, whole = _around(store, frontier)
+        if any(holds_answer(fact, answers) for fact in facts):
+            return True, hops if complete else None
         complete &= whole
-    return False if complete else None
+        frontier = {node for fact in facts for node in _entities_of(fact)} - reached
+        reached |= frontier
+        if not frontier:
+            return False if complete else None, None
+    return None, None
 
 
 def _has_fact(store: Store, gold: Triple) -> bool | None:

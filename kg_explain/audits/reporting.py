@@ -10,15 +10,16 @@ from kg_explain.audits.row import Row
 from kg_explain.audits.summary import Audit
 from kg_explain.audits.usage import KINDS, Usage
 from viz.audit import audit_page
-from viz.shell import ASSETS, asset
+from viz.audit_question import shared_files
 
 _DRAWN = 30
+_MOST_LISTED = 20_000
 
 
 def write_reports(folder: AuditFolder, audit: Audit) -> None:
     """Write them all again from the stored results."""
-    for name in ASSETS:
-        write_whole(folder.path / "pages" / "assets" / name, asset(name))
+    for name, text in shared_files().items():
+        write_whole(folder.path / "pages" / "assets" / name, text)
     write_csv(folder.path / "questions.csv", Row._fields, audit.rows)
     write_whole(folder.path / "report.html", audit_page(report_data(audit)))
     summary = json.dumps(audit.summary, ensure_ascii=False, indent=1, allow_nan=False)
@@ -32,15 +33,17 @@ def report_data(audit: Audit) -> dict[str, Any]:
     picks = [u for by, most in shares.items() for u in usage.top("fact", by, most)]
     picks += usage.top("fact", "never_used", _DRAWN - sum(shares.values()))
     drawn = {id(pick): pick for pick in picks}.values()
+    is_whole = sum(map(len, usage.by_kind.values())) <= _MOST_LISTED
     return {
+        "is_whole": is_whole,
         "summary": audit.summary,
         "columns": Row._fields,
         "rows": audit.rows,
         "things": [
-            _thing(kind, found)
+            _thing(kind, key, found)
             for kind in KINDS
-            for found in usage.by_kind[kind].values()
-            if found.answers or found.retrieved > 1 or kind == "source"
+            for key, found in usage.by_kind[kind].items()
+            if is_whole or found.answers or found.retrieved > 1 or kind == "source"
         ],
         "drawn": [
             {**pick.counts(), **pick.fact.model_dump(include=_ENDS)} for pick in drawn if pick.fact
@@ -51,6 +54,15 @@ def report_data(audit: Audit) -> dict[str, Any]:
 _ENDS = {"subject", "predicate", "object", "subject_id", "object_id", "kind"}
 
 
-def _thing(kind: str, usage: Usage) -> list[Any]:
+def _thing(kind: str, key: str, usage: Usage) -> list[Any]:
     counts = (usage.retrieved, usage.used, len(usage.critical), len(usage.wrong), len(usage.bridge))
-    return [kind, usage.label, *counts, usage.answers]
+    return [
+        kind,
+        usage.label,
+        *counts,
+        usage.answers,
+        usage.sole,
+        usage.unknown,
+        usage.wording,
+        key,
+    ]

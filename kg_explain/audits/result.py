@@ -2,17 +2,24 @@
 
 from typing import Literal
 
-from kg_explain.document.part import Part
+from kg_explain.document.claims import ClaimVerdict
+from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
 
+AUDIT_VERSION = 2
+STATED = ("grounded", "supported", "memory")
+"""The verdicts of a claim that the evidence states."""
+
 Stage = Literal[
+    "right_without_evidence",
     "not_in_graph",
     "not_retrieved",
     "cut_from_prompt",
     "retrieved_but_ignored",
     "followed_wrong_fact",
     "answered_from_memory",
+    "unclear",
 ]
 
 
@@ -39,21 +46,48 @@ class FactUse(Part):
     predicate: str
     object: str
     subject_id: str
+    predicate_id: str = ""
     object_id: str
     kind: str
+    text: str = ""
+    quote: str | None = None
+    """Its sentence that bears on the main claim."""
     sources: list[str]
     rank: int | None
     in_proof: bool
+    relied_on: bool = False
+    """In the proof, or stating a claim that is not from memory, alone or beside its copies."""
     used: bool
-    """In the proof, or among the facts with the most influence."""
+    """Relied on, or among the facts with the most influence."""
     critical: bool
     """Removing it alone was seen to change the answer."""
     bridge: bool
 
 
+class ClaimUse(Part):
+    """One claim of an answer."""
+
+    statement: str
+    main: bool
+    verdict: ClaimVerdict
+    parts: list[Indices]
+    """It is stated as long as one fact of each part is left. Empty when no fact states it."""
+
+
+class Dispute(Part):
+    """A fact that says otherwise than one part of the main claim's support."""
+
+    part: Indices
+    rival: int
+    relation: str | None
+    """Set when they are two values of this relation, which disagree only if it takes just one."""
+
+
 class Result(Part):
     """One question's outcome. With an `error`, nothing else is known."""
 
+    format_version: int = AUDIT_VERSION
+    """That of the release which judged the answer."""
     id: str
     key: str
     question: str
@@ -72,9 +106,30 @@ class Result(Part):
     """The retriever's lowest rank among the facts of the proof."""
     gold_rank: int | None = None
     """How far down the ranking one must go to hold the gold facts, or to reach a gold answer."""
+    gold_hops: int | None = None
+    """For a gold answer that was not retrieved, its distance in the graph from the question."""
+    cuts: list[str] = []
+    """The limits that kept the built-in retriever from looking further."""
+    weak_retrieval: bool = False
     left_out: int = 0
     prompt_cut: bool = False
     """Whether the server was seen to read only part of the prompt."""
     out_of_budget: bool = False
     calls: int = 0
     facts: list[FactUse] = []
+    claims: list[ClaimUse] = []
+    rests_on: list[Indices] = []
+    """The main claim needs one fact of each list. Empty when it is not known to need any."""
+    disputes: list[Dispute] = []
+
+    @property
+    def main_claim(self) -> str | None:
+        """The words that answer the question: a long answer's main claim, or a short one whole."""
+        main = (claim.statement for claim in self.claims if claim.main and len(self.claims) > 1)
+        return next(main, self.answer)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether the answer may rest on facts that it is not known to."""
+        verdicts = {self.verdict, *(claim.verdict for claim in self.claims)}
+        return not verdicts.isdisjoint(("undetermined", "unstable"))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kg_explain.audits.result import Result
+from kg_explain.audits.result import STATED, Result
 from kg_explain.document.scores import LevelAlignment
 
 
@@ -46,6 +46,17 @@ class Row(NamedTuple):
     key: str
     prompt_cut: bool
     out_of_budget: bool
+    main_claim: str | None
+    claims: int
+    supported_claims: int
+    gold_hops: int | None
+    cuts: str
+    weak_retrieval: bool
+
+    @property
+    def supported_share(self) -> float | None:
+        """The share of the answer's claims that the evidence states."""
+        return self.supported_claims / self.claims if self.claims else None
 
 
 def row_of(result: Result) -> Row:
@@ -58,6 +69,10 @@ def row_of(result: Result) -> Row:
         **{f"warg_{level}": alignment.warg for level, alignment in result.alignment.items()},
         "gold_answers": " | ".join(result.gold_answers),
         "facts": len(result.facts),
+        "main_claim": result.main_claim,
+        "claims": len(result.claims),
+        "supported_claims": sum(claim.verdict in STATED for claim in result.claims),
+        "cuts": " ".join(result.cuts),
     }
     values = (cells.get(name) for name in Row._fields)
     return Row._make(round(value, 6) if isinstance(value, float) else value for value in values)

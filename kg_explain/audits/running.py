@@ -1,29 +1,28 @@
 """Running an audit: what is left to do, where it runs, and storing each result as it comes."""
 
-import hashlib
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError, ServiceError
-from graph_store.store import Store
 from kg_explain.api import explainer_of
 from kg_explain.audits.examine import Outcome, examine, prepare_item
-from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.folder import AuditFolder, GraphFile
+from kg_explain.audits.identity import fingerprint, identity, with_renamed_sources
 from kg_explain.audits.questions import Item, are_traces, read_items
 from kg_explain.audits.reporting import write_reports
 from kg_explain.audits.summary import Audit, summarise
 from kg_explain.pipeline.cost import Forecast, forecast
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL
+
+__all__ = ["audit", "fingerprint", "forecasts", "run_audit"]
 
 Progress = Callable[[int, int], None]
 """Told how many questions are done, and of how many. It may raise to stop the run."""
 
-# These change how fast results come, not what they are.
-_NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url", "checker_url", "price"}
 _FAILURES_IN_A_ROW = 25
 
 
@@ -60,16 +59,25 @@ def run_audit(
     folder: AuditFolder,
     *,
     ray: str | None = None,
+    graph_options: Mapping[str, Any] | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Audit:
     """Finish whatever the folder lacks, then write its reports."""
     traces = are_traces(items)
     if not traces and explainer.store is None and explainer.retriever is None:
         raise InputError("Questions need a graph to retrieve from. Give --graph, or use --traces.")
-    with folder.claimed(
-        _identity(explainer, traces), [item.key for item in items], explainer.store
-    ):
-        waiting = [item for item in items if not folder.finished(item.key)]
+    settings, store, keys = identity(explainer, traces), explainer.store, [i.key for i in items]
+    graph_file = None
+    if store is not None and store.name != "memory" and "://" not in store.name:
+        graph_file = GraphFile(path=str(Path(store.name).absolute()), options=graph_options or {})
+    with folder.claimed(settings, keys, store, graph_file):
+        stale = set()
+        if store is not None and settings["retriever"] == "built-in":
+            stale = set(with_renamed_sources(store, folder.results()))
+        if stale:
+            notice = f"The graph now gives other sources for {len(stale)} finished questions"
+            warnings.warn(f"{notice}, so they are run again.", stacklevel=3)
+        waiting = [item for item in items if item.key in stale or not folder.finished(item.key)]
         done = len(items) - len(waiting)
         progress(done, len(items))
         if waiting:
@@ -108,7 +116,7 @@ def _outcomes(
 def _stored(outcomes: Iterable[Outcome], folder: AuditFolder) -> Iterable[None]:
     failures = 0
     for outcome in outcomes:
-        folder.store(outcome.result, outcome.explanation)
+        folder.store(outcome.result, outcome.explanation, outcome.prompt)
         failures = failures + 1 if outcome.service_failed else 0
         if failures == _FAILURES_IN_A_ROW:
             write_reports(folder, summarise(folder))
@@ -117,40 +125,3 @@ def _stored(outcomes: Iterable[Outcome], folder: AuditFolder) -> Iterable[None]:
                 "Run the same command to resume."
             )
         yield None
-
-
-def _identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
-    """All that must stay the same for results to share a folder."""
-    settings = explainer.settings
-    functions = {
-        "model": explainer.generator,
-        "retriever": explainer.retriever,
-        "same": explainer.own_same,
-    }
-    built_in = not traces and explainer.retriever is None
-    return {
-        **settings.model_dump(exclude=_NO_EFFECT),
-        "model": settings.model
-        or (None if settings.base_url or settings.depth == "read" else DEFAULT_MODEL),
-        "hosted": settings.base_url is not None,
-        "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
-        "retriever": "built-in" if built_in else "traces",
-        "graph": None if explainer.store is None else fingerprint(explainer.store),
-        **{
-            name: getattr(function, "__name__", type(function).__name__)
-            for name, function in functions.items()
-            if function is not None
-        },
-    }
-
-
-def fingerprint(store: Store) -> str:
-    """The facts of a file, wherever it lies; for a graph on a server, only its counts."""
-    if "://" in store.name:
-        stats = store.stats()
-        return f"{stats.facts} facts, {stats.entities} entities on a server"
-    count = digest = 0
-    for fact in store.facts():
-        count += 1
-        digest ^= int.from_bytes(hashlib.sha256(f"{fact.id}{fact.text}".encode()).digest()[:6])
-    return f"{count} facts, digest {digest:012x}"

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any, get_args
 
+from kg_explain.audits.accounts import Cases
+from kg_explain.audits.blame import find_suspects
 from kg_explain.audits.findings import rank_findings
-from kg_explain.audits.folder import AUDIT_VERSION, AuditFolder
+from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import Figure, mean, rate
-from kg_explain.audits.result import Measures, Stage
+from kg_explain.audits.result import AUDIT_VERSION, STATED, Measures, Stage
 from kg_explain.audits.row import Row, row_of
 from kg_explain.audits.usage import GraphUsage
+from kg_explain.document.claims import ClaimVerdict
 from kg_explain.document.proof import Verdict
 from kg_explain.pipeline.levels import LEVELS
 
@@ -28,9 +31,13 @@ def summarise(folder: AuditFolder) -> Audit:
     """Read a folder's results. Nothing here depends on time or on the order that they came in."""
     manifest, usage = folder.manifest(), GraphUsage()
     rows: list[Row] = []
+    cases, claims = Cases(), list[str]()
     for result in folder.results():
         usage.add(len(rows), result)
+        cases.add(len(rows), result)
+        claims += [claim.verdict for claim in result.claims]
         rows.append(row_of(result))
+    suspects = find_suspects(cases.listed(), str(folder.path))
     done = [row for row in rows if row.error is None]
     wrong = [row for row in done if row.correct is False]
     summary = {
@@ -42,6 +49,8 @@ def summarise(folder: AuditFolder) -> Audit:
         "settings": manifest.settings,
         "accuracy": rate(row.correct for row in done),
         "verdicts": {name: rate(row.verdict == name for row in done) for name in get_args(Verdict)},
+        "claims": {name: rate(v == name for v in claims) for name in get_args(ClaimVerdict)},
+        "supported_claims": rate(verdict in STATED for verdict in claims),
         "stages": {name: rate(row.stage == name for row in wrong) for name in get_args(Stage)},
         "right_for_a_wrong_reason": rate(bool(row.flag) for row in done if row.correct),
         "measures": {
@@ -55,7 +64,8 @@ def summarise(folder: AuditFolder) -> Audit:
             name: _accuracy_by(done, column)
             for name, column in (("warg", "warg_edge"), ("pearson",) * 2, ("spearman",) * 2)
         },
-        "findings": rank_findings(rows, usage),
+        "suspects": suspects,
+        "findings": rank_findings(rows, usage, suspects, manifest.settings),
         "graph": usage.summary(),
     }
     return Audit(summary, rows, usage)

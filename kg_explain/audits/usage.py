@@ -16,16 +16,22 @@ class Usage:
 
     label: str
     fact: FactUse | None = None
+    wording: str = ""
+    """A fact's text, as the model saw it."""
     retrieved: int = 0
     used: int = 0
     answers: list[int] = field(default_factory=list)
-    """Answers whose proof holds it."""
+    """Answers with a claim that rests on it, alone or beside copies from elsewhere."""
+    sole: list[int] = field(default_factory=list)
+    """Those that have no copy from elsewhere."""
+    unknown: list[int] = field(default_factory=list)
+    """Answers that had it in the prompt and could not be checked."""
     critical: list[int] = field(default_factory=list)
     wrong: list[int] = field(default_factory=list)
     bridge: list[int] = field(default_factory=list)
 
     def counts(self) -> dict[str, Any]:
-        lists = ("answers", "critical", "wrong", "bridge")
+        lists = ("answers", "sole", "unknown", "critical", "wrong", "bridge")
         return {
             "label": self.label,
             "retrieved": self.retrieved,
@@ -41,23 +47,29 @@ class GraphUsage:
         self.by_kind: dict[str, dict[str, Usage]] = {kind: {} for kind in KINDS}
 
     def add(self, position: int, result: Result) -> None:
-        holding: dict[tuple[str, str], list[FactUse]] = {}
-        for use in result.facts:
+        holding: dict[tuple[str, str], list[int]] = {}
+        for index, use in enumerate(result.facts):
             for kind, key, label in _things(use):
-                self.by_kind[kind].setdefault(key, Usage(label))
-                holding.setdefault((kind, key), []).append(use)
-        for (kind, key), uses in holding.items():
-            usage = self.by_kind[kind][key]
+                wording = use.text if kind == "fact" else ""
+                self.by_kind[kind].setdefault(key, Usage(label, wording=wording))
+                holding.setdefault((kind, key), []).append(index)
+        main = {index for part in result.rests_on for index in part}
+        needed = [part for c in result.claims if c.verdict != "memory" for part in c.parts]
+        for (kind, key), indices in holding.items():
+            usage, uses = self.by_kind[kind][key], [result.facts[index] for index in indices]
             usage.retrieved += 1
             usage.used += any(use.used for use in uses)
-            in_proof = any(use.in_proof for use in uses)
-            critical = any(use.critical for use in uses)
-            if kind == "fact" and (in_proof or critical or usage.retrieved > 1):
+            relied_on = any(use.relied_on for use in uses)
+            # A fact outlives the loss of one of its sources.
+            lost = {i for i in indices if kind != "source" or len(result.facts[i].sources) == 1}
+            if kind == "fact" and (relied_on or usage.retrieved > 1):
                 usage.fact = usage.fact or uses[0]
             marks = (
-                (usage.answers, in_proof or critical),
-                (usage.critical, critical),
-                (usage.wrong, (in_proof or critical) and result.correct is False),
+                (usage.answers, relied_on),
+                (usage.sole, any(map(lost.issuperset, (*result.rests_on, *needed)))),
+                (usage.unknown, result.is_unchecked and not relied_on),
+                (usage.critical, any(result.facts[index].critical for index in lost)),
+                (usage.wrong, result.correct is False and not main.isdisjoint(indices)),
                 (usage.bridge, any(use.bridge for use in uses)),
             )
             for positions, marked in marks:
@@ -69,7 +81,8 @@ class GraphUsage:
 
         def weight(usage: Usage) -> int:
             if by == "never_used":
-                return usage.retrieved if not usage.used and usage.retrieved > 1 else 0
+                is_idle = not usage.used and not usage.unknown and usage.retrieved > 1
+                return usage.retrieved if is_idle else 0
             return len(getattr(usage, by))
 
         found = filter(weight, self.by_kind[kind].values())

@@ -1,5 +1,6 @@
 """The commands for whole question sets."""
 
+import json
 import sys
 import time
 from collections.abc import Callable
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.cli.graph_options import GraphOptions, graph_if_given, printable
-from kg_explain.cli.options import GraphFlag, with_settings
+from kg_explain.cli.graph_options import GraphOptions, graph_if_given, parse_options, printable
+from kg_explain.cli.options import GraphFlag, HtmlFlag, JsonFlag, with_settings
 from kg_explain.cli.output import check_outputs, progress_line, show
 
 if TYPE_CHECKING:
@@ -68,7 +69,12 @@ def audit(
         try:
             folder = AuditFolder(out)
             summary = run_audit(
-                explainer, items, folder, ray=ray, progress=_time_left(live)
+                explainer,
+                items,
+                folder,
+                ray=ray,
+                graph_options=parse_options(graph_options),
+                progress=time_left(live),
             ).summary
         except KeyboardInterrupt:
             print("Stopped. Run the same command to resume.", file=sys.stderr)
@@ -88,19 +94,31 @@ def compare(
     csv_file: Annotated[
         Path | None, typer.Option("--csv", metavar="FILE", help="Write every pair of answers.")
     ] = None,
+    json_file: JsonFlag = None,
+    html_file: HtmlFlag = None,
 ) -> None:
-    """Set two audits side by side: what changed, what was fixed and what was broken."""
+    """Set two audits side by side: what was fixed, broken or changed, and why."""
+    from graph_store.files import write_whole
     from kg_explain.audits import comparison
-    from viz.audit_terminal import comparison_view
+    from viz.comparison import comparison_page
+    from viz.comparison_terminal import comparison_view
 
-    check_outputs([csv_file], [before / "questions.csv", after / "questions.csv"])
+    own = ("questions.csv", "audit.json", "summary.json", "report.html")
+    inputs = [folder / name for folder in (before, after) for name in own]
+    check_outputs([csv_file, json_file, html_file], inputs)
     compared = comparison.compare(before, after)
     show(comparison_view(compared))
     if csv_file:
         comparison.write_pairs(compared, csv_file)
+    if json_file:
+        write_whole(json_file, json.dumps(compared, ensure_ascii=False, indent=1) + "\n")
+    if html_file:
+        write_whole(html_file, comparison_page(compared))
+    for path in filter(None, (csv_file, json_file, html_file)):
+        print(f"Wrote {printable(str(path))}")
 
 
-def _time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
+def time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
     """A live line on a terminal, and now and then a plain one in a log."""
     marks: list[tuple[float, int]] = []
     logged = 0.0

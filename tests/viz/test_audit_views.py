@@ -9,7 +9,7 @@ import kg_explain
 from viz.audit import audit_page
 from viz.audit_terminal import summary_view
 
-ROW = {"question": "Why?", "answer": "So.", "gold_answers": "", "key": "k"}
+ROW = {"question": "Why?", "answer": "So.", "main_claim": "So.", "gold_answers": "", "key": "k"}
 ROW |= dict.fromkeys(("correct", "stage", "flag", "error", "warg_edge"))
 VERDICTS = ["supported", "supported", "supported", "unsupported"]
 
@@ -35,7 +35,7 @@ def test_the_terminal_counts_them(summary):
 def test_the_report_leads_with_them_and_filters_by_them(browse, summary):
     rows = [[*ROW.values(), str(n), verdict] for n, verdict in enumerate(VERDICTS)]
     report = {"columns": [*ROW, "id", "verdict"], "rows": rows, "things": [], "drawn": []}
-    page = browse.html(audit_page(report | {"summary": summary}))
+    page = browse.html(audit_page(report | {"summary": summary, "is_whole": True}))
     stats = [text.split("\n")[:2] for text in page.locator(".stats > div").all_inner_texts()]
     assert stats[1:3] == [["Supported", "75%"], ["Unsupported", "25%"]]
     assert page.locator("#questions .tag.tone-blue").count() == 3

@@ -51,7 +51,7 @@
     const bytes = Uint8Array.from(atob(script.textContent), (byte) => byte.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     const { markup, data } = await new Response(stream).json();
-    const root = script.parentElement;
+    const root = document.getElementById(script.dataset.packed);
     root.innerHTML = markup; // Escaped by the template that rendered it.
     mount(root, data);
   }

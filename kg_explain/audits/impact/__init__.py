@@ -1,0 +1,1 @@
+"""Replaying an audit without a source or a fact, or over another graph."""

@@ -1,0 +1,154 @@
+"""What a change of its evidence does to one answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from graph_store.facts import Fact
+from kg_explain.answers.correctness import is_correct
+from kg_explain.answers.equivalence import same_answer
+from kg_explain.answers.query import Query
+from kg_explain.answers.recurrence import Recurrence
+from kg_explain.answers.refusals import refuses
+from kg_explain.answers.sourcing import read_short, read_statement
+from kg_explain.answers.words import terms
+from kg_explain.audits.result import ClaimUse, Result
+from kg_explain.pipeline.prepared import PreparedQuery
+
+Ask = Callable[[PreparedQuery, int], str]
+"""Gives the answer to a prompt, at the first, second or third turn."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One answer, with its prompt before and after the change."""
+
+    result: Result
+    old: PreparedQuery
+    new: PreparedQuery
+    is_same_chosen: bool
+    """Whether the user chose a test of sameness, which then decides alone."""
+
+    def without_model(self) -> dict[str, Any]:
+        """Only what reading tells: whether the facts behind the answer are still there."""
+        rests_on = self.result.rests_on or self._main_parts()
+        slots = {
+            (self.old.facts[i].subject_id, self.old.facts[i].predicate)
+            for part in rests_on
+            for i in part
+        }
+        if not rests_on:
+            outcome, reason = "untested", "Its evidence changes, and what it rests on is not known."
+        elif self._is_lost(rests_on, next((c for c in self.result.claims if c.main), None)):
+            outcome, reason = "untested", "Its main claim would lose its support."
+        elif any((f.subject_id, f.predicate) in slots for f in _besides(self.new, self.old)):
+            outcome, reason = "untested", "A new fact speaks of what its main claim rests on."
+        else:
+            outcome, reason = "unchanged", "Its main claim keeps its support. No model was asked."
+        return self.record(outcome, reason)
+
+    def with_model(self, ask: Ask) -> dict[str, Any]:
+        """One call if the main claim stays. If not, a control, and a repeat unless it is futile."""
+        answer = ask(self.new, 0)
+        if self._keeps_main_claim(answer):
+            return self.record("unchanged", "The model still makes the main claim.", answer)
+        if not self._keeps_main_claim(ask(self.old, 1)):
+            reason = "The main claim does not come back even from the unchanged prompt."
+            return self.record("untested", reason, answer)
+        if not self.new.oracle.deterministic and self._keeps_main_claim(ask(self.new, 2)):
+            reason = "The model made the main claim in one of two runs with the change."
+            return self.record("untested", reason, answer)
+        reason = "The main claim comes back from the unchanged prompt, and not with the change."
+        return self.record("changed", reason, answer)
+
+    def record(self, outcome: str, reason: str, answer: str | None = None) -> dict[str, Any]:
+        """The question's entry in the impact."""
+        result = self.result
+        before = {"answer": result.answer, "main_claim": result.main_claim}
+        rests_on = [self.old.facts[part[0]] for part in result.rests_on]
+        return {
+            "id": result.id,
+            "key": result.key,
+            "question": result.question,
+            "gold_answers": result.gold_answers,
+            "outcome": outcome,
+            "reason": reason,
+            "before": {**before, "correct": result.correct, "rests_on": _plain(rests_on)},
+            "after": None if answer is None else self._after(answer, outcome),
+            "lost_claims": [
+                {"claim": claim.statement, "still_made": self._is_made(claim.statement, answer)}
+                for claim in result.claims
+                if not claim.main and self._is_lost(claim.parts, claim)
+            ],
+            "removed": _plain(_besides(self.old, self.new)),
+            "added": _plain(_besides(self.new, self.old)),
+        }
+
+    def _after(self, answer: str, outcome: str) -> dict[str, Any]:
+        query, correct, rests_on = self.new.query, self.result.correct, []
+        is_long = len(query.claims(answer)) > 1
+        main = query.main_statement(answer) if is_long else answer
+        if outcome != "unchanged":
+            is_refusal = refuses(query, answer)
+            if self.result.gold_answers:
+                correct = not is_refusal and is_correct(query, answer, self.result.gold_answers)
+            if not is_refusal and self.new.facts:
+                support = (read_statement if is_long else read_short)(query, main)
+                rests_on = [self.new.facts[part[0].fact] for part in support.parts]
+        after = {"answer": answer, "main_claim": main}
+        return {**after, "correct": correct, "rests_on": _plain(rests_on)}
+
+    def _main_parts(self) -> list[list[int]]:
+        return next((claim.parts for claim in self.result.claims if claim.main), [])
+
+    def _is_lost(self, parts: Sequence[Sequence[int]], claim: ClaimUse | None) -> bool:
+        gone = {fact.id for fact in _besides(self.old, self.new)}
+        if not any(all(self.old.facts[index].id in gone for index in part) for part in parts):
+            return False
+        if claim is None or not _besides(self.new, self.old):
+            return True
+        # What is retrieved instead may state it too.
+        if len(self.result.claims) == 1:
+            return read_short(self.new.query, self.result.answer or "").stance != "supported"
+        return read_statement(self.new.query, claim.statement).stance != "supported"
+
+    def _both(self) -> Query:
+        """A query that knows the names of both prompts."""
+        facts = (*self.old.facts, *_besides(self.new, self.old))
+        return Query(self.old.question, facts, self.old.topic, self.old.query.checker)
+
+    def _is_made(self, statement: str, answer: str | None) -> bool | None:
+        return None if answer is None else Recurrence(self._both()).made(statement, answer).made
+
+    def _keeps_main_claim(self, answer: str) -> bool:
+        before, query = self.result.answer or "", self._both()
+        if self.is_same_chosen:
+            return self.old.same(before, answer)
+        if len(self.result.claims) < 2 or len(query.claims(answer)) < 2:
+            return same_answer(query, before, answer)
+        if not self._is_made(self.result.main_claim or "", answer):
+            return query.asks_for_value and same_answer(query, before, answer)
+        # An essay may move its main claim down. It has changed if a new answer now comes first.
+        leading = query.main_statement(answer)
+        return (
+            not query.relations & terms(leading)
+            or bool(self._is_made(leading, before))
+            or same_answer(query, before, answer)
+        )
+
+
+def _besides(ours: PreparedQuery, theirs: PreparedQuery) -> list[Fact]:
+    """By text, since another graph may give one fact another id."""
+    texts = {fact.text for fact in theirs.facts}
+    return [fact for fact in ours.facts if fact.text not in texts]
+
+
+def _plain(facts: Sequence[Fact]) -> list[dict[str, Any]]:
+    names = ("id", "kind", "subject", "predicate", "object", "subject_id", "object_id", "text")
+    return [
+        {
+            **{name: getattr(fact, name) for name in names},
+            "sources": list(dict.fromkeys(source.document for source in fact.sources)),
+        }
+        for fact in facts
+    ]

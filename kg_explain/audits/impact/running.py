@@ -1,0 +1,231 @@
+"""Replaying every answer of an audit whose evidence a change touches."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from graph_store.errors import InputError, ServiceError
+from graph_store.overlay import Overlay
+from graph_store.store import Store
+from kg_explain.api import opened
+from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.impact.change import Matches, Removal
+from kg_explain.audits.impact.question import Replay
+from kg_explain.audits.impact.replies import Replies
+from kg_explain.audits.impact.setting import audited_graph, explainer_like
+from kg_explain.audits.result import Result
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.prepared import PreparedQuery, narrowed
+from kg_explain.pipeline.restore import restore_query
+from kg_explain.retrieval.result import Retrieval
+from kg_explain.runtime.user_code import call_user_code
+from kg_explain.traces.trace import parse_trace
+
+IMPACT_VERSION = 1
+_FAILURES_IN_A_ROW = 3
+_OUTCOMES = ("changed", "unchanged", "untested")
+_BLIND = "so this cannot see what would have been retrieved instead"
+_NOTES = {
+    "logged": f"The logged prompts were edited, {_BLIND}.",
+    "no graph": "The audited graph is on a server, or its file has moved or changed. The stored "
+    f"prompts were edited, {_BLIND}. Give it with --graph to retrieve again.",
+    "no model": "No model was asked. Answers that would lose their support are untested, and those "
+    "that keep it are counted as unchanged. To test them, give --base-url or --model, or from "
+    "Python the generator.",
+    "format 1": "An earlier release retrieved the audit's evidence, so some of it may differ for "
+    "that reason alone. Audit again to rule that out.",
+}
+
+
+def impact(
+    audit: str | os.PathLike[str],
+    *,
+    without_source: str | Iterable[str] | None = None,
+    without_fact: Any = None,
+    graph: Any = None,
+    retriever: Callable[[str], Any] | None = None,
+    generator: Any = None,
+    same: str | Callable[[str, str], bool] | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Say which answers of an audit change without some sources or facts, or over a new graph.
+
+    `without_fact` is a triple, "S|P|O", or a list of those. `graph` is the graph to retrieve from;
+    where your own function retrieved, pass `retriever`. The model is the audit's: a server needs
+    `base_url`, and a function `generator`. With neither, or with `depth="read"`, none is asked.
+    Gives the question ids under `changed`, `unchanged`, `untested`, `fixed` and `broken`, and each
+    touched answer before and after under `questions`. The same call resumes a stopped one.
+    """
+    folder, removal = AuditFolder(audit), Removal.of(without_source, without_fact)
+    manifest = folder.manifest()
+    keys = [key for key in manifest.keys if folder.finished(key)]
+    is_built_in = manifest.settings.get("retriever") == "built-in"
+    if not (removal or graph is not None or retriever):
+        raise InputError("Name a change: --without-source NAME, --without-fact S|P|O or --graph.")
+    if graph is not None and not is_built_in:
+        raise InputError(
+            "Your own system retrieved this audit's evidence, so it cannot be retrieved from "
+            "another graph. Use --without-source or --without-fact, or log it again and compare."
+        )
+    if not keys:
+        raise InputError(f"{audit} holds no finished question. Run the audit to its end.")
+    sample = folder.explanation(keys[0])
+    functions = {"generator": generator, "retriever": retriever, "same": same}
+    explainer = explainer_like(manifest, sample, functions, options)
+    with ExitStack() as stack:
+        store = stack.enter_context(opened(graph))
+        if store is None and is_built_in and retriever is None:
+            store = stack.enter_context(audited_graph(manifest, sample))
+        is_new = graph is not None or retriever is not None
+        replay = _AuditReplay(folder, keys, explainer, removal, store, retrieves_all=is_new)
+        questions = list(replay.run(progress))
+        change = {
+            "without_sources": list(removal.sources),
+            "without_facts": [list(triple) for triple in removal.triples],
+            "graph": store.name if store and graph is not None else None,
+        }
+    # A function is known only by its name, which another may have next time.
+    if not explainer.settings.cache or (generator and not explainer.settings.cache_id):
+        replay.replies.forget()
+    notes = replay.notes(is_built_in, unfinished=len(manifest.keys) - len(keys))
+    return {"format_version": IMPACT_VERSION, "change": change, **replay.tally(questions, notes)}
+
+
+class _AuditReplay:
+    def __init__(
+        self,
+        folder: AuditFolder,
+        keys: Sequence[str],
+        explainer: Explainer,
+        removal: Removal,
+        store: Store | None,
+        *,
+        retrieves_all: bool,
+    ) -> None:
+        self.replies = Replies(folder.path)
+        self._folder, self._keys, self._explainer = folder, keys, explainer
+        self._removal, self._retrieves_all = removal, retrieves_all
+        self._has_model = explainer.settings.depth != "read"
+        self._ids: list[str] = []
+        self._is_of_format_1 = False
+        self._matches = Matches(removal)
+        if removal and store is not None:
+            self._matches.add(store.facts())
+        elif removal:
+            for e in map(folder.explanation, keys):
+                self._matches.add(fact.to_fact() for fact in (*e.evidence, *e.left_out))
+        self._matches.check("the audit's evidence" if store is None else "the graph")
+        self._store = Overlay(store, self._matches.gone) if store and removal else store
+        self._retrieves = store is not None or explainer.retriever is not None
+
+    def run(self, progress: Callable[[int, int], None]) -> Iterator[dict[str, Any]]:
+        """An entry for each answer whose prompt changes."""
+        failures, answered = list[ServiceError](), 0
+        for done, result in enumerate(filter(None, map(self._folder.result, self._keys))):
+            progress(done, len(self._keys))
+            self._ids.append(result.id)
+            self._is_of_format_1 |= result.format_version == 1
+            if (replay := self._replay(result)) is None:
+                continue
+            if not self._has_model:
+                yield replay.without_model()
+                continue
+            try:
+                yield replay.with_model(partial(self.replies.get, result.key))
+                failures, answered = [], answered + 1
+            except ServiceError as error:
+                failures.append(error)
+                if len(failures) == _FAILURES_IN_A_ROW:
+                    break
+                yield replay.record("untested", f"The call failed: {error}")
+        if len(failures) == _FAILURES_IN_A_ROW or (failures and not answered):
+            raise ServiceError(f"{failures[-1]} Run the same command to resume.")
+
+    def _replay(self, result: Result) -> Replay | None:
+        changing = self._matches.gone | self._matches.outliving
+        if not self._retrieves_all and changing.isdisjoint(use.id for use in result.facts):
+            return None
+        explanation, settings = self._folder.with_prompt(result.key), self._explainer.settings
+        checker = explanation.setup.checker
+        if checker and checker.kind == "hosted" and not settings.checker_url:
+            raise InputError(f"{checker.name} checked this on a server. Give --checker-url.")
+        old = restore_query(self._explainer, explanation)
+        new = self._retrieved(result.question) if self._retrieves else self._edited(old)
+        before, after = ([fact.text for fact in side.facts] for side in (old, new))
+        # With no model there is no window, so nothing is left out of the new prompt.
+        if before == after or (
+            old.left_out and {*before, *(fact.text for fact in old.left_out)} == set(after)
+        ):
+            return None
+        is_chosen = self._explainer.own_same is not None or settings.same != "auto"
+        return Replay(result, old, new, is_chosen)
+
+    def _retrieved(self, question: str) -> PreparedQuery:
+        explainer = self._explainer
+        if explainer.retriever is not None:
+            found = call_user_code("The retriever", explainer.retriever, question)
+            logged = found if isinstance(found, Mapping) else {"evidence": found}
+            # Only its evidence is wanted, and depth read takes no trace without an answer.
+            trace = parse_trace({**logged, "question": question, "answer": ""})
+            return self._edited(explainer.prepare_trace(trace))
+        explainer.encoder().embed_queries([question])  # So that its own failure is not passed over.
+        try:
+            retrieval = explainer.retrieve(question, self._store)
+        except InputError:  # What is left of the graph no longer matches the question.
+            retrieval = Retrieval(())
+        return explainer.prepare_retrieved(question, self._narrowed(retrieval))
+
+    def _edited(self, old: PreparedQuery) -> PreparedQuery:
+        return self._explainer.prepare_exactly(
+            old.question, self._narrowed(old.retrieval), old.logged_prompt, old.ranks, ()
+        )
+
+    def _narrowed(self, retrieval: Retrieval) -> Retrieval:
+        left = [self._removal.left_of(fact) for fact in retrieval.facts]
+        kept = narrowed(retrieval, [index for index, fact in enumerate(left) if fact])
+        return replace(kept, facts=tuple(filter(None, left)))
+
+    def notes(self, is_built_in: bool, unfinished: int) -> list[str]:
+        """What this replay could not see."""
+        applies = {
+            "logged": not self._retrieves and not is_built_in,
+            "no graph": not self._retrieves and is_built_in,
+            "no model": not self._has_model,
+            "format 1": self._store is not None and self._is_of_format_1,
+        }
+        notes = [text for name, text in _NOTES.items() if applies[name]]
+        if outliving := len(self._matches.outliving):
+            notes.append(f"Facts that stay because another source gives them too: {outliving:,}.")
+        if unfinished:
+            notes.append(
+                f"Questions left out because the audit did not finish them: {unfinished:,}."
+            )
+        return notes
+
+    def tally(self, questions: Sequence[Mapping[str, Any]], notes: list[str]) -> dict[str, Any]:
+        """The lists of ids, in the audit's order."""
+        outcomes = dict.fromkeys(self._ids, "unchanged") | {
+            q["id"]: q["outcome"] for q in questions
+        }
+        moves = [
+            (q["id"], q["before"]["correct"], q["after"]["correct"])
+            for q in questions
+            if q["outcome"] == "changed"
+        ]
+        return {
+            **{name: [i for i, seen in outcomes.items() if seen == name] for name in _OUTCOMES},
+            "fixed": [i for i, was, now in moves if was is False and now],
+            "broken": [i for i, was, now in moves if was and now is False],
+            "lost_side_claims": [q["id"] for q in questions if q["lost_claims"]],
+            "touched": len(questions),
+            "asked_model": self._has_model,
+            "retrieved_again": self._retrieves,
+            "calls": self.replies.calls,
+            "tokens": self.replies.tokens,
+            "notes": notes,
+            "questions": list(questions),
+        }

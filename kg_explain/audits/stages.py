@@ -1,0 +1,84 @@
+"""Where the right answer of one question is, and at which stage a wrong answer lost it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from graph_store.facts import Fact
+from kg_explain.analyses.running import AnalysedRun
+from kg_explain.answers.correctness import is_correct
+from kg_explain.answers.grounding import answer_values
+from kg_explain.answers.query import Query
+from kg_explain.answers.refusals import refuses
+from kg_explain.audits import gold
+from kg_explain.audits.questions import Item
+from kg_explain.audits.result import Stage
+from kg_explain.document.explanation import Explanation
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.retrieval.linking import named_entities
+from perturb.games.oracle import BudgetExhaustedError
+
+
+@dataclass(frozen=True)
+class GoldPlace:
+    """How far the gold came. None is unknown."""
+
+    retrieved: float | None
+    in_prompt: float | None
+    """Both are the share of the gold facts, or with gold answers only, 0 or 1."""
+    rank: int | None = None
+    in_graph: bool | None = None
+    hops: int | None = None
+
+
+def place_gold(
+    explainer: Explainer, prepared: PreparedQuery, item: Item, proved_by: Sequence[Fact]
+) -> GoldPlace:
+    """`proved_by` holds the facts that state the answer, if it is a correct one."""
+    in_prompt, found = (
+        (1.0, proved_by) if proved_by and not item.gold_facts else gold.recall(item, prepared.query)
+    )
+    retrieved = in_prompt
+    if prepared.left_out and in_prompt != 1:
+        every = (*prepared.facts, *prepared.left_out)
+        query = Query(prepared.question, every, prepared.topic, prepared.query.checker)
+        retrieved, found = gold.recall(item, query)
+    if retrieved == 1:
+        rank = max(prepared.ranks.get(fact.id, 0) for fact in found) or None
+        return GoldPlace(retrieved, in_prompt, rank, in_graph=True)
+    if retrieved is None or explainer.store is None:
+        return GoldPlace(retrieved, in_prompt)
+    topic = prepared.topic
+    if not prepared.retrieved_here:
+        topic = [entity.id for entity in named_entities(explainer.store, prepared.question)]
+    return GoldPlace(retrieved, in_prompt, None, *gold.in_graph(explainer.store, item, topic))
+
+
+def is_right_without_evidence(run: AnalysedRun, item: Item) -> bool:
+    """Whether the model gives a gold answer from a prompt with no facts. Takes at most one call."""
+    if run.settings.depth == "read" or not run.prepared.facts:
+        return False
+    with suppress(BudgetExhaustedError):
+        query, answer = run.prepared.query, run.game.answers([()])[0]
+        return is_correct(query, answer, item.answers) and not refuses(query, answer)
+    return False
+
+
+def stage_of(
+    item: Item, query: Query, e: Explanation, place: GoldPlace, rests_on: Sequence[Fact]
+) -> Stage:
+    """The earliest stage at which the right answer was lost."""
+    if place.in_graph is False:
+        return "not_in_graph"
+    if place.retrieved is not None and place.retrieved < 1:
+        return "not_retrieved"
+    if place.in_prompt is not None and place.in_prompt < 1:
+        return "cut_from_prompt"
+    if e.verdict == "memory" or any(c.main and c.verdict == "memory" for c in e.claims):
+        return "answered_from_memory"
+    others = [f for f in rests_on if not any(gold.states(f, triple) for triple in item.gold_facts)]
+    given = [e.answer, *answer_values(query, e.answer)] if others else []
+    if any(gold.holds_answer(fact, given) for fact in others):
+        return "followed_wrong_fact"
+    return "retrieved_but_ignored" if place.in_prompt == 1 else "unclear"

@@ -1,0 +1,159 @@
+"""What each claim of an explanation rests on, with the copies and rivals of the main one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from graph_store.names import fold
+from graph_store.phrasing import phrase
+from kg_explain.answers.query import Query
+from kg_explain.answers.sourcing import read_statement
+from kg_explain.answers.words import terms
+from kg_explain.audits.result import ClaimUse, Dispute, FactUse
+from kg_explain.document.claims import Claim, grounded_facts
+from kg_explain.document.evidence import Evidence
+from kg_explain.document.explanation import Explanation
+from perturb.estimators.used import used_units
+
+_EDGES = ("relation", "literal")
+_LABEL_LENGTH = 200
+
+
+@dataclass
+class _Basis:
+    """The main claim's facts, as parts that each hold copies of one statement."""
+
+    parts: list[list[int]]
+    quotes: dict[int, str]
+    rivals: list[tuple[int, int]] = field(default_factory=list)
+    """A part, and a fact that the checker found to contradict it."""
+
+
+def support_of(e: Explanation, critical: Collection[int], query: Query | None) -> dict[str, Any]:
+    """A result's `claims`, `rests_on`, `disputes` and `facts`. With no query, no prose is read."""
+    basis = _main_basis(e)
+    for number, part in enumerate(basis.parts):
+        part += [i for i, fact in enumerate(e.evidence) if _same_edge(fact, e.evidence[part[0]])]
+        if query is not None:
+            _read_around(query, basis, number)
+        part[:] = dict.fromkeys(part)
+    main = next((claim for claim in e.claims if claim.main), None)
+    is_unneeded = e.verdict in ("memory", "abstained") or (main and main.verdict == "memory")
+    rests_on = [] if is_unneeded else basis.parts
+    claims = [
+        ClaimUse(
+            statement=claim.statement,
+            main=claim.main,
+            verdict=claim.verdict,
+            parts=basis.parts if claim.main and _parts(claim) else _parts(claim),
+        )
+        for claim in e.claims
+    ]
+    needed = [part for claim in claims if claim.verdict != "memory" for part in claim.parts]
+    relied_on = {index for part in (*rests_on, *needed) for index in part}
+    return {
+        "claims": claims,
+        "rests_on": rests_on,
+        "disputes": list(_disputes(e, basis)),
+        "facts": list(_fact_uses(e, critical, relied_on, basis.quotes)),
+    }
+
+
+def _parts(claim: Claim) -> list[list[int]]:
+    parts: dict[int, list[int]] = {}
+    for excerpt in claim.excerpts:
+        if excerpt.stance == "states" and excerpt.fact not in parts.setdefault(excerpt.part, []):
+            parts[excerpt.part].append(excerpt.fact)
+    return list(parts.values())
+
+
+def _main_basis(e: Explanation) -> _Basis:
+    main = next((claim for claim in e.claims if claim.main), None)
+    basis = _Basis(_parts(main) if main else [], {})
+    for index in (*(e.sufficient or ()), *(e.linking or ()), *(main.linking if main else ())):
+        if not any(index in part for part in basis.parts):
+            basis.parts.append([index])
+    for excerpt in main.excerpts if main else ():
+        if excerpt.stance != "nearest":
+            basis.quotes.setdefault(excerpt.fact, excerpt.text)
+        if excerpt.stance == "contradicts" and len(basis.parts) == 1:
+            basis.rivals.append((0, excerpt.fact))
+    return basis
+
+
+def _read_around(query: Query, basis: _Basis, number: int) -> None:
+    """Read one part's own words against the other facts, for what repeats or denies them."""
+    part = basis.parts[number]
+    own = [excerpt for excerpt in query.index.excerpts if excerpt.fact == part[0]]
+    statement = basis.quotes.get(part[0]) or (own[0].text if len(own) == 1 else None)
+    if statement is None:
+        return
+    # Edges are compared with edges by their ends, which takes no model.
+    is_edge = any(excerpt.triple for excerpt in own)
+    others = {
+        excerpt.fact
+        for excerpt in query.index.ranked(terms(statement))
+        if excerpt.fact not in part and not (is_edge and excerpt.triple)
+    }
+    if not others:
+        return
+    support = read_statement(query, statement, among={part[0], *others})
+    if len(support.parts) == 1:
+        part += [excerpt.fact for excerpt in support.parts[0]]
+        basis.rivals += [(number, excerpt.fact) for excerpt in support.contradicting]
+        for excerpt in (*support.parts[0], *support.contradicting):
+            basis.quotes.setdefault(excerpt.fact, excerpt.text)
+
+
+def _same_edge(first: Evidence, second: Evidence) -> bool:
+    return _same_slot(first, second) and fold(first.object) == fold(second.object)
+
+
+def _same_slot(first: Evidence, second: Evidence) -> bool:
+    """Whether two edges give a value of one relation of one subject, for the same period."""
+    return (
+        first.kind in _EDGES
+        and second.kind in _EDGES
+        and first.predicate != "related to"
+        and (first.subject_id, first.predicate) == (second.subject_id, second.predicate)
+        and (first.valid_from, first.valid_until) == (second.valid_from, second.valid_until)
+    )
+
+
+def _disputes(e: Explanation, basis: _Basis) -> Iterator[Dispute]:
+    used = {index for part in basis.parts for index in part}
+    for number, part in enumerate(basis.parts):
+        for index, other in enumerate(e.evidence):
+            is_twin = any(_same_slot(other, e.evidence[own]) for own in part)
+            if index not in used and (is_twin or (number, index) in basis.rivals):
+                yield Dispute(part=part, rival=index, relation=other.predicate if is_twin else None)
+
+
+def _own_words(fact: Evidence, excerpt: str | None) -> str | None:
+    """An edge is read in our phrasing, which is not what its source says."""
+    return None if excerpt == phrase(fact.subject, fact.predicate, fact.object) else excerpt
+
+
+def _fact_uses(
+    e: Explanation, critical: Collection[int], relied_on: Collection[int], quotes: dict[int, str]
+) -> Iterator[FactUse]:
+    proof = {*(e.sufficient or ()), *(e.linking or ()), *grounded_facts(e.claims)}
+    relied_on = {*relied_on, *proof, *critical}
+    if e.verdict != "abstained":
+        relied_on |= set(e.necessary or ())
+    effects = [unit.effect for unit in e.levels.edge.units] if e.levels.edge else []
+    used = {i for i, is_used in enumerate(used_units(effects)) if is_used} | set(e.necessary or ())
+    shared = {"id", "subject_id", "predicate_id", "object_id", "predicate", "kind", "rank", "text"}
+    for index, fact in enumerate(e.evidence):
+        yield FactUse(
+            **fact.model_dump(include=shared),
+            subject=fact.subject[:_LABEL_LENGTH],
+            object=fact.object[:_LABEL_LENGTH],
+            sources=list(dict.fromkeys(source.document for source in fact.sources)),
+            quote=_own_words(fact, quotes.get(index)),
+            in_proof=index in proof,
+            relied_on=index in relied_on,
+            used=index in relied_on or index in used,
+            critical=index in critical,
+            bridge=index in (e.alignment.bridges or ()),
+        )
