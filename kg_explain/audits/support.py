@@ -7,6 +7,7 @@ from typing import Any
 from graph_store.names import fold
 from graph_store.phrasing import phrase
 from kg_explain.answers.query import Query
+from kg_explain.answers.rivals import rivals_of
 from kg_explain.answers.sourcing import read_statement
 from kg_explain.answers.words import terms
 from kg_explain.audits.result import ClaimUse, Dispute, FactUse
@@ -103,6 +104,10 @@ def _read_around(query: Query, basis: _Basis, number: int) -> None:
         basis.rivals += [(number, excerpt.fact) for excerpt in support.contradicting]
         for excerpt in (*support.parts[0], *support.contradicting):
             basis.quotes.setdefault(excerpt.fact, excerpt.text)
+    copies = [basis.quotes.get(index, statement) for index in part]
+    for excerpt in rivals_of(query, copies, others.difference(part)):
+        basis.rivals.append((number, excerpt.fact))
+        basis.quotes.setdefault(excerpt.fact, excerpt.text)
 
 
 def _same_edge(first: Evidence, second: Evidence) -> bool:
