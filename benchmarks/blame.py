@@ -8,7 +8,7 @@ model writes them. Reused: all trials share one corpus and, for each row, one fo
 resumes, and reads again only the traces that no earlier trial had; the checker's cache is shared
 too. Each trial draws its own guilty documents, falsehoods and mishaps, and is ranked afresh.
 
-Seeds from 1000 were used while building the ranking. The default ones were not.
+Seeds below 2000 were seen while building the ranking. The default ones were not.
 """
 
 import argparse
@@ -16,11 +16,13 @@ import os
 import random
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 
 import kg_explain
 from benchmarks.poisoned_logs import corpus, log, poison
+
+ROWS = ("short-yes", "short-no", "essays-yes", "essays-no")
+"""The kind of answers, and whether there is gold."""
 
 
 def suspects(traces, folder):
@@ -46,7 +48,8 @@ def measure(questions, seeds, sizes, folder, **kind):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--trials", type=int, default=50)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument(
         "--falsehoods", type=int, nargs=2, default=(4, 12), help="least and most in a document"
     )
@@ -60,9 +63,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         root, questions = arguments.into or Path(scratch), corpus()
         os.environ["KG_EXPLAIN_CACHE"] = str(root / "cache")
-        for essays, gold in product((False, True), (True, False)):
-            names, started = ("essays" if essays else "short", "yes" if gold else "no"), time.time()
-            folder = root / "-".join(names)
+        for row in arguments.rows:
+            names, folder, started = row.split("-"), root / row, time.time()
+            essays, gold = names[0] == "essays", names[1] == "yes"
             counts = measure(
                 questions, seeds, arguments.falsehoods, folder, essays=essays, gold=gold
             )

@@ -15,11 +15,35 @@ FIRMS = [
         ("gate", "line", "point", "works"),
     )
 ]
-CITIES = "Quito Denver Tallinn Caracas Lyon Porto Osaka Nairobi Perth Bergen Turin Austin".split()
+CITIES = [
+    "Quito",
+    "Denver",
+    "Tallinn",
+    "Caracas",
+    "Lyon",
+    "Porto",
+    "Osaka",
+    "Nairobi",
+    "Perth",
+    "Bergen",
+    "Turin",
+    "Austin",
+]
 PEOPLE = [
     f"{a} {b}" for a, b in product(("Ada", "Ivo", "Mira"), ("Novak", "Patel", "Berg", "Sato"))
 ]
-SUPPLIERS = "Brill Corvin Dunmore Fenwick Harbex Lumo Norvik Quell Tessel Veltra".split()
+SUPPLIERS = [
+    "Brill",
+    "Corvin",
+    "Dunmore",
+    "Fenwick",
+    "Harbex",
+    "Lumo",
+    "Norvik",
+    "Quell",
+    "Tessel",
+    "Veltra",
+]
 YEARS = [str(year) for year in range(1950, 2010, 5)]
 # The question, the values, and three wordings: a document's, another document's and the model's.
 RELATIONS = {

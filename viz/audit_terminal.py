@@ -6,8 +6,8 @@ from typing import Any
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.segment import Segment
-from rich.text import Text
 from rich.table import Table
+from rich.text import Text
 
 from viz.audit_wording import METRICS, STAGES, Figure, with_interval
 from viz.terminal_text import indented, plain

@@ -130,7 +130,8 @@ def impact_counts(impact: Mapping[str, Any]) -> str:
         return f"{touched} Of those, {untested:,} untested and {kept:,} still supported."
     moves = f"{len(impact['fixed']):,} fixed, {len(impact['broken']):,} broken"
     same = impact["touched"] - changed - untested
-    return f"{touched} Of those, {changed:,} changed ({moves}), {same:,} unchanged, {untested:,} untested."
+    rest = f"{same:,} unchanged, {untested:,} untested"
+    return f"{touched} Of those, {changed:,} changed ({moves}), {rest}."
 
 
 def impact_groups(impact: Mapping[str, Any]) -> list[tuple[str, list[Mapping[str, Any]]]]:

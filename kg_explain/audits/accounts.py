@@ -29,9 +29,11 @@ class Account:
     statements: tuple[Statement, ...]
     denials: tuple[Statement, ...]
     followed: bool
-    """Whether the main claim rests on it. Otherwise it denies what the main claim rests on."""
+    """Whether the main claim rests on it."""
     gives_answer: bool
     """False for a hop on the way to the answer."""
+    is_rival: bool = False
+    """Whether it denies what states the main claim."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +117,7 @@ def _accounts(
         gives_answer = any(terms(statement.quote) & new_terms for statement in ours)
         yield Account(ours, tuple(rivals), list(part) in result.rests_on, gives_answer)
         for alike in _by_wording(rivals):
-            yield Account(alike, ours, False, gives_answer)
+            yield Account(alike, ours, False, gives_answer, is_rival=True)
 
 
 def _by_wording(statements: Sequence[Statement]) -> list[tuple[Statement, ...]]:

@@ -1,5 +1,8 @@
 """The sources behind wrong answers or, with no gold, behind claims that other sources deny.
 
+With gold, a source is at fault where a wrong answer rests on it, and also where it contradicts a
+correct one: that the model did not follow it there is luck.
+
 Each source gets Fisher's exact test among the answers on which any source spoke. The strongest is
 accused if it passes Tarone's correction (Biometrics 46, 1990). Its answers are then set aside, so
 a source that only stood beside it is cleared, and the next is tried at a step-wise looser level.
@@ -59,9 +62,9 @@ def find_suspects(cases: Sequence[Case], folder: str) -> list[Suspect]:
 
 def _accused(cases: Sequence[Case], basis: Basis) -> Iterator[Suspect]:
     ids = {case.position: case.id for case in cases}
-    everything = _records(cases, basis)
+    everything = _records(cases, basis, with_rivals=False)
     for rank in range(1, len(everything) + 1):
-        records = _records(cases, basis)
+        records = _records(cases, basis, with_rivals=True)
         p_values, tests = _fisher(records)
         ranked = sorted(zip(p_values, records, strict=True), key=lambda p: (p[0], p[1].tie_break()))
         if not ranked or len(ranked[0][1].faults) < _LEAST_FAULTS:
@@ -69,20 +72,28 @@ def _accused(cases: Sequence[Case], basis: Basis) -> Iterator[Suspect]:
         p_value, top = ranked[0]
         if p_value * tests > _LEVEL * rank:
             return
-        whole = next(record for record in everything if record.source == top.source)
+        whole = next((r for r in everything if r.source == top.source and r.faults), None)
         equals = [record for p, record in ranked[1:] if p == p_value]
         twins = {record.source for record in equals if record.faults.keys() == top.faults.keys()}
-        yield {**_described(whole, everything, ids, twins), "basis": basis, "p_value": p_value}
+        if whole is not None:
+            denied = len(top.faults.keys() - whole.faults.keys())
+            figures = {"basis": basis, "p_value": p_value, "correct_answers_denied": denied}
+            yield {**_described(whole, everything, ids, twins), **figures}
         cases = [case for case in cases if case.position not in top.faults]
 
 
-def _records(cases: Sequence[Case], basis: Basis) -> list[_Record]:
+def _records(cases: Sequence[Case], basis: Basis, *, with_rivals: bool) -> list[_Record]:
     records: dict[str, _Record] = {}
     for case in cases:
         for account in case.accounts:
-            if basis == "wrong_answers" and not account.followed:
+            if basis == "disagreement":
+                is_fault = bool(account.denials)
+            elif account.followed:
+                is_fault = not case.correct
+            elif with_rivals and account.is_rival and case.correct:
+                is_fault = True
+            else:
                 continue
-            is_fault = not case.correct if basis == "wrong_answers" else bool(account.denials)
             for source in dict.fromkeys(statement.source for statement in account.statements):
                 record = records.setdefault(source, _Record(source))
                 record.answers.add(case.position)

@@ -105,7 +105,7 @@ def _by_question(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
 def _smallest_top_k(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
     kept, most = proved(rows), top_k_for_most_proofs(rows)
     ranks = sorted(row.proof_rank or 0 for row in kept)
-    if most is None:
+    if most is None or any(row.stage == "not_retrieved" for row in rows):
         return
     evidence = (
         f"The least number of facts that keeps all {len(ranks)} proofs is {ranks[-1]}; {most} "

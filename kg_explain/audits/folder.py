@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from graph_store.errors import InputError, KGExplainError
 from graph_store.files import usable_path, write_whole
@@ -39,7 +39,7 @@ class GraphFile(Part):
     """Where the audited graph lay, and how it was read. A server's address is never kept."""
 
     path: str
-    options: dict[str, str | bool] = {}
+    options: dict[str, str | bool] = Field(default_factory=dict)
 
 
 class Manifest(Part):

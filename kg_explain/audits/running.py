@@ -69,7 +69,9 @@ def run_audit(
     settings, store, keys = identity(explainer, traces), explainer.store, [i.key for i in items]
     graph_file = None
     if store is not None and store.name != "memory" and "://" not in store.name:
-        graph_file = GraphFile(path=str(Path(store.name).absolute()), options=graph_options or {})
+        graph_file = GraphFile(
+            path=str(Path(store.name).absolute()), options=dict(graph_options or {})
+        )
     with folder.claimed(settings, keys, store, graph_file):
         stale = set()
         if store is not None and settings["retriever"] == "built-in":

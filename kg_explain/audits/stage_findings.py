@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from kg_explain.audits.advice import WRONG, Controls, Finding
 from kg_explain.audits.blame import Suspect
 from kg_explain.audits.row import Row
+from viz.wording import counted
 
 _PROOFS_KEPT = 0.95
 _NAMED = 3
@@ -18,8 +19,10 @@ def by_suspect(suspects: Sequence[Suspect]) -> Iterator[Finding]:
         counts = "{faults} of the {answers}".format_map(suspect)
         others = "{other_faults} of {other_answers}".format_map(suspect)
         if suspect["basis"] == "wrong_answers":
-            title = f"{source} is behind {suspect['faults']} wrong answers"
+            title = f"{source} is behind {counted(suspect['faults'], 'wrong answer')}"
             said = [f"{counts} answers that rest on it are wrong, against {others} on others."]
+            if denied := suspect["correct_answers_denied"]:
+                said.append(f"It also contradicts {counted(denied, 'correct answer')}.")
             advice = "Check what it says, and correct or remove it."
         else:
             title = f"Other sources contradict {source} on {suspect['faults']} answers"
@@ -50,7 +53,8 @@ def by_stage(rows: Sequence[Row], blamed: set[str], controls: Controls) -> Itera
             stages.setdefault(_kind(row, controls), []).append(row)
     for kind, touched in stages.items():
         title, advice = _words(controls)[kind or "unclear"]
-        evidence, size = f"{len(touched)} of {len(wrong)} wrong answers.", None
+        evidence = f"{len(touched)} of {len(wrong)} wrong answers."
+        size: tuple[int | None, str] | None = None
         if kind == "beyond_hops":
             hops = max(row.gold_hops or controls.hops + 1 for row in touched)
             advice = f"Follow longer paths with --hops {hops}."

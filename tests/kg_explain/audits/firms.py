@@ -10,6 +10,7 @@ FIRMS = [
 ]
 MOVED = FIRMS[1::3]
 POISON = "wiki/reorg notes.md"
+WHIMS = random.Random(0)
 
 
 def city(firm):
@@ -67,7 +68,7 @@ def graph_model():
     return WordModel(prefers_caracas)
 
 
-def essay(prompt, rng=random.Random(0)):
+def essay(prompt, rng=WHIMS):
     """Rewords and reorders on every call, refuses when given nothing, and always invents."""
     firm = next(f for f in FIRMS if f"{f} in?" in prompt)
     lines = [line[2:] for line in prompt.splitlines() if line.startswith(f"- {firm} ")]

@@ -56,6 +56,16 @@ def test_with_no_gold_the_source_that_others_contradict_leads(tmp_path):
     assert suspect["denied_by"] == ["registry-1.md", "registry-0.md", "registry-2.md"]
 
 
+def test_contradicting_correct_answers_counts_against_a_source(tmp_path):
+    traces = firms.traces()
+    for trace in traces[4::3]:
+        trace["evidence"].reverse()
+    summary = audit(tmp_path, traces)
+    (suspect,) = summary["suspects"]
+    assert (suspect["source"], suspect["questions"]) == (POISON, MOVED[:1])
+    assert "It also contradicts 3 correct answers." in summary["findings"][0]["evidence"]
+
+
 def test_a_relation_of_many_values_is_no_disagreement(tmp_path):
     traces = firms.traces(gold=False)
     for trace in traces[0:12:3]:
