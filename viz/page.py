@@ -1,8 +1,5 @@
 """An explanation as a web page: one offline file, a notebook frame, or a fragment to mount."""
 
-import gzip
-import json
-from base64 import b64encode
 from functools import partial
 from html import escape
 from typing import Any
@@ -18,13 +15,6 @@ def explanation_page(document: Document, *, assets_at: str | None = None) -> str
     """A page that makes no request. For `assets_at`, see `shell.render_page`."""
     context, data = _context(document), explanation_data(document)
     return render_page("page.html", assets_at=assets_at, data=data, **context)
-
-
-def packed_page(document: Document, assets_at: str) -> str:
-    """The same page, compressed and with shared assets, for folders that hold thousands."""
-    view = {"markup": explanation_fragment(document), "data": explanation_data(document)}
-    packed = b64encode(gzip.compress(json.dumps(view).encode(), mtime=0)).decode()
-    return render_page("page.html", assets_at=assets_at, doc=document, packed=packed)
 
 
 def explanation_fragment(document: Document) -> str:

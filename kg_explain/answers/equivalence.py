@@ -65,7 +65,8 @@ def gives(query: Query, answer: str, value: str) -> bool:
     if not _holds(query, statement, value):
         # The opening may take two sentences to come to the point. A later aside does not count.
         opening = query.opening(answer)
-        return _holds(query, opening, value) and _states(query.checker.judge(opening, claim))
+        is_given = _holds(query, opening, value) and _states(query.checker.judge(opening, claim))
+        return is_given and not _answers_otherwise(query, statement, claim)
     if query.is_on_the_way(value, statement) or _is_part_of_a_name(query, statement, value):
         return False
     judged = query.checker.judge(statement, claim)
@@ -76,6 +77,14 @@ def gives(query: Query, answer: str, value: str) -> bool:
         query, query.focus(statement) or "", value
     )
     return is_point or judged.contradicts < _CONTRADICTS
+
+
+def _answers_otherwise(query: Query, statement: str, claim: str) -> bool:
+    """Whether a sentence speaks to what is asked, with a value that rules the claim out."""
+    if not query.candidates(statement) or not query.last_relation <= terms(statement):
+        return False
+    judged = query.checker.judge(statement, claim)
+    return judged is not None and judged.contradicts >= _CONTRADICTS
 
 
 def _same_claim(query: Query, first: str, second: str) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from graph_store.facts import Source, make_fact, make_passage
 from kg_explain.document.proof import Verdict
 from tests.viz.documents import FILM, MARKUP, quick, sourced, two_hops, with_text_everywhere
-from viz.page import explanation_fragment, explanation_page, notebook_frame, packed_page
+from viz.page import explanation_fragment, explanation_page, notebook_frame
 from viz.shell import ASSETS, asset
 
 pytestmark = pytest.mark.service
@@ -78,13 +78,12 @@ def test_pages_can_share_their_assets(browse, tmp_path):
     for name in ASSETS:
         (tmp_path / "assets" / name).write_text(asset(name), encoding="utf-8")
     document = with_text_everywhere(MARKUP + " 東京")
-    linked, packed = explanation_page(document, assets_at="assets"), packed_page(document, "assets")
-    assert len(packed) * 4 < len(linked) < len(explanation_page(document)) / 4
-    for html in (linked, packed):
-        page = browse.html(html)
-        assert page.locator("canvas").bounding_box()["height"] > 100
-        assert page.locator("h1").inner_text() == document["question"]
-        assert page.locator("h1").evaluate("e => getComputedStyle(e).fontWeight") == "400"
+    linked = explanation_page(document, assets_at="assets")
+    assert len(linked) < len(explanation_page(document)) / 4
+    page = browse.html(linked)
+    assert page.locator("canvas").bounding_box()["height"] > 100
+    assert page.locator("h1").inner_text() == document["question"]
+    assert page.locator("h1").evaluate("e => getComputedStyle(e).fontWeight") == "400"
 
 
 def test_long_text_fits_a_phone_in_the_dark(browse):

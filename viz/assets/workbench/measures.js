@@ -12,6 +12,7 @@ export function outcomeOf(row) {
 /** From 0 to 1, or null where the measure is not known. */
 export function badness(row, measure) {
   if (row[measure] === null) return null;
+  if (measure === "token_f1" && row.correct) return 0; // A right answer in prose shares few words with its gold.
   return Math.min(Math.max(HIGHER_IS_BETTER.has(measure) ? 1 - row[measure] : row[measure], 0), 1);
 }
 
