@@ -64,7 +64,8 @@ def gives(query: Query, answer: str, value: str) -> bool:
     if not _holds(query, statement, value):
         # The opening may take two sentences to come to the point. A later aside does not count.
         opening = query.opening(answer)
-        return _holds(query, opening, value) and _states(query.checker.judge(opening, claim))
+        is_given = _holds(query, opening, value) and _states(query.checker.judge(opening, claim))
+        return is_given and not _answers_otherwise(query, statement, claim)
     if query.is_on_the_way(value, statement) or _is_part_of_a_name(query, statement, value):
         return False
     judged = query.checker.judge(statement, claim)
@@ -93,6 +94,14 @@ def _one_is_plural(first: str, second: str) -> bool:
     one, many = sorted((" ".join(keys(first)), " ".join(keys(second))), key=len)
     is_word = len(one) > 3 and one[-1].isalpha()
     return is_word and many in (f"{one}s", f"{one}es", f"{one.removesuffix('y')}ies")
+
+
+def _answers_otherwise(query: Query, statement: str, claim: str) -> bool:
+    """Whether a sentence speaks to what is asked, with a value that rules the claim out."""
+    if not query.candidates(statement) or not query.last_relation <= terms(statement):
+        return False
+    judged = query.checker.judge(statement, claim)
+    return judged is not None and judged.contradicts >= _CONTRADICTS
 
 
 def _same_claim(query: Query, first: str, second: str) -> bool:
