@@ -56,6 +56,10 @@ def open_graph(
         labels: Tables that give the labels of a file's ids: a list, or paths between commas.
         reports: Read GraphRAG's community reports too.
         claims: Read GraphRAG's claims too.
+
+    Example:
+        >>> open_graph([("Lumo", "based in", "Ostby")]).stats().facts
+        1
     """
     given = {name for name, value in locals().items() if name != "source" and value}
     if isinstance(source, Store):

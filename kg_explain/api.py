@@ -33,15 +33,25 @@ def explain(
     same: str | Callable[[str, str], bool] | None = None,
     **options: Any,
 ) -> Explanation:
-    """Explain the answer to one question.
+    """Explain the answer to one question. Give one of `graph`, `evidence`, `trace`, `retriever`.
 
-    The facts come from one of `graph` (whatever `open_graph` takes or returns), `evidence`
-    (triples, passages or objects as in a trace), `trace` (a log in any format, or its file) and
-    `retriever` (a function from the question to evidence). Beside one of the last three, a graph
-    links passages to its entities.
+    Args:
+        question: With a trace, needed only to pick one of several runs.
+        graph: Whatever `open_graph` takes or returns. Beside another source of facts, it links
+            passages to its entities.
+        evidence: Triples, passages, or objects as in a trace.
+        trace: A log in any format, or its file.
+        retriever: A function from the question to evidence.
+        generator: A function `(question, facts) -> str`. Without it, `model` answers.
+        same: When two answers are the same: a name as for `--same`, or a function of the two.
+        **options: Those of the command line: `depth`, `budget`, `seed`, `model`, `base_url`, ...
 
-    `generator(question, facts) -> str` answers; without it, the Hugging Face `model` does.
-    The other options are those of the command line: `depth`, `budget`, `seed`, `model`, ...
+    Example:
+        >>> def first_object(question, facts):
+        ...     return facts[0].object if facts else "unknown"
+        >>> facts = [("Lumo", "based in", "Ostby")]
+        >>> explain("Where is Lumo based?", evidence=facts, generator=first_object)
+        <Explanation 'Where is Lumo based?': 'Ostby', grounded>
     """
     given = {"evidence": evidence, "trace": trace, "retriever": retriever}
     sources = [name for name, value in given.items() if value is not None]
@@ -63,8 +73,17 @@ def verify(
 ) -> Verification:
     """Run an explanation's claims again, past every cache, and say which hold.
 
-    A local model is loaded by the name in the document. A server needs `base_url`, and a function
-    `generator`, since a document can hold neither. A checker on a server needs `checker_url`.
+    A local model is loaded by the name in the document, which holds no address and no function.
+
+    Args:
+        explanation: An explanation, or its saved file.
+        generator: The function that answered, if one did.
+        base_url: The model's server, if it is hosted.
+        checker_url: The checker's server, if it is hosted.
+        same: Your own test of sameness, if one was used.
+
+    Example:
+        verify("run.json", base_url="http://localhost:11434/v1").holds
     """
     if not isinstance(explanation, Explanation):
         explanation = load(explanation)
@@ -87,11 +106,17 @@ def analyse(
 ) -> Explanation:
     """Run one analysis, and return a new explanation with the section `kind` filled in.
 
-    `kind` is counterfactuals, proofs, interactions, conflicts, distribution, rules, orders, edits,
-    centrality, system or repair. The options are those of the command line: `unit`, `target`,
-    `budget` (further calls), `claim` (one claim of a long answer, by index or words), ...;
-    rules also take `predicate`, a function of the answer.
-    The generator is found as for `verify`. `graph` supplies additions, aliases and stand-ins.
+    Args:
+        explanation: An explanation, or its saved file.
+        kind: One of those that `kg-explain analyse --help` lists, such as conflicts or repair.
+        graph: Where additions, aliases and replacement values come from.
+        generator, base_url, checker_url, same: As for `verify`.
+        **options: Those of the command line: `unit`, `target`, `budget` (further calls), `claim`
+            (one claim of a long answer, by index or words), ... Rules also take `predicate`, a
+            function of the answer.
+
+    Example:
+        analyse("run.json", "counterfactuals", unit="source").counterfactuals
     """
     if not isinstance(explanation, Explanation):
         explanation = load(explanation)

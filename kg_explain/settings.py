@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, f
 
 from graph_store.errors import InputError
 from kg_explain.document.record import Depth
+from perturb.vocabulary import Method
 
 DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -16,7 +17,6 @@ DEFAULT_MODEL = "google/flan-t5-base"
 
 Positive = Annotated[int, Field(ge=1)]
 Money = Annotated[float, Field(ge=0)]
-Method = Literal["adaptive", "kernel-shap", "pmcshap", "contextcite", "leave-one-out"]
 Sameness = Literal["auto", "text", "entities", "embedding", "judge"]
 
 

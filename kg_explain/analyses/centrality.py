@@ -7,11 +7,11 @@ from kg_explain.analyses.checking import SavedGame
 from kg_explain.analyses.context import AnalysisContext, NotApplicableError
 from kg_explain.analyses.options import Options
 from kg_explain.document import analyses as stored
-from kg_explain.document.analysis_parts import UnitKind
 from kg_explain.document.scores import LevelScores
 from kg_explain.pipeline.alignment import spearman
 from kg_explain.pipeline.replay import Check
 from perturb.searches.centrality import centralities, mean_over_nodes
+from perturb.vocabulary import Level
 
 _MOST_NODES, _PIVOTS = 200, 64
 _SAMPLED = f"Betweenness is estimated from {_PIVOTS} of the nodes."
@@ -31,7 +31,7 @@ def run(analysis: AnalysisContext[Options]) -> stored.Centrality:
 
 
 def relate(
-    facts: Sequence[Fact], level: UnitKind, scores: LevelScores, sampled: bool
+    facts: Sequence[Fact], level: Level, scores: LevelScores, sampled: bool
 ) -> stored.Centrality:
     """Each unit's influence beside its centrality, and their rank correlations."""
     measures = centralities(facts, _PIVOTS if sampled else None)

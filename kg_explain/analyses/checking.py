@@ -12,11 +12,7 @@ from kg_explain.analyses.context import (
     choice_of,
 )
 from kg_explain.document import analyses as stored
-from kg_explain.document.analysis_parts import (
-    Trial,
-    UnitKind,
-    UnitSet,
-)
+from kg_explain.document.analysis_parts import Trial, UnitSet
 from kg_explain.pipeline.ledger import resume_game
 from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.replay import Check, Replay, all_of
@@ -24,6 +20,7 @@ from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.searches.predicates import CHANGED, Predicate
 from perturb.searches.space import Choice, Space, of_size
+from perturb.vocabulary import Level
 
 SAMPLE = 3
 """How many of a long list of like claims are generated again."""
@@ -46,7 +43,7 @@ class SavedGame:
         self.game = resume_game(replay.explanation, replay.prepared, 0)
         self.units = units_of(replay.prepared)
 
-    def space(self, level: UnitKind, predicate: Predicate, *, keeping: bool) -> Space:
+    def space(self, level: Level, predicate: Predicate, *, keeping: bool) -> Space:
         """The saved outcomes of keeping, or of removing, units."""
         return (Space.keeping if keeping else Space.removing)(
             self.game, self.units[level], predicate
@@ -87,7 +84,7 @@ class SavedGame:
         again = (self.outcome(space, choice, passes) for choice in spread(listed))
         return all_of(claim, (check for part in ([saved], again) for check in part))
 
-    def chosen(self, space: Space, level: UnitKind, named: UnitSet) -> Choice | None:
+    def chosen(self, space: Space, level: Level, named: UnitSet) -> Choice | None:
         """The units of a set, unless its `facts` are not what they keep or remove."""
         choice = choice_of(self.units[level], named.units)
         context: Context = space.context_of(choice)

@@ -9,16 +9,16 @@ from graph_store.facts import Fact
 from kg_explain.analyses.options import FactOptions, Options
 from kg_explain.document.analysis_parts import NamedUnit, Trial, UnitSet
 from kg_explain.document.explanation import Explanation
-from kg_explain.document.proof import Minimality
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import NO_UNITS, units_of
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.games.game import Context, Game
-from perturb.games.units import Level, Units
+from perturb.games.units import Units
 from perturb.searches.blocks import Blocks
 from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.smallest import Smallest
 from perturb.searches.space import Choice
+from perturb.vocabulary import Level, Minimality
 
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
 

@@ -9,12 +9,13 @@ from kg_explain.analyses.checking import MISMATCH, SavedGame, least
 from kg_explain.analyses.context import AnalysisContext, left_by, minimality_of
 from kg_explain.analyses.options import Options, Target, flag
 from kg_explain.document import analyses as stored
-from kg_explain.document.analysis_parts import Outcome, UnitKind, UnitSet
+from kg_explain.document.analysis_parts import Outcome, UnitSet
 from kg_explain.pipeline.replay import Check, all_of
 from perturb.searches.counterfactuals import Search, bottom_up, top_down, unlike_bare
 from perturb.searches.predicates import CHANGED, Predicate
 from perturb.searches.smallest import Smallest
 from perturb.searches.space import Space
+from perturb.vocabulary import Level
 
 
 class CounterfactualOptions(Options):
@@ -88,7 +89,7 @@ def check(saved: SavedGame, section: stored.Counterfactuals) -> Iterator[Check]:
 
 
 def _claim_checks(
-    saved: SavedGame, space: Space, level: UnitKind, claim: stored.Counterfactual
+    saved: SavedGame, space: Space, level: Level, claim: stored.Counterfactual
 ) -> Iterator[Check]:
     choice = None
     if claim.found is not None:

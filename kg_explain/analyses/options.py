@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from graph_store.errors import InputError
-from kg_explain.document.analysis_parts import UnitKind
+from perturb.vocabulary import Level
 
 
 def flag(metavar: str, meaning: str, name: str = "") -> Any:
@@ -25,7 +25,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     budget: Annotated[Count | None, flag("CALLS", "The most further evaluations.")] = None
-    unit: Annotated[UnitKind | None, flag("NAME", "edge, node, path, relation or source.")] = None
+    unit: Annotated[Level | None, flag("NAME", "edge, node, path, relation or source.")] = None
     claim: Annotated[
         int | Text | None, flag("INDEX|WORDS", "The claim to analyse. Default: the main one.")
     ] = None

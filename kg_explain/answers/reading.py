@@ -184,7 +184,7 @@ class ClaimCheck:
         for excerpt, *_ in parts:
             for other in [e for e in self._ranked if e.fact not in used][:_COPIES]:
                 differing = excerpt.terms ^ other.terms
-                is_twin = len(excerpt.terms & other.terms) >= len(differing) / 2 and differing
+                is_twin = len(excerpt.terms & other.terms) >= len(differing) / 2 > 0
                 # Two edges of one relation disagree only about a number: a film has many actors.
                 if excerpt.triple and not (numbers(excerpt.text) and numbers(other.text)):
                     continue

@@ -37,7 +37,7 @@ class Account:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class AnswerAccounts:
     """One answer, with the accounts that bear on its main claim."""
 
     position: int
@@ -46,7 +46,7 @@ class Case:
     accounts: tuple[Account, ...]
 
 
-class Cases:
+class AccountCollector:
     """Gathers results. Whether two values of a relation disagree is known only from them all."""
 
     def __init__(self) -> None:
@@ -66,11 +66,13 @@ class Cases:
             statements = {index: list(_statements(result.facts[index])) for index in held}
             self._results.append((position, light, statements))
 
-    def listed(self) -> list[Case]:
+    def listed(self) -> list[AnswerAccounts]:
         """The answers on whose main claim some source spoke."""
         single = self._single_valued()
         cases = (
-            Case(position, result.id, result.correct, tuple(_accounts(result, statements, single)))
+            AnswerAccounts(
+                position, result.id, result.correct, tuple(_accounts(result, statements, single))
+            )
             for position, result, statements in self._results
         )
         return [case for case in cases if any(account.statements for account in case.accounts)]

@@ -17,7 +17,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import stats
 
-from kg_explain.audits.accounts import Account, Case, Statement
+from kg_explain.audits.accounts import Account, AnswerAccounts, Statement
 
 Suspect = dict[str, Any]
 Basis = Literal["wrong_answers", "disagreement"]
@@ -46,7 +46,7 @@ class _Record:
         )
 
 
-def find_suspects(cases: Sequence[Case], folder: str) -> list[Suspect]:
+def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]:
     """The likeliest cause first. `folder` is the audit's, for the command that tests each."""
     judged = [case for case in cases if case.correct is not None]
     unjudged = [case for case in cases if case.correct is None]
@@ -60,7 +60,7 @@ def find_suspects(cases: Sequence[Case], folder: str) -> list[Suspect]:
     return list(suspects.values())
 
 
-def _accused(cases: Sequence[Case], basis: Basis) -> Iterator[Suspect]:
+def _accused(cases: Sequence[AnswerAccounts], basis: Basis) -> Iterator[Suspect]:
     ids = {case.position: case.id for case in cases}
     everything = _records(cases, basis, with_rivals=False)
     for rank in range(1, len(everything) + 1):
@@ -82,7 +82,7 @@ def _accused(cases: Sequence[Case], basis: Basis) -> Iterator[Suspect]:
         cases = [case for case in cases if case.position not in top.faults]
 
 
-def _records(cases: Sequence[Case], basis: Basis, *, with_rivals: bool) -> list[_Record]:
+def _records(cases: Sequence[AnswerAccounts], basis: Basis, *, with_rivals: bool) -> list[_Record]:
     records: dict[str, _Record] = {}
     for case in cases:
         for account in case.accounts:

@@ -43,6 +43,9 @@ def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> di
     Gives `metrics` before, after and their change with paired 95 % intervals; the questions that
     were `fixed` and `broken`, and those whose main claim `changed` otherwise; every pair under
     `questions`, with the claims and facts that went and came; and the `settings` that differ.
+
+    Example:
+        compare("before", "after")["broken"]
     """
     folders = AuditFolder(before), AuditFolder(after)
     old, new = (folder.manifest().settings for folder in folders)

@@ -28,9 +28,9 @@ def mean(values: Iterable[float | None], least: float = -1.0) -> Figure:
     if least == 0 and np.isin(known, (0, 1)).all():
         # Student's interval has no width when nothing failed, which would claim too much.
         return {k: v for k, v in rate(map(bool, known)).items() if k != "count"}
-    reach = stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / np.sqrt(len(known))
+    margin = stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / np.sqrt(len(known))
     centre = known.mean()
-    return _figure(centre, max(centre - reach, least), min(centre + reach, 1.0), len(known))
+    return _figure(centre, max(centre - margin, least), min(centre + margin, 1.0), len(known))
 
 
 def paired_rate(gained: int, lost: int, pairs: int) -> Figure:
@@ -39,9 +39,9 @@ def paired_rate(gained: int, lost: int, pairs: int) -> Figure:
         return {**_figure(None, None, None, 0), "p_value": None}
     more, fewer, total = gained + 0.5, lost + 0.5, pairs + 2
     centre = (more - fewer) / total
-    reach = stats.norm.ppf(0.975) * np.sqrt(more + fewer - (more - fewer) ** 2 / total) / total
+    margin = stats.norm.ppf(0.975) * np.sqrt(more + fewer - (more - fewer) ** 2 / total) / total
     change = (gained - lost) / pairs
-    low, high = max(min(centre - reach, change), -1), min(max(centre + reach, change), 1)
+    low, high = max(min(centre - margin, change), -1), min(max(centre + margin, change), 1)
     p_value = stats.binomtest(gained, gained + lost).pvalue if gained + lost else 1.0
     return {**_figure(change, low, high, pairs), "p_value": float(p_value)}
 

@@ -38,10 +38,17 @@ def audit(
     ray: str | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Explain every question, or every trace, into the folder `out`, and return the summary.
+    """Explain every question, or every trace, and return the summary. The same call resumes.
 
-    `questions` and `traces` are a file, or a list of what its lines would hold. The same call
-    resumes a stopped audit. `ray` is a Ray cluster's address. The rest is as in `explain`.
+    Args:
+        questions: A question file, or a list of what its lines would hold.
+        out: The folder for the results and the report.
+        traces: In place of questions: a log, or a list of its records.
+        ray: A Ray cluster's address.
+        graph, retriever, generator, same, **options: As for `explain`.
+
+    Example:
+        audit(traces="today.jsonl", depth="read", out="today")["suspects"]
     """
     if (questions is None) == (traces is None):
         raise InputError("Give either questions or traces.")

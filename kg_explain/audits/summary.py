@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any, get_args
 
-from kg_explain.audits.accounts import Cases
+from kg_explain.audits.accounts import AccountCollector
 from kg_explain.audits.blame import find_suspects
 from kg_explain.audits.findings import rank_findings
 from kg_explain.audits.folder import AuditFolder
@@ -31,7 +31,7 @@ def summarise(folder: AuditFolder) -> Audit:
     """Read a folder's results. Nothing here depends on time or on the order that they came in."""
     manifest, usage = folder.manifest(), GraphUsage()
     rows: list[Row] = []
-    cases, claims = Cases(), list[str]()
+    cases, claims = AccountCollector(), list[str]()
     for result in folder.results():
         usage.add(len(rows), result)
         cases.add(len(rows), result)

@@ -2,16 +2,9 @@
 
 from typing import Literal
 
-from kg_explain.document.analysis_parts import (
-    Analysis,
-    NamedUnit,
-    Outcome,
-    Trial,
-    UnitKind,
-    UnitSet,
-)
+from kg_explain.document.analysis_parts import Analysis, NamedUnit, Outcome, Trial, UnitSet
 from kg_explain.document.part import Indices, Part
-from kg_explain.document.proof import Minimality
+from perturb.vocabulary import EditKind, InteractionKind, Level, Minimality, PredicateKind
 
 
 class Counterfactual(Analysis):
@@ -26,7 +19,7 @@ class Counterfactual(Analysis):
 class Counterfactuals(Part):
     """The smallest changes that give another answer, or the target."""
 
-    unit: UnitKind
+    unit: Level
     target: str | None
     order_by: Literal["retriever", "attention"] | None
     """What ranked the sets, when they were only tried in turn; null for the guided search."""
@@ -39,7 +32,7 @@ class Counterfactuals(Part):
 class Proofs(Analysis):
     """Every minimal set of units that gives the answer."""
 
-    unit: UnitKind
+    unit: Level
     alternatives: list[UnitSet]
     cuts: list[Outcome]
     """Minimal removals that break every alternative."""
@@ -57,13 +50,13 @@ class Interaction(Part):
     value: float
     error: float | None
     """The standard error; 0 when exact, null when one background was too few to tell."""
-    reading: Literal["complements", "substitutes", "independent"]
+    reading: InteractionKind
 
 
 class Interactions(Analysis):
     """Pairs, strongest first."""
 
-    unit: UnitKind
+    unit: Level
     value: Literal["log_probability", "similarity"]
     pairs: list[Interaction]
     focus: list[int]
@@ -93,7 +86,7 @@ class Conflict(Part):
 class Conflicts(Analysis):
     """The conflicts that touch the proof or the answer."""
 
-    unit: UnitKind = "edge"
+    unit: Level = "edge"
     found: list[Conflict]
 
 
@@ -120,7 +113,7 @@ class AnswerShare(Trial):
 class Distribution(Analysis):
     """The answers over subsets of the units, or over their orders; commonest first."""
 
-    unit: UnitKind
+    unit: Level
     cases: int
     answers: list[AnswerShare]
 
@@ -128,7 +121,7 @@ class Distribution(Analysis):
 class RulePredicate(Part):
     """The test on the answer that a rule is about."""
 
-    kind: Literal["same", "is", "contains", "pattern", "callable"]
+    kind: PredicateKind
     text: str
 
 
@@ -146,7 +139,7 @@ class Rule(UnitSet):
 class Rules(Analysis):
     """`exact` says that both lists are exactly the minimal rules."""
 
-    unit: UnitKind
+    unit: Level
     predicate: RulePredicate
     """For `same`, omission rules are about a different answer. Any other test serves both."""
     retention: list[Rule]
@@ -198,7 +191,7 @@ class BestOrders(Analysis):
 class Orders(Part):
     """What the order of the units does. A part is null when the budget did not reach it."""
 
-    unit: UnitKind = "edge"
+    unit: Level = "edge"
     blocks: list[NamedUnit] = []
     """The units in their first order, each with the facts that move with it. Empty for edges."""
     target: str | None
@@ -212,7 +205,7 @@ class Orders(Part):
 class EditOutcome(Trial):
     """One rewriting of the evidence, and its answer."""
 
-    kind: Literal["mask_node", "mask_relation", "reverse", "swap", "rename", "add", "merge"]
+    kind: EditKind
     description: str
     facts: Indices
     """The facts that were rewritten."""
@@ -226,7 +219,7 @@ class EditOutcome(Trial):
 class Edits(Analysis):
     """Edits to the retrieved context, which explain the generator."""
 
-    unit: UnitKind
+    unit: Level
     value: Literal["log_probability", "similarity"]
     outcomes: list[EditOutcome]
 
@@ -245,7 +238,7 @@ class UnitCentrality(Part):
 class Centrality(Analysis):
     """Whether influence follows the shape of the graph."""
 
-    unit: UnitKind
+    unit: Level
     units: list[UnitCentrality]
     spearman: dict[str, float | None]
     """By measure; null where it, or the influence, is the same for every unit."""
@@ -254,7 +247,7 @@ class Centrality(Analysis):
 class SystemEdit(Analysis):
     """An edit to an overlay of the graph, retrieved from again: it explains the whole system."""
 
-    unit: UnitKind
+    unit: Level
     removed: UnitSet
     added: Indices
     """Facts put into the overlay, as indices of a context."""
@@ -277,7 +270,7 @@ class Fix(Trial):
 class Repair(Analysis):
     """`exact` says that no smaller change does, among removals and the additions `offered`."""
 
-    unit: UnitKind
+    unit: Level
     target: str
     found: Fix | None
     minimality: Minimality | None

@@ -4,11 +4,8 @@
 its indices past the end of the evidence continue into `ledger.added`.
 """
 
-from typing import Literal
-
 from kg_explain.document.part import Indices, Part
 
-UnitKind = Literal["edge", "node", "path", "relation", "source"]
 CONTEXT_FIELDS = ("context", "added", "entered", "offered")
 """The fields whose indices may go past the end of the evidence."""
 

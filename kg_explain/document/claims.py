@@ -5,6 +5,7 @@ from typing import Literal
 
 from kg_explain.document.evidence import Source
 from kg_explain.document.part import Indices, Part
+from perturb.vocabulary import Condition
 
 ClaimVerdict = Literal[
     "grounded", "supported", "memory", "unsupported", "contradicted", "undetermined"
@@ -50,7 +51,7 @@ class ClaimRun(Part):
 
     entry: int
     """Its index in `ledger.entries`."""
-    condition: Literal["kept", "removed", "swapped"]
+    condition: Condition
     """What had been done to the claim's facts."""
     whole_prompt: bool
     """False when the prompt held only the facts behind the claims."""

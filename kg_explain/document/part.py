@@ -1,11 +1,6 @@
 """The base of every part of the document."""
 
-from typing import Literal
-
 from pydantic import BaseModel, ConfigDict
-
-Status = Literal["exact", "estimated", "cut_short"]
-"""How far a figure can be trusted. `cut_short` means that the budget ended first."""
 
 Indices = list[int]
 

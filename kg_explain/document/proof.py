@@ -2,20 +2,10 @@
 
 from typing import Literal
 
-from kg_explain.document.part import Indices, Part, Status
+from kg_explain.document.part import Indices, Part
+from perturb.vocabulary import HopOutcome, Minimality, ProofVerdict, Status
 
-Verdict = Literal[
-    "grounded",
-    "shortcut",
-    "memory",
-    "abstained",
-    "unstable",
-    "undetermined",
-    "supported",
-    "unsupported",
-]
-Minimality = Literal["minimum", "1-minimal", "cut_short"]
-"""No smaller set works; no single fact can be spared; or the budget ended before either."""
+Verdict = Literal[ProofVerdict, "supported", "unsupported"]
 
 
 class Noise(Part):
@@ -36,7 +26,7 @@ class HopTest(Part):
     """The answer that the changed path leads to."""
     context: Indices
     answer: str
-    outcome: Literal["followed", "ignored", "unclear"]
+    outcome: HopOutcome
 
 
 class Proof(Part):

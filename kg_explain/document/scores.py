@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from kg_explain.document.part import Indices, Part, Status
+from kg_explain.document.part import Indices, Part
+from perturb.vocabulary import Status
 
 Role = Literal["aligned", "under-ranked", "wasted", "unused"]
 

@@ -31,8 +31,9 @@ from perturb.estimators.influence import Influence
 from perturb.estimators.used import used_units
 from perturb.games.game import Game
 from perturb.games.paths import named_nodes
-from perturb.games.units import Level, Units
+from perturb.games.units import Units
 from perturb.proofs.proof import ABSTAINED, Proof
+from perturb.vocabulary import Level
 
 OUT_OF_BUDGET = "The budget ran out first."
 _NO_PROOF = {

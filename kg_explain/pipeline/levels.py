@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any, get_args
 
-from kg_explain.document.part import Status
 from kg_explain.document.scores import (
     Alignment,
     Attribution,
@@ -17,15 +16,8 @@ from kg_explain.pipeline.alignment import align, roles, warg
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.estimators.influence import Influence
 from perturb.games.paths import path_units
-from perturb.games.units import (
-    Level,
-    Unit,
-    Units,
-    edge_units,
-    node_units,
-    relation_units,
-    source_units,
-)
+from perturb.games.units import Unit, Units, edge_units, node_units, relation_units, source_units
+from perturb.vocabulary import Level, Status
 
 Reliance = tuple[list[float], bool]
 """Each unit's share of the answer, and whether the shares are exact."""

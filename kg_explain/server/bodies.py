@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from kg_explain.analyses.table import ANALYSES
-from kg_explain.document.analysis_parts import UnitKind
 from kg_explain.document.record import Depth
 from kg_explain.server.jobs import State
+from perturb.vocabulary import Level
 
 MOST_CALLS = 5_000
 MOST_FACTS = 100
@@ -72,7 +72,7 @@ class Analysis(Body):
     """One analysis, as `kg-explain analyse` runs it."""
 
     kind: Literal[tuple(ANALYSES)]  # type: ignore[valid-type]
-    unit: UnitKind | None = None
+    unit: Level | None = None
     target: Line | None = None
     """The answer to aim for. Repair needs one."""
     budget: Budget | None = None

@@ -32,18 +32,18 @@ class TextIndex:
             if start >= 0 and self.text.startswith(wanted, start) and self.is_whole(start, end):
                 yield start, end
 
-    def around(self, words: str, reach: int) -> Iterator[Bounds]:
-        """Stretches outside of which the words, in any case, do not stand within `reach`."""
+    def around(self, words: str, distance: int) -> Iterator[Bounds]:
+        """Stretches outside of which the words, in any case, do not stand within `distance`."""
         anchor = self._rarest(words)
         if anchor is None:
             yield 0, len(self.text)
             return
         start = end = 0
         for at in self._positions.get(anchor[0].lower(), ()):
-            if at - reach > end:
+            if at - distance > end:
                 yield from [(start, end)] if end else []
-                start = max(at - reach, 0)
-            end = at + reach
+                start = max(at - distance, 0)
+            end = at + distance
         yield from [(start, end)] if end else []
 
     def lines_with(self, *names: str) -> list[Bounds]:

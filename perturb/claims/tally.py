@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from graph_store.facts import Fact
 from perturb.games.game import Context
-
-Condition = Literal["kept", "removed", "swapped"]
+from perturb.vocabulary import Condition
 
 SIGNIFICANCE = 0.02
 """Four runs with a claim's facts against four without reach it, if they divide cleanly."""

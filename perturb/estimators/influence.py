@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import get_args
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from perturb.estimators import regression
 from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
 from perturb.estimators.gaussian_process.adaptive import adaptive
-from perturb.estimators.players import Estimate, Floats, Players, Status, value_cost
+from perturb.estimators.players import Estimate, Floats, Players, value_cost
 from perturb.estimators.reliance import given, reliance_game
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
-from perturb.games.units import Level, Units
+from perturb.games.units import Units
+from perturb.vocabulary import Level, Method, Status
 
-METHODS = ("adaptive", "kernel-shap", "pmcshap", "contextcite", "leave-one-out")
+METHODS = get_args(Method)
 
 _SHAPLEY_METHODS = METHODS[:3]
 _SMALL_GAME, _SMALL_LEVEL = 64, 6

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,12 @@ from perturb.games.game import Context, Game
 from perturb.games.noise import make_sure
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.units import Units
+from perturb.vocabulary import Status
 
 Masks = NDArray[np.bool_]
 """One row per subset, one column per unit."""
 Floats = NDArray[np.float64]
 Scalar = TypeVar("Scalar", bound=np.generic)
-Status = Literal["exact", "estimated", "cut_short"]
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from perturb.estimators.players import (
     Floats,
     Masks,
     Players,
-    Status,
     as_masks,
     r_squared,
     random_masks,
 )
+from perturb.vocabulary import Status
 
 _FOLDS = 10
 _SUBSAMPLES, _SUBSAMPLE_SHARE = 200, 0.8

@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from graph_store.facts import Fact
 from perturb.games.game import Context
-
-Level = Literal["edge", "node", "path", "relation", "source"]
+from perturb.vocabulary import Level
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from graph_store.facts import Fact
 from graph_store.names import mentions
 from perturb.games.game import Context, Game
 from perturb.games.swaps import made_up, swap_value
+from perturb.vocabulary import HopOutcome
 
 
 class Hop(NamedTuple):
@@ -29,7 +30,7 @@ class HopTest:
     expected: str
     context: Context
     answer: str
-    outcome: Literal["followed", "ignored", "unclear"]
+    outcome: HopOutcome
 
 
 def redirect_hop(
@@ -57,7 +58,7 @@ def redirect_hop(
     answer = game.attempt(tuple(changed))
     if answer is None:
         return None
-    outcome: Literal["followed", "ignored", "unclear"] = "unclear"
+    outcome: HopOutcome = "unclear"
     if game.same(game.answer, answer):
         outcome = "ignored"
     elif mentions(answer, expected) and not mentions(answer, path[-1].end):

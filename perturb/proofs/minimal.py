@@ -6,12 +6,12 @@ work, and is called 1-minimal only once every single item was seen to be needed.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from perturb.games.oracle import BudgetExhaustedError
+from perturb.vocabulary import Minimality
 
 Item = TypeVar("Item")
-Minimality = Literal["minimum", "1-minimal", "cut_short"]
 
 _GALLOP = 4
 _DENSE_AFTER = 4

@@ -18,9 +18,10 @@ from perturb.games.noise import (
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.proofs.candidates import CandidateRanker
 from perturb.proofs.hops import HopTest
-from perturb.proofs.minimal import Found, Minimality
+from perturb.proofs.minimal import Found
 from perturb.proofs.search import ProofSearch, ProofSets, rambles
-from perturb.proofs.verdict import AnswerJudge, Finding, Verdict, judge_memory, judge_proof
+from perturb.proofs.verdict import AnswerJudge, Finding, judge_memory, judge_proof
+from perturb.vocabulary import Minimality, ProofVerdict
 
 ABSTAINED = Finding("abstained", "The model gave no answer, so there is nothing to prove.")
 _UNDETERMINED = Finding(
@@ -30,6 +31,11 @@ _RAMBLING = Finding(
     "undetermined",
     "The answer ran on to the length limit, and no small set of facts gave it again. "
     "Ask for a short answer in the prompt, or raise --max-new-tokens.",
+)
+_CUT_OFF = Finding(
+    "undetermined",
+    "The answer was stopped at the length limit, so it cannot be told whether these facts state "
+    "it. Raise --max-new-tokens.",
 )
 _FRAGILE = Finding(
     "undetermined",
@@ -47,7 +53,7 @@ _TOO_FEW_VOTES = (
 class Proof:
     """Sets are sorted indices into the evidence; None means not found, or not looked for."""
 
-    verdict: Verdict
+    verdict: ProofVerdict
     reason: str
     sufficient: tuple[int, ...] | None = None
     linking: tuple[int, ...] | None = None
@@ -167,8 +173,11 @@ def _finding(game: Game, sets: ProofSets, judge: AnswerJudge) -> Finding:
         finding = judge_proof(game, judge, [*sets.sufficient.items, *(sets.linking or ())])
     except BudgetExhaustedError:
         return _UNDETERMINED
-    # The linking facts that there was no budget to test might have closed the gap.
-    return _UNDETERMINED if finding.verdict == "shortcut" and sets.linking is None else finding
+    if finding.verdict != "shortcut":
+        return finding
+    if sets.linking is None:  # Those that there was no budget to test might have closed the gap.
+        return _UNDETERMINED
+    return finding if game.original.ended or finding.hop_tests else _CUT_OFF
 
 
 def _indices(found: Found[int] | None) -> tuple[int, ...] | None:

@@ -1,13 +1,12 @@
 """From a proof to a verdict: do the facts that the answer depends on state it?"""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from graph_store.facts import Fact
 from perturb.games.game import Game
 from perturb.proofs.hops import Hop, HopTest, redirect_hop
-
-Verdict = Literal["grounded", "shortcut", "memory", "abstained", "unstable", "undetermined"]
+from perturb.vocabulary import ProofVerdict
 
 
 class AnswerJudge(Protocol):
@@ -32,7 +31,7 @@ class AnswerJudge(Protocol):
 class Finding(NamedTuple):
     """A verdict, why, and what it rests on besides the proof."""
 
-    verdict: Verdict
+    verdict: ProofVerdict
     reason: str
     connection_tested: bool = False
     hop_tests: tuple[HopTest, ...] = ()
@@ -47,7 +46,7 @@ _CANNOT_TELL = (
     "The answer depends on these facts, but it could not be told whether they state it. "
     "Read them and judge."
 )
-_BY_HOP: dict[str, tuple[Verdict, str]] = {
+_BY_HOP: dict[str, tuple[ProofVerdict, str]] = {
     "followed": (
         "grounded",
         "The evidence leads from the question to the answer, and the answer followed when a hop "

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from graph_store.facts import Entity, Fact, make_fact
 from graph_store.phrasing import phrase
 from perturb.games.game import Context, Game
+from perturb.vocabulary import EditKind
 
-EditKind = Literal["mask_node", "mask_relation", "reverse", "swap", "rename", "add", "merge"]
 MASKED_NODE = "[hidden entity]"
 MASKED_RELATION = "[hidden relation]"
 

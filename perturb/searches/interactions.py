@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.units import Units
 from perturb.searches.predicates import SAME
 from perturb.searches.space import Choice, Space, all_subsets, room
+from perturb.vocabulary import InteractionKind
 
-Reading = Literal["complements", "substitutes", "independent"]
 _MOST_FOCUS = 6
 _MOST_BACKGROUNDS = 64
 _NOTABLE = 0.1
@@ -29,7 +28,7 @@ class Interaction:
     value: float
     error: float | None
     """The standard error; 0 when exact, None when one background is too few to tell."""
-    reading: Reading
+    reading: InteractionKind
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def measure_pairs(
         error = 0.0 if exact else None
         if len(backgrounds) > 1:
             error = float(by_background.std(ddof=1) / np.sqrt(len(backgrounds)))
-        reading: Reading = "independent"
+        reading: InteractionKind = "independent"
         if abs(value) > max(_NOTABLE * float(np.ptp(values)), 2 * (error or 0), 1e-9):
             reading = "complements" if value > 0 else "substitutes"
         found.append(Interaction((first, second), value, error, reading))

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from graph_store.names import mentions
 from perturb.games.game import Context, Game
 from perturb.games.overlap import answer_words
+from perturb.vocabulary import PredicateKind
 
-PredicateKind = Literal["same", "is", "contains", "pattern", "callable"]
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 _SENTENCE_WORDS = 3
 """An answer this many words longer than a target is a sentence around it, not another name."""

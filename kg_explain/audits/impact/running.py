@@ -54,11 +54,24 @@ def impact(
 ) -> dict[str, Any]:
     """Say which answers of an audit change without some sources or facts, or over a new graph.
 
-    `without_fact` is a triple, "S|P|O", or a list of those. `graph` is the graph to retrieve from;
-    where your own function retrieved, pass `retriever`. The model is the audit's: a server needs
-    `base_url`, and a function `generator`. With neither, or with `depth="read"`, none is asked.
-    Gives the question ids under `changed`, `unchanged`, `untested`, `fixed` and `broken`, and each
-    touched answer before and after under `questions`. The same call resumes a stopped one.
+    The model is the audit's: a server needs `base_url`, and a function `generator`. With neither,
+    or with `depth="read"`, none is asked. The same call resumes a stopped one.
+
+    Args:
+        audit: The audit's folder.
+        without_source: A source's name, or several.
+        without_fact: A triple, "S|P|O", or a list of those.
+        graph: The graph to retrieve from.
+        retriever: Where your own function retrieved, the one to retrieve with now.
+        progress: Told the questions done, and their total.
+        generator, same, **options: As for `explain`.
+
+    Returns:
+        Question ids under `changed`, `unchanged`, `untested`, `fixed` and `broken`, and each
+        touched answer before and after under `questions`.
+
+    Example:
+        impact("today", without_source="notes.md")["fixed"]
     """
     folder, removal = AuditFolder(audit), Removal.of(without_source, without_fact)
     manifest = folder.manifest()

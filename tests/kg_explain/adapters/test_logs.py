@@ -109,6 +109,8 @@ def test_the_examples_run_on_the_default_models(monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     for name in ("from_graphrag_log", "from_cypher_chain_log", "plain_passages", "own_retriever"):
         runpy.run_module(name, run_name="__main__")
-        assert "(grounded)" in capsys.readouterr().out, name
+        # The default model answers GraphRAG's tables from the last hop alone.
+        verdict = "shortcut" if name == "from_graphrag_log" else "grounded"
+        assert f"Griffith ({verdict})" in capsys.readouterr().out, name
     assert len(list(tmp_path.glob("*.html"))) == 4
     assert kg_explain.explain(trace=EXAMPLES / "trace.json", depth="quick").verdict == "grounded"

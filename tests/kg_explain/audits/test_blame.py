@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 import kg_explain
-from kg_explain.audits.accounts import Account, Case, Statement
+from kg_explain.audits.accounts import Account, AnswerAccounts, Statement
 from kg_explain.audits.blame import find_suspects
 from kg_explain.audits.gates import missed_gates, parse_gates
 from tests.command import run
@@ -90,7 +90,7 @@ def case(position, correct, *hops):
         Account((Statement(source, "words", source, None),), (), True, source == hops[-1])
         for source in hops
     )
-    return Case(position, str(position), correct, tuple(accounts))
+    return AnswerAccounts(position, str(position), correct, tuple(accounts))
 
 
 def test_a_hop_on_the_way_is_cleared_and_a_second_culprit_is_found():

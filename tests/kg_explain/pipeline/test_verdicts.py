@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from graph_store.facts import make_fact
 from kg_explain import explain, verify
-from kg_explain.adapters.framework import FrameworkModel
+from kg_explain.adapters.framework import FrameworkModel, Written
 from tests.films import EVIDENCE, QUESTION, walk
 
 BORN = "Where was Phillip Noyce born?"
@@ -236,3 +238,26 @@ for evidence, answer in [(EVIDENCE, "Missoula"), (passages, "Missoula"), (EVIDEN
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("ended", "verdict"), [(True, "shortcut"), (False, "undetermined")])
+def test_an_answer_cut_off_in_a_name_is_not_accused(ended, verdict):
+    def send(messages):
+        has_fact = "Griffith" in messages[-1].content
+        return Written("Griff", ended=ended) if has_fact else "unknown"
+
+    facts = [("Phillip Noyce", "place of birth", "Griffith")]
+    e = explain(BORN, evidence=facts, generator=FrameworkModel("scripted", send), depth="quick")
+    assert (e.verdict, e.sufficient) == (verdict, [0])
+    assert ("length limit" in e.proof.reason) is not ended
+
+
+@pytest.mark.parametrize(("employer", "flagged"), [("Lumo", True), ("Harbex", False)])
+def test_an_answer_that_rests_on_an_expired_fact_is_flagged(employer, flagged):
+    facts = [
+        replace(make_fact("Mira", "works at", "Lumo"), valid_until="2021-03-01T00:00:00Z"),
+        replace(make_fact("Mira", "works at", "Harbex"), valid_until="2999-01-01T00:00:00Z"),
+    ]
+    e = explain("Where does Mira work?", evidence=facts, generator=set_off_by(employer, employer))
+    assert any("expired on 2021-03-01" in note for note in e.notes) is flagged
+    assert e.evidence[0].valid_until.startswith("2021-03-01")
