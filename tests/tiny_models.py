@@ -40,7 +40,7 @@ CONFIGS = {
 
 def save_tiny_model(folder, kind, seed=0):
     """Write a model of this kind and its tokenizer. Some have a chat template."""
-    tokenizer = _tokenizer()
+    tokenizer = tiny_tokenizer()
     model_type, options = CONFIGS[kind]
     ids = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
     config = transformers.AutoConfig.for_model(
@@ -108,7 +108,7 @@ class PlainLoop:
         ) < limit
 
 
-def _tokenizer():
+def tiny_tokenizer():
     core = Tokenizer(models.BPE())
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
