@@ -8,15 +8,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from viz.wording import Document, reasoning_blocks
+from viz.wording import MARKDOWN, Document, reasoning_blocks
 
-# With no `reference` rule, a line such as "[1]: report.pdf" stays in sight. With no `text_join`,
-# an escape or an entity keeps the characters that it was written in.
-_PARSER = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_join"])
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"[*_~` ]*\]\([^)]*\)")
 _CITATION = re.compile(r"(?<!\w)(\[[^\[\]\d]*\d[^\[\]]*\])")
@@ -53,6 +49,24 @@ def answer_markup(
         else Markup(wrap(claim, html, place == places[claim][0], place == places[claim][-1]))
         for place, (html, claim) in enumerate(cut)
     )
+
+
+def as_written(answer: str, shown: str) -> str:
+    """The stretch of an answer that is shown as these words; or the words, if there is none."""
+    wanted = "".join(shown.split())
+    if shown in answer or not wanted:
+        return shown
+    letters = [
+        (letter, offset + at)
+        for text, offset in _Reader(answer, 0).pieces()
+        if offset is not None
+        for at, letter in enumerate(text)
+        if not letter.isspace()
+    ]
+    start = "".join(letter for letter, _ in letters).find(wanted)
+    if start < 0:
+        return shown
+    return answer[letters[start][1] : letters[start + len(wanted) - 1][1] + 1]
 
 
 def without_emphasis(words: str) -> str:
@@ -92,7 +106,7 @@ class _Reader:
         self.at, self.limit = 0, len(source)
 
     def pieces(self) -> Iterator[Piece]:
-        for token in _PARSER.parse(self.source):
+        for token in MARKDOWN.parse(self.source):
             if token.type == "inline":
                 self._enter(token)
                 first_line = token.content.partition("\n")[0]

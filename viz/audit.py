@@ -6,11 +6,11 @@ from typing import Any
 from viz import audit_wording
 from viz.graph import Link, Mark, Mode, Node, Tone, drawing
 from viz.shell import render_page
-from viz.wording import TONES, prose
+from viz.wording import TONES, plain, prose
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
-    "warg_edge", "key", "main_claim",
+    "warg_edge", "key",
 )  # fmt: skip
 _MODES: tuple[tuple[str, Tone, str, str], ...] = (
     ("answers", "blue", "Relied on", "The thicker the line, the more answers rest on the fact."),
@@ -24,9 +24,10 @@ _MODES: tuple[tuple[str, Tone, str, str], ...] = (
 def audit_page(report: Mapping[str, Any]) -> str:
     """Tables are drawn by the browser a page at a time, so their size does not slow it."""
     shown = [report["columns"].index(name) for name in _SHOWN_COLUMNS]
+    rows, main = report["rows"], report["columns"].index("main_claim")
     tables = {
-        "columns": _SHOWN_COLUMNS,
-        "rows": [[row[index] for index in shown] for row in report["rows"]],
+        "columns": (*_SHOWN_COLUMNS, "main_claim"),
+        "rows": [[*(row[i] for i in shown), row[main] and plain(row[main])] for row in rows],
         "things": report["things"],
         "stages": audit_wording.stages_of(report["summary"]),
         "flags": {flag or "": words for flag, words in audit_wording.FLAGS.items()},
@@ -39,10 +40,9 @@ def audit_page(report: Mapping[str, Any]) -> str:
     }
     return render_page(
         "audit.html",
-        more_assets=("audit.css", "audit.js"),
+        more_assets=("audit.css", "suspects.css", "audit.js"),
         summary=report["summary"],
         tables=tables,
-        words=audit_wording,
     )
 
 

@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from viz import audit_wording
 from viz.page import explanation_data, explanation_fragment
 from viz.shell import ASSETS, asset, render_page
 from viz.wording import Document
 
-_OWN_ASSETS = ("audit-question.css", "audit-question.js")
+_OWN_ASSETS = ("outcome.css", "audit-question.css", "audit-question.js")
 
 
 def question_page(document: Document, outcome: Mapping[str, Any]) -> str:
@@ -24,7 +23,6 @@ def question_page(document: Document, outcome: Mapping[str, Any]) -> str:
         more_assets=_OWN_ASSETS,
         doc=document,
         outcome=outcome,
-        words=audit_wording,
         packed=b64encode(gzip.compress(json.dumps(view).encode(), mtime=0)).decode(),
     )
 
@@ -33,6 +31,6 @@ def question_page(document: Document, outcome: Mapping[str, Any]) -> str:
 def shared_files() -> dict[str, str]:
     """What `pages/assets` holds, by name."""
     # A page may not read the files beside it, so the frame that it is saved in comes as a script.
-    frame = render_page("audit_question_frame.html", more_assets=_OWN_ASSETS[:1])
+    frame = render_page("audit_question_frame.html", more_assets=_OWN_ASSETS[:2])
     files = {name: asset(name) for name in (*ASSETS, *_OWN_ASSETS)}
     return {**files, "frame.js": f"KGExplain.frame = {json.dumps(frame)};\n"}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from viz import audit_wording
 from viz.shell import render_page
 
 
@@ -13,5 +12,4 @@ def comparison_page(comparison: Mapping[str, Any]) -> str:
         "comparison.html",
         more_assets=("audit.css", "changes.css"),
         comparison=comparison,
-        words=audit_wording,
     )

@@ -28,8 +28,6 @@ def impact_page(impact: Mapping[str, Any]) -> str:
         "impact.html",
         more_assets=("audit.css", "changes.css"),
         impact=impact,
-        groups=groups,
-        words=audit_wording,
         position=position,
         undrawn=len(facts) - len(drawn),
         data={"graph": _subgraph(drawn) if drawn else None},

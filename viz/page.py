@@ -1,11 +1,11 @@
 """An explanation as a web page: one offline file, a notebook frame, or a fragment to mount."""
 
-from functools import partial
+from functools import cache, partial
 from html import escape
 from typing import Any
 
-from viz import citations, claims, deep, figures, proof_wording, steps
-from viz.answer_markup import answer_markup
+from viz import citations, claims, deep, figures, passages, proof_wording, steps
+from viz.answer_markup import without_emphasis
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
 from viz.wording import Document
@@ -48,9 +48,10 @@ def _context(document: Document) -> dict[str, Any]:
         "figures": figures,
         "proof_wording": proof_wording,
         "steps": steps,
-        "answer_markup": answer_markup,
+        "without_emphasis": without_emphasis,
         "by_claim": claims.by_claim(document),
         "quote_of": partial(claims.quote_of, document),
+        "passage_of": cache(partial(passages.quotation, document)),
         "deep_cards": deep.cards(document),
         "deep_not_run": deep.not_run(document),
         "role_marks": ROLE_MARKS,

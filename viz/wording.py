@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 Document = Mapping[str, Any]
 """A saved explanation, or any part of one, as plain JSON."""
 
@@ -50,6 +52,9 @@ _REASONING = re.compile(
     r"|\A\s*<think>(?P<open>(?!.*</think>).*)|\A(?P<closed>(?:(?!<think>).)*?)</think>",
     re.DOTALL | re.IGNORECASE,
 )
+# With no `reference` rule, a line such as "[1]: report.pdf" stays in sight. With no `text_join`,
+# an escape or an entity keeps the characters that it was written in.
+MARKDOWN = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_join"])
 _POOR_FIT = 0.5
 _SCORE_WARNINGS = {
     "memory": "The answer is from memory, so the scores show only how the facts move the "
@@ -99,6 +104,30 @@ def spoken(answer: str) -> str:
     return (answer if answer[:start].strip() else answer[end:]).strip() or answer.strip()
 
 
+def plain(answer: str) -> str:
+    """An answer on one line, without its reasoning or its Markdown.
+
+    >>> plain("## Cast\\n- **Marley**, of *A Christmas Carol*\\n- Fred"), plain("1984. 2*3*4 __x__")
+    ('Cast · Marley, of A Christmas Carol · Fred', '1984. 2*3*4 __x__')
+    """
+    said, lines = spoken(answer), []
+    # One line that looks like a list or a heading is more likely a year or a rank.
+    blocks = MARKDOWN.parse(said) if "\n" in said else MARKDOWN.parseInline(said)
+    for block in blocks:
+        line, is_literal = "" if block.children else block.content, False
+        for token in block.children or ():
+            if token.type == "em_open":
+                is_literal = line[-1:].isalnum()
+            is_kept = (token.tag == "em" and is_literal) or token.markup.startswith("_")
+            if is_kept or token.type == "text_special":
+                line += token.markup
+            else:
+                line += " " if token.tag == "br" else token.content
+        lines += [" ".join(line.split())] if line.strip() else []
+    ended = (line if line.endswith((".", "!", "?", ":")) else f"{line} ·" for line in lines[:-1])
+    return " ".join([*ended, *lines[-1:]]) or said
+
+
 def prose(text: str) -> str:
     """A fact's text for reading. LightRAG writes each as a JSON line, whose longest value it is."""
     if text.startswith('{"'):
@@ -133,9 +162,9 @@ def short_name(name: str, length: int) -> str:
     return shorten(name[::-1], length)[::-1] if "/" in name else shorten(name, length)
 
 
-def source_line(fact: Document, length: int = 60) -> str:
+def source_line(fact: Document, length: int = 60, first: Document | None = None) -> str:
     """A fact's first source document, and how many more it has."""
-    names = list(dict.fromkeys(source["document"] for source in fact["sources"]))
+    names = list(dict.fromkeys(s["document"] for s in (first, *fact["sources"]) if s))
     if not names:
         return "–"
     return short_name(names[0], length) + (f" +{len(names) - 1}" if len(names) > 1 else "")
@@ -190,7 +219,7 @@ def roles(document: Document, level: str) -> list[str | None]:
 
 def quoted(answer: str, length: int = 400) -> str:
     """An answer in quotation marks, or a word for an empty one."""
-    return f"“{shorten(spoken(answer), length)}”" if answer.strip() else "nothing"
+    return f"“{shorten(plain(answer), length)}”" if answer.strip() else "nothing"
 
 
 def marker(citation: Document) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from graph_store.names import mentions
 from kg_explain.answers.checker import Judgement, Pair
 from kg_explain.answers.words import terms
 from kg_explain.generators.hosted import HostedModel
+from kg_explain.generators.hosted.watching import request_pool
 from kg_explain.generators.messages import Message
 
 _PROMPT = """\
@@ -38,7 +38,7 @@ class ChatChecker:
     def judge(self, pairs: Sequence[Pair]) -> list[Judgement | None]:
         """Each verdict as a certainty."""
         prompts = [(Message("user", _PROMPT.format(text=t, claim=c)),) for t, c in pairs]
-        with ThreadPoolExecutor(self._model.concurrency) as pool:
+        with request_pool(self._model.concurrency) as pool:
             replies = list(pool.map(lambda prompt: self._model.generate([prompt])[0], prompts))
         self.tokens += sum(reply.tokens for reply in replies)
         return [_read(reply.text, text) for reply, (text, _) in zip(replies, pairs, strict=True)]

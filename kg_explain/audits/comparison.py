@@ -46,7 +46,7 @@ def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> di
     """
     folders = AuditFolder(before), AuditFolder(after)
     old, new = (folder.manifest().settings for folder in folders)
-    comparison = compare_rows(*([*map(row_of, folder.results())] for folder in folders))
+    comparison = _compare_rows(*([*map(row_of, folder.results())] for folder in folders))
     if not comparison["paired"]:
         raise InputError(
             f"{before} and {after} completed no question in common. Audit one file twice."
@@ -70,8 +70,7 @@ def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> di
     }
 
 
-def compare_rows(before: Sequence[Row], after: Sequence[Row]) -> dict[str, Any]:
-    """As `compare`, for rows at hand."""
+def _compare_rows(before: Sequence[Row], after: Sequence[Row]) -> dict[str, Any]:
     pairs = _pair(before, after)
     metrics = {name: _rate_change(pairs, read) for name, read in _RATES.items()}
     metrics |= {name: _mean_change(pairs, name) for name in _MEANS}

@@ -5,16 +5,18 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from graph_store.errors import InputError, KGExplainError
 from graph_store.files import usable_path, write_whole
 from graph_store.readers.json_text import read_json
 from graph_store.store import Store
+from kg_explain.audits.questions import Item
 from kg_explain.audits.result import AUDIT_VERSION, Result
 from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
@@ -27,12 +29,14 @@ _OUTPUTS = (
     "summary.json",
     "questions.csv",
     "report.html",
+    "items.json",
     "results",
     "explanations",
     "pages",
     "prompts",
 )
 _SERVER_COUNTS = re.compile(r"(\d+) facts, (\d+) entities on a server")
+_ITEMS = TypeAdapter(dict[str, Item])
 
 
 class GraphFile(Part):
@@ -103,6 +107,18 @@ class AuditFolder:
         finally:
             lock.release()
 
+    def keep_items(self, items: Sequence[Item]) -> None:
+        """Keep the questions, with their gold and rephrasings but without a trace's evidence."""
+        kept = {item.key: vars(replace(item, trace=None)) for item in items}
+        write_whole(self.path / "items.json", json.dumps(kept))
+
+    def items(self) -> dict[str, Item]:
+        """The questions by key, run or not. An older folder knows only what its results say."""
+        kept: dict[str, Item] = {}
+        with suppress(OSError, ValueError):
+            kept = _ITEMS.validate_python(json.loads((self.path / "items.json").read_bytes()))
+        return {key: kept.get(key) or self._item_of_result(key) for key in self.manifest().keys}
+
     def store(
         self, result: Result, explanation: Explanation | None, prompt: GeneratorSetup | None = None
     ) -> None:
@@ -147,6 +163,11 @@ class AuditFolder:
             return Explanation.model_validate({**dict(explanation), "setup": setup})
         except ValidationError:
             raise InputError(f"{file} is damaged. Restore it, or audit the log again.") from None
+
+    def _item_of_result(self, key: str) -> Item:
+        if (result := self.result(key)) is None:
+            return Item(key.rpartition("-")[0], "")
+        return Item(result.id, result.question, tuple(result.gold_answers))
 
     def _from_format_1(self, result: Result) -> Result:
         """What format 2 adds is taken from the explanation. The old judgements stand."""

@@ -12,7 +12,7 @@ from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL
 
 # These change how fast results come, not what they are.
-_NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url", "checker_url", "price"}
+NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url", "checker_url", "price"}
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FACTS_PER_STEP = 2000
 
@@ -27,7 +27,7 @@ def identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
     }
     built_in = not traces and explainer.retriever is None
     return {
-        **settings.model_dump(exclude=_NO_EFFECT),
+        **settings.model_dump(exclude=NO_EFFECT),
         "model": settings.model
         or (None if settings.base_url or settings.depth == "read" else DEFAULT_MODEL),
         "hosted": settings.base_url is not None,

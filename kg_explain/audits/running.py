@@ -73,6 +73,7 @@ def run_audit(
             path=str(Path(store.name).absolute()), options=dict(graph_options or {})
         )
     with folder.claimed(settings, keys, store, graph_file):
+        folder.keep_items(items)
         stale = set()
         if store is not None and settings["retriever"] == "built-in":
             stale = set(with_renamed_sources(store, folder.results()))

@@ -21,7 +21,7 @@ def serve(
     settings: "Settings",
     saved: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="SAVED", help="Explanation files and audit folders to open."),
+        typer.Argument(metavar="SAVED", help="Explanation files, audits and folders of audits."),
     ] = None,
     graph: GraphFlag = None,
     graph_options: GraphOptions = None,

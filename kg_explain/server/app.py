@@ -14,9 +14,10 @@ from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
 from graph_store.errors import InputError, KGExplainError
-from kg_explain.server import routes, views
+from kg_explain.server import audit_views, routes, views
 from kg_explain.server.guard import Guard
 from kg_explain.server.jobs import BusyError, MissingError
+from kg_explain.server.messages import without_folders
 from kg_explain.server.workbench import Workbench
 
 _STATUSES = {InputError: 400, MissingError: 404, BusyError: 429}
@@ -46,6 +47,7 @@ def create_app(
     app.state.workbench = workbench
     app.include_router(routes.router)
     app.include_router(views.router)
+    app.include_router(audit_views.router)
     app.exception_handler(KGExplainError)(_explain_error)
     app.exception_handler(RequestValidationError)(_explain_bad_request)
     app.add_middleware(Guard, token=token)
@@ -82,7 +84,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
 
 async def _explain_error(request: Request, error: KGExplainError) -> JSONResponse:
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), None)
-    return _problem(status or _SERVICE_FAILED, str(error))
+    return _problem(status or _SERVICE_FAILED, without_folders(str(error)))
 
 
 async def _explain_bad_request(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from kg_explain.analyses.table import ANALYSES
 from kg_explain.document.analysis_parts import UnitKind
 from kg_explain.document.record import Depth
 from kg_explain.server.jobs import State
+from kg_explain.server.messages import without_folders
 
 MOST_CALLS = 5_000
 MOST_FACTS = 100
@@ -90,6 +91,8 @@ class Rerun(Changes):
 
     sample: Annotated[int, Field(ge=1)] | None = None
     """How many questions, chosen by the seed. Without it, all."""
+    ids: list[str] | None = None
+    """The questions to choose from. Without it, all."""
 
 
 class Progress(BaseModel):
@@ -105,7 +108,9 @@ class Progress(BaseModel):
     total: int | None
     revision: int
     """Rises whenever there is more to show."""
-    error: str | None
+    error: Annotated[str, AfterValidator(without_folders)] | None
+    notice: str | None
+    """What is holding it up, such as a server that timed out and is being asked again."""
 
 
 class Started(BaseModel):

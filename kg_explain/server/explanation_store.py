@@ -1,12 +1,14 @@
 """The explanations that the workbench holds, and the jobs that make them."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from graph_store.errors import InputError
 from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.analyses.table import options_for
+from kg_explain.audits.result import Result
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.cost import budget_for
 from kg_explain.server.bodies import Analysis, Ask
@@ -18,7 +20,7 @@ MOST_KEPT = 200
 
 @dataclass
 class Entry:
-    """An explanation, finished or not. An analysis makes a new entry, so no other tab sees it."""
+    """An explanation, finished or not. An analysis makes a new entry."""
 
     question: str
     document: Explanation | None = None
@@ -27,6 +29,10 @@ class Entry:
     """The entry that was analysed, whose evidence, and so whose trials, this one shares."""
     job: Job | None = None
     gold_answers: tuple[str, ...] = ()
+    result: Result | None = None
+    """How its audit judged it."""
+    with_prompt: Callable[[], Explanation] | None = None
+    """Gives the document with the logged prompt, which an audit that only read keeps apart."""
 
     def ready(self) -> Explanation:
         """The document, as far as it has come."""
@@ -63,6 +69,13 @@ class ExplanationStore:
             asked = [entry for entry in reversed(self._made.values()) if entry.origin is None]
         return [*asked, *self._saved.values()]
 
+    def latest(self, entry: Entry) -> Entry:
+        """The entry with every analysis that has been made of it, or is being made."""
+        with self._lock:
+            later = [other for other in self._made.values() if other.origin == entry.id]
+        whole = (e for e in reversed(later) if e.job and e.job.state not in ("failed", "cancelled"))
+        return next(whole, entry)
+
     def ask(self, body: Ask, gold_answers: tuple[str, ...] = ()) -> Entry:
         """Begin explaining a question."""
         options = body.options()
@@ -78,7 +91,7 @@ class ExplanationStore:
         self._models.check(budget=body.budget)
         options_for(body.kind, len(base.ready().evidence), **options)
         entry = Entry(base.question, base.document, origin=base.origin or base.id)
-        entry.gold_answers = base.gold_answers
+        entry.gold_answers, entry.result = base.gold_answers, base.result
 
         def work(job: Job) -> None:
             # By now the job that was scoring the base has finished, since it was ahead in line.

@@ -7,9 +7,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 from graph_store.errors import KGExplainError, ServiceError
+from kg_explain.generators.hosted.watching import watcher
 
 State = Literal["waiting", "running", "done", "cancelled", "failed"]
 
@@ -23,10 +24,12 @@ class Urgency(IntEnum):
     """Who goes first. Among equals, the oldest does."""
 
     LOADING = 0
-    REQUEST = 1
-    PROOF = 2
-    SCORES = 3
-    AUDIT = 4
+    LOOKUP = 1
+    """Work that asks the generator nothing, and so need not wait for one that hangs."""
+    TRIAL = 2
+    PROOF = 3
+    SCORES = 4
+    AUDIT = 5
 
 
 class Cancelled(BaseException):
@@ -55,6 +58,8 @@ class Job:
         self.revision = 0
         """Rises whenever the job has more to show."""
         self.error: str | None = None
+        self.notice: str | None = None
+        self.result: Any = None
         self.cancelled = False
         self._queue = queue
 
@@ -65,6 +70,11 @@ class Job:
     def give_way(self) -> None:
         """Return once nothing more urgent is in hand. Raises `Cancelled`."""
         self._queue.wait_for_turn(self)
+
+    def check_cancelled(self) -> None:
+        """Raise `Cancelled`, if it has been."""
+        if self.cancelled:
+            raise Cancelled
 
     def report(self, stage: str, done: int) -> None:
         """Record progress, and give way."""
@@ -96,15 +106,17 @@ class Jobs:
         return job
 
     @contextmanager
-    def turn(self, urgency: Urgency = Urgency.REQUEST) -> Iterator[Job]:
+    def turn(self, urgency: Urgency = Urgency.LOOKUP) -> Iterator[Job]:
         """A turn for work that a request waits for."""
         job = self._enter(urgency)
+        watching = watcher.set(job)
         try:
             job.give_way()
             yield job
         except Cancelled:
             raise ServiceError("The workbench is stopping. Start it again.") from None
         finally:
+            watcher.reset(watching)
             self._leave(job, "done")
 
     def get(self, job_id: str) -> Job:
@@ -114,7 +126,7 @@ class Jobs:
         raise MissingError("There is no such job. The workbench may have been restarted.")
 
     def cancel(self, job: Job) -> None:
-        """Stop a job before its next batch. What it has finished stays."""
+        """Stop a job before its next batch, or while it waits for a server."""
         with self._changed:
             job.cancelled = True
             self._changed.notify_all()
@@ -137,13 +149,12 @@ class Jobs:
                     return
                 job.state = "waiting"
                 self._changed.wait()
-            if job.cancelled:
-                raise Cancelled
+            job.check_cancelled()
 
     def _enter(self, urgency: Urgency) -> Job:
         with self._changed:
             # Long jobs leave some room, so that trials go on however many are queued.
-            room = MOST_WAITING + 8 * (urgency <= Urgency.REQUEST)
+            room = MOST_WAITING + 8 * (urgency <= Urgency.TRIAL)
             if len(self._active) >= room:
                 raise BusyError(f"{len(self._active)} jobs are waiting. Wait, or cancel one.")
             job = Job(self, urgency, next(self._numbers))
@@ -153,11 +164,12 @@ class Jobs:
     def _leave(self, job: Job, state: State) -> None:
         with self._changed:
             self._active.remove(job)
-            job.state = state
+            job.state, job.notice = state, None
             self._changed.notify_all()
 
     def _run(self, job: Job, work: Callable[[Job], None]) -> None:
         state: State = "failed"
+        watcher.set(job)
         try:
             job.give_way()
             work(job)

@@ -1,10 +1,12 @@
 """The workbench's one set of models, lent to each job in its turn."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.store import Store
+from kg_explain.audits.identity import fingerprint
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.pipeline.explainer import Explainer
@@ -44,6 +46,11 @@ class Models:
             self.name = settings.model or ("a hosted model" if settings.base_url else DEFAULT_MODEL)
         self._explainer = _TurnTaking(settings, store=store, generator=generator)
 
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """The graph's, as an audit records it."""
+        return None if self.store is None else fingerprint(self.store)
+
     def load(self, on_failure: Callable[[str], None]) -> None:
         """Begin loading. Every other job waits for it."""
 
@@ -77,13 +84,19 @@ class Models:
         explainer.job = job
         return explainer
 
+    def reader(self) -> Explainer:
+        """An explainer that asks no generator."""
+        return self._explainer.changed(depth="read")
+
     def explainer_of(self, job: Job, explanation: Explanation) -> Explainer:
         """The same, with an explanation's prompt. Another model's answers would mislead."""
         setup = explanation.setup
         if setup.generator is None:
-            raise InputError("This was only read, with no model. Explain it again at depth quick.")
+            # The log does not say which model wrote the answer, and the page says which is asked.
+            return self.explainer(job, depth="quick")
         recorded = {"template": setup.generator.template, "top_k": setup.top_k, "seed": setup.seed}
-        explainer = self.explainer(job, **{k: v for k, v in recorded.items() if v is not None})
+        known = {name: value for name, value in recorded.items() if value is not None}
+        explainer = self.explainer(job, depth="quick", **known)
         ours = explainer.oracle(explanation.question).identity["name"]
         if ours != setup.generator.name:
             raise InputError(

@@ -22,7 +22,10 @@ from kg_explain.server.bodies import (
     Trial,
     TrialResult,
 )
+from kg_explain.server.jobs import Urgency
+from kg_explain.server.messages import without_folders
 from kg_explain.server.workbench import Workbench, progress_of, shown_settings
+from viz.answer_markup import as_written
 
 
 async def _workbench(request: Request) -> Workbench:
@@ -62,16 +65,17 @@ def page(bench: Bench, id: str) -> str:
 
 @router.get("/explanations/{id}/support")
 def support(bench: Bench, id: str, text: Annotated[str, Query(max_length=LONGEST_TEXT)]) -> Span:
-    """The facts behind some words of the answer. Calls no model."""
+    """The facts behind some words of the answer, as it is written or shown. Calls no model."""
     document = bench.entry(id).ready()
-    with bench.jobs.turn():
-        return document.support(text)
+    return document.support(as_written(document.answer, text))
 
 
 @router.post("/explanations/{id}/trials")
 def trial(bench: Bench, id: str, body: Trial) -> TrialResult:
     """The answer with other facts, another order or another prompt. Goes ahead of every job."""
-    return trials.try_prompt(bench.models, bench.entry(id).ready(), body)
+    entry = bench.entry(id)
+    with bench.jobs.turn(Urgency.TRIAL) as job:
+        return trials.try_prompt(bench.models, job, entry, body).result
 
 
 @router.post("/explanations/{id}/analyses", status_code=202)
@@ -93,13 +97,17 @@ def audit(bench: Bench, id: str) -> dict[str, Any]:
     found = bench.audits.get(id)
     # Taken first, so that the rows are never older than the revision.
     job = progress_of(found.job)
+    before = bench.audits.before(found)
     return {
         "id": found.id,
         "name": found.name,
-        "before": found.before,
+        "before": before and before.id,
         "settings": shown_settings(found.settings),
         "job": job,
-        "rows": [row._asdict() for row in found.rows()],
+        "rows": [
+            row._asdict() | {"error": row.error and without_folders(row.error)}
+            for row in found.rows()
+        ],
     }
 
 
@@ -118,7 +126,7 @@ async def job(bench: Bench, id: str) -> Progress:
 
 @router.delete("/jobs/{id}")
 async def cancel(bench: Bench, id: str) -> Progress:
-    """Stop a job before its next batch. What it has finished stays."""
+    """Stop a job before its next batch, or while it waits for a server. What is done stays."""
     found = bench.jobs.get(id)
     bench.jobs.cancel(found)
     return Progress.model_validate(found)

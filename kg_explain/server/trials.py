@@ -1,43 +1,83 @@
-"""Work that a request waits for: one edited prompt, or one retrieval."""
+"""Work that someone waits for: one edited prompt, or one retrieval."""
 
 import time
+from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact, make_fact, make_passage
+from kg_explain.answers.query import Query
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.pipeline.prepared import ranks_of
 from kg_explain.pipeline.restore import restore_query
 from kg_explain.server.bodies import NewFact, Search, Trial, TrialResult
+from kg_explain.server.claim_changes import claim_changes
+from kg_explain.server.explanation_store import Entry
+from kg_explain.server.jobs import Job, Urgency
 from kg_explain.server.models import Models
 from perturb.games.oracle import BudgetExhaustedError
+from viz.answer_markup import answer_markup
+from viz.wording import plain
 
 
-def try_prompt(models: Models, explanation: Explanation, trial: Trial) -> TrialResult:
+class Tried(NamedTuple):
+    """A trial's result, and a query that knows the facts of both prompts."""
+
+    result: TrialResult
+    query: Query
+    may_vary: bool
+
+
+def try_prompt(models: Models, job: Job, entry: Entry, trial: Trial) -> Tried:
     """The answer to the explanation's question from these facts. Nothing is kept."""
-    started = time.perf_counter()
+    started, explanation = time.perf_counter(), entry.ready()
     facts = [_fact(explanation, given) for given in trial.facts]
-    with models.jobs.turn() as job:
-        explainer = models.explainer_of(job, explanation)
-        prepared = restore_query(explainer, explanation)
-        oracle = prepared.oracle
-        if trial.template is not None:
-            oracle = explainer.changed(template=trial.template).oracle(prepared.question)
-            if not isinstance(oracle, ModelOracle):
-                raise InputError("This generator writes its own prompt. Edit the facts instead.")
-        if not oracle.fits(facts):
-            raise InputError("This prompt is too long for the model's window. Remove a fact.")
-        try:
-            (reply,) = oracle.generate([facts])
-            changed = not prepared.same(explanation.answer, reply.text)
-        except BudgetExhaustedError:
-            raise InputError("This prompt is over the token cap. Remove a fact.") from None
+    explainer = models.explainer_of(job, explanation)
+    prepared = restore_query(explainer, entry.with_prompt() if entry.with_prompt else explanation)
+    oracle = prepared.oracle
+    if trial.template is not None:
+        oracle = explainer.changed(template=trial.template).oracle(prepared.question)
+        if not isinstance(oracle, ModelOracle):
+            raise InputError("This generator writes its own prompt. Edit the facts instead.")
+    if not oracle.fits(facts):
+        raise InputError("This prompt is too long for the model's window. Remove a fact.")
+    try:
+        (reply,) = oracle.generate([facts])
+        changed = not prepared.same(explanation.answer, reply.text)
+    except BudgetExhaustedError:
+        raise InputError("This prompt is over the token cap. Remove a fact.") from None
     prompt = None
     if isinstance(oracle, ModelOracle):
         prompt = "\n\n".join(message.content for message in oracle.messages(facts))
     seconds = round(time.perf_counter() - started, 3)
-    return TrialResult(answer=reply.text, changed=changed, prompt=prompt, seconds=seconds)
+    result = TrialResult(answer=reply.text, changed=changed, prompt=prompt, seconds=seconds)
+    both = list(dict.fromkeys([*prepared.facts, *facts]))
+    query = Query(prepared.question, both, prepared.topic, prepared.query.checker)
+    return Tried(result, query, not oracle.deterministic)
+
+
+def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
+    """A trial that can be followed and cancelled. Its result has the answer, then the claims."""
+    explanation = entry.ready()
+
+    def work(job: Job) -> None:
+        job.stage = "Asking"
+        result, query, may_vary = try_prompt(models, job, entry, trial)
+        shown: dict[str, Any] = {
+            **result.model_dump(),
+            "plain": plain(result.answer),
+            "markup": answer_markup(result.answer),
+            "may_vary": may_vary,
+        }
+        job.result = shown
+        if len(explanation.claims) > 1:
+            job.revision += 1
+            job.report("Comparing the claims", 0)
+            kept = {given for given in trial.facts if isinstance(given, int)}
+            job.result = shown | {"claims": claim_changes(query, explanation, result.answer, kept)}
+
+    return models.jobs.start(Urgency.TRIAL, work)
 
 
 def retrieve(models: Models, search: Search) -> list[Evidence]:

@@ -5,10 +5,14 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
 
+from graph_store.facts import has_own_text
+from kg_explain.server import trials
+from kg_explain.server.bodies import Progress, Trial
 from kg_explain.server.jobs import MissingError
 from kg_explain.server.routes import Bench
-from kg_explain.server.workbench import progress_of
+from kg_explain.server.workbench import main_claim, progress_of
 from viz import workbench
+from viz.claims import by_claim
 from viz.page import explanation_data, explanation_fragment
 from viz.shell import asset
 
@@ -30,7 +34,7 @@ async def assets(name: str) -> Response:
 
 @router.get("/views/explanations/{id}")
 def explanation(bench: Bench, id: str) -> dict[str, Any]:
-    entry = bench.entry(id)
+    entry = bench.explanations.latest(bench.entry(id))
     view = {
         "id": entry.id,
         "origin": entry.origin or entry.id,
@@ -39,31 +43,31 @@ def explanation(bench: Bench, id: str) -> dict[str, Any]:
         # Taken before the document, which is then never older than the revision.
         "job": progress_of(entry.job),
     }
-    if entry.document is None:
+    if (found := entry.document) is None:
         return view
-    document = entry.document.to_dict()
+    document = found.to_dict()
     kept = ("answer", "evidence", "left_out", "sufficient", "linking", "proof", "setup")
+    to_try = entry.with_prompt() if entry.with_prompt and not found.setup.generator else found
     return {
         **view,
         "document": {name: document[name] for name in kept},
+        "main_claim": main_claim(found),
+        "by_claim": by_claim(document),
+        "own_wording": [has_own_text(fact.to_fact()) for fact in found.evidence],
+        "logged_prompt": bool(to_try.setup.generator and to_try.setup.generator.messages),
         "scored": document["levels"]["edge"] is not None,
+        "outcome": workbench.outcome_fragment(dict(entry.result)) if entry.result else "",
         "markup": explanation_fragment(document),
         "data": explanation_data(document),
     }
 
 
-@router.get("/views/audits/{id}/map")
-def graph_map(bench: Bench, id: str) -> dict[str, Any]:
-    return bench.map_of(bench.audits.get(id))
+@router.post("/views/explanations/{id}/trials", status_code=202)
+def start_trial(bench: Bench, id: str, body: Trial) -> Progress:
+    return Progress.model_validate(trials.start_trial(bench.models, bench.entry(id), body))
 
 
-@router.get("/views/audits/{id}/comparison")
-def comparison(bench: Bench, id: str, before: str) -> dict[str, Any]:
-    sides = bench.audits.get(before), bench.audits.get(id)
-    old, new = ([row for row in side.rows() if row.answer is not None] for side in sides)
-    with bench.jobs.turn():
-        from kg_explain.audits.comparison import compare_rows
-
-        compared = compare_rows(old, new)
-    named = [{"id": side.id, "name": side.name} for side in sides]
-    return {"markup": workbench.comparison_fragment(compared, *named)}
+@router.get("/views/trials/{id}")
+async def trial(bench: Bench, id: str) -> dict[str, Any]:
+    job = bench.jobs.get(id)
+    return {"job": progress_of(job), "result": job.result}

@@ -6,15 +6,19 @@ from typing import Any
 
 from graph_store.store import Store
 from kg_explain.audits.questions import Item
+from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.generators.template import DEFAULT_TEMPLATE
 from kg_explain.server.bodies import Progress
 from kg_explain.server.explanation_store import Entry, ExplanationStore
 from kg_explain.server.graph_map import graph_map
+from kg_explain.server.impacts import Impacts
 from kg_explain.server.jobs import Job, Urgency
 from kg_explain.server.models import Models
-from kg_explain.server.question_sets import QuestionSet, QuestionSets
+from kg_explain.server.question_set import QuestionSet
+from kg_explain.server.question_sets import QuestionSets
 from kg_explain.settings import Settings
+from viz.wording import plain
 
 _EXAMPLES = 4
 
@@ -40,6 +44,7 @@ class Workbench:
         )
         audits = [path for path in saved if path.is_dir()]
         self.audits = QuestionSets(self.models, audits, items, items_name, out)
+        self.impacts = Impacts(self.models, self.audits.scratch)
         self._examples = [item.question for item in items if not item.problem][:_EXAMPLES]
         self._maps: dict[tuple[str, ...], dict[str, Any]] = {}
 
@@ -78,6 +83,7 @@ class Workbench:
                     "id": entry.id,
                     "question": entry.question,
                     "answer": entry.document and entry.document.answer,
+                    "main_claim": entry.document and main_claim(entry.document),
                     "verdict": entry.document and entry.document.verdict,
                     "job": progress_of(entry.job),
                 }
@@ -85,6 +91,12 @@ class Workbench:
             ],
             "audits": [{"id": found.id, "name": found.name} for found in self.audits.listed()],
         }
+
+
+def main_claim(document: Explanation) -> str:
+    """The words that answer the question, as plain text."""
+    main = (claim.statement for claim in document.claims if claim.main and len(document.claims) > 1)
+    return next(main, None) or plain(document.answer)
 
 
 def progress_of(job: Job | None) -> Progress | None:

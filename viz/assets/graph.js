@@ -139,11 +139,11 @@
       chosen = how === "fit" ? whole : Math.min(Math.max(scale * (how === "in" ? 1.25 : 0.8), 0.1), 2.5);
       resize();
     }
-    function reveal(point) {
+    function reveal(point, halfWidth = 0) {
       const { x, y } = network.canvasToDOM(point);
-      const outside = (at, from, size) => at < from + MARGIN || at > from + size - MARGIN;
+      const outside = (at, from, size, margin = MARGIN) => at < from + margin || at > from + size - margin;
       if (outside(y, frame.scrollTop, frame.clientHeight)) frame.scrollTop = y - frame.clientHeight / 2;
-      if (outside(x, frame.scrollLeft, frame.clientWidth)) frame.scrollLeft = x - frame.clientWidth / 2;
+      if (outside(x, frame.scrollLeft, frame.clientWidth, MARGIN + halfWidth * scale)) frame.scrollLeft = x - frame.clientWidth / 2;
     }
     return { resize, expand, zoom, reveal };
   }
@@ -241,6 +241,8 @@
     });
     watcher.observe(figure);
     view.resize();
+    const answer = graph.nodes.find((node) => node.kind === "answer");
+    if (answer) view.reveal(answer, answer.widthConstraint.minimum / 2);
 
     return {
       network,

@@ -54,6 +54,7 @@
     let picked = null;
     let hovered = "null";
     let opener = null;
+    let pressed = null;
     let claim = null; // Stays open behind a fact that was picked in its card.
     const claimPanel = root.querySelector("[data-claim-panel]");
 
@@ -88,7 +89,10 @@
       element.tabIndex = 0;
       if (!element.matches("tr, li")) element.setAttribute("role", "button");
     }
+    listen(root, "pointerdown", (event) => (pressed = event));
     listen(root, "click", (event) => {
+      const dragged = event.detail > 0 && pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > 4;
+      if (dragged && !getSelection().isCollapsed) return; // The reader is selecting words.
       if (event.target.closest("[data-close]")) close();
       if (event.target.closest("[data-locate]")) root.querySelector("[data-graph]")?.scrollIntoView();
       if (event.target.closest("[data-back]")) showInAnswer();

@@ -81,21 +81,18 @@ def impact(
         if store is None and is_built_in and retriever is None:
             store = stack.enter_context(audited_graph(manifest, sample))
         is_new = graph is not None or retriever is not None
-        replay = _AuditReplay(folder, keys, explainer, removal, store, retrieves_all=is_new)
-        questions = list(replay.run(progress))
-        change = {
-            "without_sources": list(removal.sources),
-            "without_facts": [list(triple) for triple in removal.triples],
-            "graph": store.name if store and graph is not None else None,
-        }
+        replies = Replies(folder.path)
+        replay = AuditReplay(folder, keys, explainer, removal, store, replies, retrieves_all=is_new)
+        found = replay.impact(progress, store.name if store and graph is not None else None)
     # A function is known only by its name, which another may have next time.
     if not explainer.settings.cache or (generator and not explainer.settings.cache_id):
-        replay.replies.forget()
-    notes = replay.notes(is_built_in, unfinished=len(manifest.keys) - len(keys))
-    return {"format_version": IMPACT_VERSION, "change": change, **replay.tally(questions, notes)}
+        replies.forget()
+    return found
 
 
-class _AuditReplay:
+class AuditReplay:
+    """The finished questions `keys` of an audit, with its system already set up."""
+
     def __init__(
         self,
         folder: AuditFolder,
@@ -103,10 +100,11 @@ class _AuditReplay:
         explainer: Explainer,
         removal: Removal,
         store: Store | None,
+        replies: Replies,
         *,
-        retrieves_all: bool,
+        retrieves_all: bool = False,
     ) -> None:
-        self.replies = Replies(folder.path)
+        self.replies = replies
         self._folder, self._keys, self._explainer = folder, keys, explainer
         self._removal, self._retrieves_all = removal, retrieves_all
         self._has_model = explainer.settings.depth != "read"
@@ -122,7 +120,21 @@ class _AuditReplay:
         self._store = Overlay(store, self._matches.gone) if store and removal else store
         self._retrieves = store is not None or explainer.retriever is not None
 
-    def run(self, progress: Callable[[int, int], None]) -> Iterator[dict[str, Any]]:
+    def impact(
+        self, progress: Callable[[int, int], None], graph: str | None = None
+    ) -> dict[str, Any]:
+        """Replay them all. `graph` is the name of the new graph, if there is one."""
+        questions, manifest = list(self._run(progress)), self._folder.manifest()
+        change = {
+            "without_sources": list(self._removal.sources),
+            "without_facts": [list(triple) for triple in self._removal.triples],
+            "graph": graph,
+        }
+        is_built_in = manifest.settings.get("retriever") == "built-in"
+        notes = self._notes(is_built_in, unfinished=len(manifest.keys) - len(self._keys))
+        return {"format_version": IMPACT_VERSION, "change": change, **self._tally(questions, notes)}
+
+    def _run(self, progress: Callable[[int, int], None]) -> Iterator[dict[str, Any]]:
         """An entry for each answer whose prompt changes."""
         failures, answered = list[ServiceError](), 0
         for done, result in enumerate(filter(None, map(self._folder.result, self._keys))):
@@ -189,7 +201,7 @@ class _AuditReplay:
         kept = narrowed(retrieval, [index for index, fact in enumerate(left) if fact])
         return replace(kept, facts=tuple(filter(None, left)))
 
-    def notes(self, is_built_in: bool, unfinished: int) -> list[str]:
+    def _notes(self, is_built_in: bool, unfinished: int) -> list[str]:
         """What this replay could not see."""
         applies = {
             "logged": not self._retrieves and not is_built_in,
@@ -206,7 +218,7 @@ class _AuditReplay:
             )
         return notes
 
-    def tally(self, questions: Sequence[Mapping[str, Any]], notes: list[str]) -> dict[str, Any]:
+    def _tally(self, questions: Sequence[Mapping[str, Any]], notes: list[str]) -> dict[str, Any]:
         """The lists of ids, in the audit's order."""
         outcomes = dict.fromkeys(self._ids, "unchanged") | {
             q["id"]: q["outcome"] for q in questions

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextvars import copy_context
 from typing import cast
 
@@ -15,6 +15,7 @@ from kg_explain.generators.cache import call_key
 from kg_explain.generators.hosted.model import HostedModel, Scoring
 from kg_explain.generators.hosted.retries import while_waiting
 from kg_explain.generators.hosted.scoring import Route
+from kg_explain.generators.hosted.watching import request_pool
 from kg_explain.generators.remote_oracle import RemoteOracle
 from perturb.games.oracle import BudgetExhaustedError, Reply
 
@@ -113,7 +114,7 @@ class HostedOracle(RemoteOracle):
 
         if len(batches) == 1:
             return copy_context().run(send, batches[0])
-        with ThreadPoolExecutor(self.concurrency) as pool:
+        with request_pool(self.concurrency) as pool:
             try:
                 list(pool.map(send, batches))
             finally:

@@ -4,12 +4,14 @@ import logging
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from itertools import count
 from time import sleep
 from typing import TypeVar
 
 from graph_store.errors import ServiceError
 from kg_explain.generators.hosted.failures import PassingError
+from kg_explain.generators.hosted.watching import tell, watched
 
 Result = TypeVar("Result")
 
@@ -28,17 +30,21 @@ def with_retries(send: Callable[[], Result]) -> Result:
     """The result of `send`, once its passing failures have been waited out."""
     for tries in count(1):
         try:
-            return send()
+            result = watched(send)
+            tell(None)
+            return result
         except PassingError as error:
             most = _RETRIES_AT_RATE_LIMIT if error.is_rate_limit else _RETRIES
             if tries > most:
+                tell(None)
                 raise
             seconds = _seconds(error, tries)
             log.warning("%s. Retry %d of %d in %.0f s.", error.cause, tries, most, seconds)
+            tell(f"{error.cause}. Retry {tries} of {most}.")
         steps = math.ceil(seconds)
         for _ in range(steps):
             while_waiting.get()()
-            sleep(seconds / steps)
+            watched(partial(sleep, seconds / steps))
     raise AssertionError
 
 

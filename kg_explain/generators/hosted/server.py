@@ -21,6 +21,7 @@ from kg_explain.generators.hosted.failures import (
     hidden_status,
 )
 from kg_explain.generators.hosted.retries import with_retries
+from kg_explain.generators.hosted.watching import watched
 
 _LONGEST_QUOTE = 300
 _SHORTEST_SECRET = 8
@@ -48,7 +49,7 @@ class Server:
         self, path: str, body: Mapping[str, Any] | None = None, *, retry: bool = True
     ) -> dict[str, Any]:
         """POST `body`, or GET without one, and return the JSON object that comes back."""
-        return with_retries(lambda: self._send(path, body)) if retry else self._send(path, body)
+        return (with_retries if retry else watched)(lambda: self._send(path, body))
 
     def quote(self, said: object) -> str:
         """The server's own words, short and on one line, less any secret that it repeated."""

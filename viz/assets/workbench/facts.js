@@ -6,6 +6,7 @@ const form = byId("fact-form");
 let trials = null;
 let editing = null;
 let dragging = false;
+let drawn = null;
 
 function drag(event, key) {
   if (event.button) return;
@@ -30,27 +31,37 @@ function drag(event, key) {
     listen(type, () => {
       stop.abort();
       dragging = false;
+      drawn = null;
       if (type === "pointerup") trials.move(key, [...list.children].indexOf(row));
       showFacts(trials);
     });
   }
 }
 
+const typed = () => Object.fromEntries(new FormData(form));
+
+// A fact that came with its own sentence is edited as that sentence, which is all that the model read.
+function isWorded(item) {
+  const { generator } = trials.view.document.setup;
+  const readsTriples = generator && !generator.template && !generator.messages;
+  return isPassage(trials.factOf(item)) || (!readsTriples && Boolean(item.fact ? item.fact.text : trials.view.own_wording[item.index]));
+}
+
 function openForm(item) {
-  editing = item?.key ?? null;
   const fact = item ? trials.factOf(item) : {};
-  const part = item && isPassage(fact) ? "text" : "triple";
+  const part = item && isWorded(item) ? "text" : "triple";
   for (const label of form.querySelectorAll("[data-part]")) {
     label.hidden = label.control.disabled = label.dataset.part !== part;
     label.control.value = fact[label.control.name] ?? "";
   }
+  editing = item && { item, opened: JSON.stringify(typed()) };
   form.hidden = false;
   form.querySelector("label:not([hidden])").control.focus();
 }
 
 function closeForm() {
   form.hidden = true;
-  (list.querySelector(`[data-focus="edit-${editing}"]`) ?? byId("add-fact")).focus();
+  (list.querySelector(`[data-focus="edit-${editing?.item.key}"]`) ?? byId("add-fact")).focus();
 }
 
 function row(item, place, proof) {
@@ -82,14 +93,18 @@ export function showFacts(shown) {
   trials = shown;
   const { sufficient, linking } = trials.view.document;
   const proof = [...(sufficient ?? []), ...(linking ?? [])];
-  if (!dragging) redraw(list, trials.current.items.map((item, place) => row(item, place, proof)));
+  // A trial's progress must not take a row away from under the pointer.
+  const wanted = JSON.stringify([trials.name, trials.current.items, proof, trials.view.data.claimed]);
+  if (!dragging && wanted !== drawn) redraw(list, trials.current.items.map((item, place) => row(item, place, proof)));
+  drawn = dragging ? null : wanted;
 }
 
 byId("add-fact").addEventListener("click", () => openForm(null));
 form.querySelector(".link").addEventListener("click", closeForm);
 form.addEventListener("keydown", (event) => event.key === "Escape" && closeForm());
 onSubmit(form, (fact) => {
-  if (editing) trials.edit(editing, fact);
+  const text = fact.text?.replaceAll("\r\n", "\n");
+  if (editing) trials.edit(editing.item, JSON.stringify(fact) === editing.opened ? null : text ? { text } : fact);
   else trials.add(fact);
   closeForm();
 });

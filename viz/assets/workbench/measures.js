@@ -1,7 +1,7 @@
 // Reading an audit's rows: their outcomes, and how bad each of the six measures is.
 export const MEASURES = Object.fromEntries([...document.querySelectorAll("[data-measure]")].map((name) => [name.dataset.measure, name.textContent]));
 export const STAGES = Object.fromEntries([...document.querySelectorAll("#stages option")].map((option) => [option.value, option.textContent]));
-export const OUTCOMES = { right: "right", flagged: "right for a wrong reason", wrong: "wrong", unjudged: "no gold answer", failed: "could not be run", pending: "not run yet" };
+export const OUTCOMES = { right: "right", flagged: "right for a wrong reason", wrong: "wrong", unjudged: "with no gold answer", failed: "could not be run", pending: "not run yet" };
 const HIGHER_IS_BETTER = new Set(["token_f1", "topic_relevance"]);
 
 export function outcomeOf(row) {
@@ -28,5 +28,5 @@ export function matches(row, { search, show }) {
   const text = plain([row.id, row.question, row.answer, row.gold_answers, row.verdict].join(" "));
   if (!plain(search).split(/\s+/).every((word) => text.includes(word))) return false;
   if (show in MEASURES) return badness(row, show) >= 0.5;
-  return !show || row.stage === show || outcomeOf(row) === show || (show === "right" && row.correct === true);
+  return !show || row.stage === show || row.verdict === show || outcomeOf(row) === show || (show === "right" && row.correct === true);
 }

@@ -10,6 +10,12 @@ export function go(changes) {
   location.hash = linkTo(changes);
 }
 
+/** Open an address, even if it is the one that is open. */
+export function visit(address) {
+  if (address === location.hash) window.dispatchEvent(new HashChangeEvent("hashchange"));
+  else location.hash = address;
+}
+
 const unsaved = new Map();
 
 export function recall(name, otherwise) {

@@ -41,7 +41,7 @@ function spread(placed) {
 function marks(spots, linkOf) {
   return spots.map(({ row, x, y, radius }) => {
     const dot = mark(outcomeOf(row), x, y, radius);
-    const title = svg("title", {}, [shorten(row.question, 200), row.answer && shorten(row.answer, 100)].filter(Boolean).join("\n"));
+    const title = svg("title", {}, [shorten(row.question, 200), row.main_claim && shorten(row.main_claim, 100)].filter(Boolean).join("\n"));
     // The table holds the same links for the keyboard.
     return svg("a", { ...linkOf(row), tabindex: -1, "data-key": row.key }, title, dot);
   });

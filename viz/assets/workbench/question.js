@@ -3,7 +3,7 @@ import { showBench, unfold } from "./bench.js";
 import { byId, counted, html, onSubmit, reporting, say, shorten } from "./dom.js";
 import { go, here, keepDrafts, linkTo, recall, remember } from "./place.js";
 import { showRetrieval } from "./retrieval.js";
-import { call, follow, isLive, refreshStatus, status, topK } from "./server.js";
+import { call, follow, isLive, read, refreshStatus, start, status, topK } from "./server.js";
 import { Trials } from "./trials.js";
 
 const root = byId("explanation");
@@ -16,12 +16,12 @@ let mounted = null;
 let mountedMarkup = null;
 let wantedCard = null;
 
-// An answer that was only read has no generator to try edits on.
-const canTry = () => Boolean(status.model && view?.document?.setup.generator);
+const canTry = () => Boolean(status.model && view?.document);
 const removing = () => canTry() && recall("click", "remove") === "remove";
 
-export async function ask(question, options = {}) {
-  const { id } = await call("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
+export async function ask(question, options = {}, earlier = null) {
+  const { id } = await start("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
+  earlier?.bequeath(`inherited:${id}`);
   go({ view: "question", e: id });
 }
 
@@ -42,6 +42,8 @@ function showTrial() {
     const facts = element.dataset.facts.split(",").filter(Boolean).map(Number);
     element.classList.toggle("removed", facts.length > 0 && facts.every((fact) => removed.includes(fact)));
   }
+  const gone = (trials.current.dated ? [] : (trials.current.claims ?? [])).filter(({ kind }) => kind !== "unclear").map(({ claim }) => `${claim}`);
+  for (const words of root.querySelectorAll(".answer .claim")) words.classList.toggle("went", gone.includes(words.dataset.id));
 }
 
 function showClickMode() {
@@ -50,6 +52,19 @@ function showClickMode() {
   for (const hint of root.querySelectorAll("[data-hint]")) {
     hint.dataset.hint ||= hint.textContent;
     hint.textContent = removing() ? "Click an edge, node or path to remove it or put it back." : hint.dataset.hint;
+  }
+}
+
+function offerClaimTrials() {
+  for (const card of root.querySelectorAll("[data-claim-card]")) {
+    const facts = root.querySelector(`.claim-list [data-id="${card.dataset.claimCard}"]`)?.dataset.stating;
+    if (!facts) continue;
+    const name = `the facts of “${shorten(card.querySelector("[data-statement]").textContent, 80)}”`;
+    const click = () => {
+      mounted.select(null);
+      trials.toggle(facts.split(",").map((index) => `e${index}`), name, true);
+    };
+    card.append(html("button", { type: "button", class: "button", click }, "Try without its facts"));
   }
 }
 
@@ -62,6 +77,7 @@ function mount() {
   mounted?.destroy();
   root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
   mounted = KGExplain.mount(root, view.data, { onSelect });
+  if (canTry()) offerClaimTrials();
   for (const button of switches()) if (chosen.includes(button.textContent)) button.click();
   window.scrollTo({ top: scrollY });
 }
@@ -82,7 +98,10 @@ function showView() {
   root.hidden = retrieving;
   byId("retrieval").hidden = !retrieving;
   byId("bench").hidden = !canTry();
-  byId("add-scores").hidden = !answered || view.scored || isLive(view.job) || !status.graph;
+  byId("add-scores").hidden = !answered || view.scored || isLive(view.job) || !status.graph || !view.document.setup.top_k;
+  byId("judgement").innerHTML = (!retrieving && view.outcome) || ""; // Escaped by its template.
+  const [audit, key] = view.origin.split(".");
+  Object.assign(byId("to-audit"), { hidden: !key, href: linkTo({ view: "many", audit: here().audit ?? audit }) });
   for (const [id, path] of [["save-page", "/page"], ["save-json", ""]]) {
     Object.assign(byId(id), { hidden: !answered, href: `api/explanations/${view.id}${path}` });
   }
@@ -90,6 +109,7 @@ function showView() {
   if (!answered) return showUnanswered();
   if (!trialsByOrigin.has(view.origin)) trialsByOrigin.set(view.origin, new Trials(view, showTrial));
   trials = Object.assign(trialsByOrigin.get(view.origin), { view });
+  trials.inherit(`inherited:${view.origin}`);
   byId("repair-form").target.value ||= view.gold_answers[0] ?? "";
   if (!retrieving) mount();
   showClickMode();
@@ -102,10 +122,11 @@ function showWelcome() {
     byId(id).hidden = !items.length;
     byId(id).lastElementChild.replaceChildren(...items);
   };
+  fill("audits-at-hand", status.audits.map(({ id, name }) => choice({ href: linkTo({ view: "many", audit: id }) }, html("bdi", {}, name))));
   const examples = status.graph ? status.examples : [];
   fill("examples", examples.map((question) => choice({ type: "button", click: reporting(() => ask(question)) }, html("bdi", {}, question))));
-  fill("at-hand", status.explanations.map(({ id, question, answer, verdict, job }) =>
-    choice({ href: linkTo({ e: id }) }, html("bdi", {}, shorten(question, 160)), html("b", { dir: "auto" }, shorten(answer ?? "", 40)), html("span", { class: "tag" }, verdict ?? job.state)),
+  fill("at-hand", status.explanations.map(({ id, question, main_claim: answer, verdict, job }) =>
+    choice({ href: linkTo({ e: id }) }, html("bdi", {}, shorten(question, 160)), html("b", { dir: "auto" }, shorten(answer ?? "", 90)), html("span", { class: "tag" }, verdict ?? job.state)),
   ));
   const lacking = status.model ? "No graph is open, so new questions cannot be asked." : "These are saved results, and no model is loaded.";
   const first = here().view === "retrieval" ? "Ask or open a question first, to compare what is retrieved for it. " : "";
@@ -120,7 +141,7 @@ export async function openQuestion({ e: id }, signal) {
   askForm.hidden = !status.graph;
   byId("job").hidden = true;
   const load = async () => {
-    const loaded = await call(`views/explanations/${encodeURIComponent(id)}`);
+    const loaded = await read(`views/explanations/${encodeURIComponent(id)}`, signal);
     if (signal.aborted) return;
     view = loaded;
     byId("welcome").hidden = true;
@@ -133,6 +154,7 @@ export async function openQuestion({ e: id }, signal) {
     await refreshStatus();
     if (signal.aborted) return;
     view = trials = null;
+    byId("judgement").replaceChildren();
     for (const name of ["explanation", "retrieval", "bench", "toolbar"]) byId(name).hidden = true;
     byId("welcome").hidden = false;
     return showWelcome();
@@ -149,7 +171,7 @@ export async function openQuestion({ e: id }, signal) {
 
 async function analyse(kind, options = {}) {
   say(null);
-  const { id } = await call(`api/explanations/${view.id}/analyses`, { kind, ...options });
+  const { id } = await start(`api/explanations/${view.id}/analyses`, { kind, ...options });
   wantedCard = { id, kind };
   unfold(false);
   go({ view: "question", e: id });
@@ -159,7 +181,7 @@ async function showSupport(text) {
   const asked = view.id;
   const span = await call(`api/explanations/${asked}/support?${new URLSearchParams({ text })}`);
   if (view?.id !== asked) return;
-  const words = `“${shorten(span.text, 60)}”`;
+  const words = `“${shorten(text, 60)}”`;
   if (!span.facts?.length) return say(span.facts ? `No fact was found to support ${words}.` : `Too little was measured to trace ${words}. Ask again, with scores.`);
   say(null);
   unfold(false);
@@ -184,20 +206,26 @@ for (const button of byId("click-mode").querySelectorAll("button")) {
   });
 }
 byId("add-scores").addEventListener("click", reporting(() => {
-  const { top_k, generator } = view.document.setup;
-  return ask(view.question, { depth: "standard", top_k, template: generator?.template });
+  const { top_k, passages, generator } = view.document.setup;
+  return ask(view.question, { depth: "standard", top_k, passages, template: generator?.template }, trials);
 }));
 
-function selectedWords() {
-  const [selection, answer] = [getSelection(), root.querySelector(".opening .answer")];
-  if (!answer || !selection.rangeCount || !answer.contains(selection.anchorNode)) return "";
+const traceSelection = reporting(() => {
+  const [selection, answer] = [getSelection(), root.querySelector(".answer")];
+  if (!answer || !selection.rangeCount || !answer.contains(selection.anchorNode) || !view.document.answer.trim()) return;
   // A drag or a triple click often runs past the answer's end.
   const range = selection.getRangeAt(0).cloneRange();
   if (!answer.contains(range.startContainer)) range.setStart(answer, 0);
   if (!answer.contains(range.endContainer)) range.setEnd(answer, answer.childNodes.length);
-  return view.document.answer.trim() && range.toString().trim();
-}
-
-const traceSelection = reporting(() => selectedWords() && showSupport(selectedWords()));
-root.addEventListener("mouseup", (event) => event.target.closest(".opening") && traceSelection());
+  const words = range.toString().trim();
+  if (!words) return;
+  // Words that recur would be traced where they first stand, so their claim is asked for instead.
+  const claim = [...answer.querySelectorAll(".claim")].find((part) => range.intersectsNode(part));
+  if (!claim || answer.textContent.split(words).length < 3) return showSupport(words);
+  const parts = answer.querySelectorAll(`.claim[data-id="${claim.dataset.id}"]`);
+  range.setStartBefore(parts[0]);
+  range.setEndAfter(parts[parts.length - 1]);
+  return showSupport(range.toString().trim());
+});
+root.addEventListener("mouseup", (event) => event.target.closest(".opening, .essay") && traceSelection());
 document.addEventListener("keyup", (event) => event.key === "Shift" && traceSelection());

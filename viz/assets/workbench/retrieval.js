@@ -25,7 +25,7 @@ function row(fact, place, column, known, proof) {
     { "data-fact": fact.id, class: proof.has(fact.id) ? "proved" : !known.has(fact.id) && "new", title: text + score },
     html("span", { class: "place" }, fact.rank ?? place + 1),
     triple(fact),
-    status.model && trials.view.document.setup.generator && html("button", { type: "button", "data-focus": `${column}-${fact.id}`, "aria-disabled": `${held}`, "aria-label": label, click: pull }, held ? "✓" : "+"),
+    status.model && html("button", { type: "button", "data-focus": `${column}-${fact.id}`, "aria-disabled": `${held}`, "aria-label": label, click: pull }, held ? "✓" : "+"),
   );
 }
 

@@ -1,0 +1,16 @@
+"""Errors as a page may show them."""
+
+import re
+
+_FOLDERS = re.compile(
+    r"""(?<![^\s"'(])(?:~?/|[A-Za-z]:\\)(?:[^\s/\\]+(?: [^\s/\\]+){0,2}(?<![.,:])[/\\])+"""
+)
+
+
+def without_folders(message: str) -> str:
+    """Each absolute path cut to its last name: where the server keeps things is its own affair.
+
+    >>> without_folders("Cannot read /home/me/My Graphs/kb.ttl. Ask http://localhost/v1/chat.")
+    'Cannot read kb.ttl. Ask http://localhost/v1/chat.'
+    """
+    return _FOLDERS.sub("", message)
