@@ -1,7 +1,10 @@
 """LightRAG's graph, with the chunks of its working folder as sources."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from graph_store.facts import Entity, Source
@@ -14,6 +17,7 @@ from graph_store.readers.values import as_label, first_label
 
 GRAPH_FILE = "graph_chunk_entity_relation.graphml"
 _CHUNKS_FILE = "kv_store_text_chunks.json"
+_HASH_ID = re.compile("doc-[0-9a-f]{32}")
 _NO_FILE = (None, "unknown_source")
 _KEYWORDS_KEPT = 3
 
@@ -67,16 +71,24 @@ def read_chunks(folder: Path | None, context: ReaderContext) -> dict[str, Source
         context.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
         return {}
     stored = read_json(folder / _CHUNKS_FILE)
-    chunks = {}
+    chunks, titles = {}, {}
     for chunk_id, chunk in stored.items() if isinstance(stored, dict) else ():
         if isinstance(chunk, dict):
             file = as_label(chunk.get("file_path"))
             document = first_label(chunk, ["full_doc_id" if file in _NO_FILE else "file_path"])
             passage = (as_label(chunk.get("content")) or "").lstrip("\ufeff")
             chunks[chunk_id] = Source(document or _CHUNKS_FILE, chunk_id, passage or None)
+            if chunk.get("chunk_order_index") == 0 and _HASH_ID.fullmatch(document or ""):
+                titles[document] = _title(passage, document or "")
     if not chunks:
         context.notices.append(f"{_CHUNKS_FILE} holds no chunks, so there are no passages.")
-    return chunks
+    return {i: replace(s, document=titles.get(s.document, s.document)) for i, s in chunks.items()}
+
+
+def _title(text: str, document_id: str) -> str:
+    """A text that was inserted with no file name has only a hash, so its first line names it."""
+    line = shorten(text.lstrip("# \n").partition("\n")[0], 60, placeholder="…")
+    return f"{line} ({document_id[:10]})" if line.strip("…") else document_id
 
 
 def _sources(item: Node | Edge, chunks: Mapping[str, Source]) -> list[Source]:
