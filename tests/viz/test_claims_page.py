@@ -155,5 +155,5 @@ def test_the_workbench_inspects_a_claim_and_removes_a_fact(browse, tmp_path):
         page.get_by_role("link", name="Only read").click()
         expect(page.locator("#explanation h1")).to_have_text("Only read")
         expect(pick(page, 3)).to_contain_text("Supported")
-        expect(page.locator("#bench")).to_be_hidden()
+        expect(page.locator("#trial-line")).to_contain_text("may not be the model that wrote this")
         page.close()

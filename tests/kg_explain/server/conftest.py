@@ -53,3 +53,9 @@ def start(tmp_path, model, scoring):
 @pytest.fixture
 def client(start):
     return start()
+
+
+@pytest.fixture
+def page(browse, client):
+    """A tab on a finished explanation."""
+    return browse(client.address_of(client.explain()[0]), width=1400)

@@ -90,6 +90,20 @@ class Client(httpx.Client):
 
         return started["id"], wait_until(ended, 300)
 
+    def address_of(self, path):
+        """Where the page shows the explanation of this path."""
+        return f"{self.address}#e={path.rpartition('/')[2]}"
+
+    def audits(self):
+        """Their ids by name."""
+        return {audit["name"]: audit["id"] for audit in self.get("api/status").json()["audits"]}
+
+    def run(self, audit, **changes):
+        """The id of a finished run."""
+        made, job = self.finish(self.post(f"api/audits/{audit}/runs", json=changes))
+        assert job["state"] == "done", job
+        return made
+
     def explain(self, question=QUESTION, **options):
         """The path and the document of a finished explanation."""
         made, job = self.finish(

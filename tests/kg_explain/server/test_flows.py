@@ -7,34 +7,16 @@ import pytest
 from playwright.sync_api import expect
 
 import kg_explain
+from tests.kg_explain.server.clicking import BIRTH, becomes, press
 from tests.kg_explain.server.serving import MARKUP, QUESTION
 
 pytestmark = pytest.mark.service
-expect.set_options(timeout=30_000)
 
-BIRTH = re.compile("David Lynch.*place of birth.*Missoula")
 NODE_AT = """(label) => {
   const { network } = KGExplain.viewOf(document.getElementById("explanation")).graph;
   const node = Object.values(network.body.nodes).find((node) => node.options.name === label);
   return network.canvasToDOM(node);
 }"""
-
-
-@pytest.fixture
-def page(browse, client):
-    """A tab on a finished explanation."""
-    path, _ = client.explain()
-    return browse(f"{client.address}#e={path.rpartition('/')[2]}", width=1400)
-
-
-def becomes(page, answer, state="Changed"):
-    expect(page.locator("#new-answer")).to_have_text(answer)
-    expect(page.locator("#trial-state")).to_have_text(state)
-    expect(page.locator("#old-answer")).to_have_text("Missoula")
-
-
-def press(page, name, within="body"):
-    page.locator(within).get_by_role("button", name=name).first.click()
 
 
 def test_the_proof_shows_first_then_scores_and_both_can_be_saved(browse, client, scoring):
@@ -223,19 +205,20 @@ def test_many_questions_are_run_ranked_opened_and_compared(browse, client):
     page.get_by_role("checkbox", name=re.compile("Burbank")).uncheck()
     expect(page.locator("#new-answer")).to_have_text("Los Angeles")
 
-    page.get_by_role("link", name="Many questions").click()
+    page.get_by_role("link", name="Back to the audit").click()
     press(page, "Try other settings")
     page.get_by_label("Facts to retrieve").fill("1")
     page.get_by_label("Questions in the sample").fill("1")
     press(page, "Try on a sample")
-    expect(page.locator(".comparison h2")).to_have_text("Before and after, on 1 question")
+    expect(page.locator(".comparison h2").first).to_have_text("Before and after, on 1 question")
+    expect(page.locator(".comparison .move h3")).to_contain_text(["Beetlejuice"])  # The filter's.
     press(page, "Run all 3")
-    expect(page.locator(".comparison h2")).to_have_text("Before and after, on 3 questions")
+    expect(page.locator(".comparison h2").first).to_have_text("Before and after, on 3 questions")
     expect(page.locator(".comparison tr", has_text="Accuracy")).to_contain_text(
         re.compile(r"67%\s+0%")
     )
     assert page.locator("img").count() == 0
-    page.locator("[data-moved=broken]").get_by_role("link", name="Missoula").click()
+    page.locator("[data-group=Broken]").get_by_role("link", name="Missoula").click()
     expect(page.locator(".answer")).to_have_text("Missoula")
 
 

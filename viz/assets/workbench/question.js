@@ -227,5 +227,6 @@ const traceSelection = reporting(() => {
   range.setEndAfter(parts[parts.length - 1]);
   return showSupport(range.toString().trim());
 });
-root.addEventListener("mouseup", (event) => event.target.closest(".opening, .essay") && traceSelection());
+// A click inside a selection clears it only after this event.
+root.addEventListener("mouseup", (event) => event.target.closest(".opening, .essay") && setTimeout(traceSelection));
 document.addEventListener("keyup", (event) => event.key === "Shift" && traceSelection());
