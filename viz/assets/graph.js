@@ -231,7 +231,10 @@
       view.expand();
       if (!figure.classList.contains("expanded")) figure.scrollIntoView({ block: "nearest" });
     });
-    listen(matchMedia("(prefers-color-scheme: dark)"), "change", paint);
+    listen(matchMedia("(prefers-color-scheme: dark)"), "change", () => {
+      paint();
+      network.redraw(); // A dark page turns light to be printed, and no frame is drawn in between.
+    });
     holder.querySelector("canvas").style.touchAction = "manipulation";
     holder.firstElementChild.removeAttribute("tabindex");
     let shownWidth = figure.clientWidth;

@@ -15,6 +15,7 @@ from tests.word_model import WordModel
 
 MARKUP = "<img src=x onerror=alert(1)>"
 QUESTION = "Where was the director of Ronnie Rocket born?"
+UNANSWERABLE = "a " * 900 + "b?"
 GRAPH = [
     ("Ronnie Rocket", "director", "David Lynch"),
     ("Ronnie Rocket", "genre", f"comedy {MARKUP}"),

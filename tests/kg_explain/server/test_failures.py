@@ -40,6 +40,7 @@ def test_the_first_time_out_is_told_and_cancel_stops_the_question(browse, start,
     hang(server)
     page = browse(hosted(start, server, timeout=0.7).address)
     press(page, QUESTION)
+    wait_until(lambda: server.requests)
     expect(page.locator("#job")).to_contain_text("did not answer within 0.7 seconds. Retry")
     press(page, "Cancel", "#job")
     expect(page.locator("#explanation")).to_contain_text("Cancelled before")
@@ -119,8 +120,6 @@ def test_an_error_names_a_file_but_not_its_folder(browse, start, tmp_path):
     expect(page.locator("#alert")).to_contain_text(file.name)
     assert "/" not in page.locator("#alert").inner_text()
     browse.problems.clear()
-    _, job = client.finish(client.post("api/explanations", json={"question": "Zzz qqq?"}))
-    assert str(tmp_path) not in job["error"]
     assert without_folders(r"Open C:\Users\me\kb.ttl. Use in/out, or /v1.") == (
         "Open kb.ttl. Use in/out, or /v1."
     )

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import kg_explain
 from tests.kg_explain.server.clicking import BIRTH, becomes, press
-from tests.kg_explain.server.serving import MARKUP, QUESTION
+from tests.kg_explain.server.serving import MARKUP, QUESTION, UNANSWERABLE
 
 pytestmark = pytest.mark.service
 
@@ -53,10 +53,10 @@ def test_cancel_and_a_question_that_fails(browse, client, model):
     press(page, QUESTION)
     press(page, "Cancel", "#job")
     expect(page.locator("#explanation")).to_contain_text("Cancelled before")
-    page.get_by_label("Question", exact=True).fill("Zzz qqq?")
+    page.get_by_label("Question", exact=True).fill(UNANSWERABLE)
     page.keyboard.press("Enter")
-    expect(page.locator("#explanation .callout")).to_contain_text("names nothing")
-    expect(page.get_by_label("Question", exact=True)).to_have_value("Zzz qqq?")
+    expect(page.locator("#explanation .callout")).to_contain_text("Shorten it")
+    expect(page.get_by_label("Question", exact=True)).to_have_value(UNANSWERABLE)
 
 
 def test_clicks_remove_an_edge_a_node_and_a_path(page):

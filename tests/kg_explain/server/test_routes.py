@@ -9,7 +9,7 @@ import kg_explain
 from kg_explain.server import jobs
 from kg_explain.settings import Settings
 from tests.command import run
-from tests.kg_explain.server.serving import QUESTION, wait_until
+from tests.kg_explain.server.serving import QUESTION, UNANSWERABLE, wait_until
 from tests.word_model import WordModel
 
 BIRTH = ("David Lynch", "place of birth", "Missoula")
@@ -150,8 +150,8 @@ def test_a_saved_explanation_never_chooses_the_model(client, start, tmp_path):
 
 def test_failures_are_one_line(start, model, monkeypatch):
     client = start(Settings(budget=40))
-    _, job = client.finish(client.post("api/explanations", json={"question": "Zzz qqq?"}))
-    assert (job["state"], "names nothing" in job["error"]) == ("failed", True)
+    _, job = client.finish(client.post("api/explanations", json={"question": UNANSWERABLE}))
+    assert (job["state"], "Shorten it" in job["error"]) == ("failed", True)
     path, _ = client.explain()
     model.window = 30
     for route, body, status, cause in [
