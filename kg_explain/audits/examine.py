@@ -16,6 +16,7 @@ from kg_explain.audits.stages import is_right_without_evidence, place_gold, stag
 from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import GeneratorSetup
+from kg_explain.generators.messages import details_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
 from kg_explain.pipeline.prepared import PreparedQuery
@@ -124,7 +125,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
 def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:
     if (logged := prepared.logged_prompt) is None:
         return None
-    messages = [message._asdict() for message in logged.messages]
+    messages = [{**turn._asdict(), "details": details_of(turn)} for turn in logged.messages]
     places = [list(map(tuple, places)) for places in logged.places]
     return GeneratorSetup.model_validate(
         {"kind": "hosted", "name": "logged", "messages": messages, "places": places}
