@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from graph_store.errors import InputError
 from graph_store.files import usable_path
+from graph_store.inputs import note_input
 
 MAX_FIELD_CHARS = 10_000_000
 """One cell of a table, string of JSON or value of GraphML."""
@@ -48,7 +49,7 @@ def open_bounded(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     The stream has `peek`, and may not be able to seek.
     """
     try:
-        with usable_path(path).open("rb") as stream:
+        with note_input(usable_path(path)).open("rb") as stream:
             if stream.peek(2)[:2] == _GZIP_MAGIC:
                 yield io.BufferedReader(_Unpacking(path, stream), 2**16)
             else:

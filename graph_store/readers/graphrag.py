@@ -7,6 +7,7 @@ from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Source, make_fact
+from graph_store.inputs import note_input
 from graph_store.readers.columns import RELATED
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.parquet import read_parquet
@@ -28,7 +29,7 @@ _CITATION = re.compile(r"\s*\[Data:[^\]]*\]")
 def table_path(folder: Path, table: str) -> Path | None:
     """Where a table is, under its name of today or of early versions."""
     paths = (folder / f"{prefix}{table}.parquet" for prefix in ("", "create_final_"))
-    return next((path for path in paths if path.is_file()), None)
+    return next((path for path in paths if note_input(path).is_file()), None)
 
 
 def is_graphrag(folder: Path) -> bool:

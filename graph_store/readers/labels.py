@@ -8,6 +8,7 @@ from pathlib import Path
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact, Source, make_fact
+from graph_store.inputs import note_input
 from graph_store.memory import Triple, sources_at
 from graph_store.phrasing import phrase
 from graph_store.readers.columns import names_parts, plain_name
@@ -69,7 +70,7 @@ def _found_beside(
     if not triples or not all(_LOOKS_LIKE_ID.fullmatch(triple.subject) for triple in triples):
         return {}
     found = {}
-    for file in sorted(path.parent.glob("*")):
+    for file in sorted(note_input(path.parent).glob("*")):
         if file != path and _BESIDE.search(file.name) and format_suffix(file) in TABLE_SUFFIXES:
             with suppress(InputError):  # Some other file, that happens to lie in the same folder.
                 entries = list(_entries(file, ReaderContext(encoding=context.encoding)))

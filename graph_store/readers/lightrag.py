@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.facts import Entity, Source
+from graph_store.inputs import note_input
 from graph_store.readers.columns import RELATED
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.json_text import read_json
@@ -63,7 +64,7 @@ def predicate_of_edge(properties: Mapping[str, Any]) -> str:
 
 def read_chunks(folder: Path | None, context: ReaderContext) -> dict[str, Source]:
     """The chunks of a working folder, by id."""
-    if folder is None or not (folder / _CHUNKS_FILE).is_file():
+    if folder is None or not note_input(folder / _CHUNKS_FILE).is_file():
         context.notices.append(f"There is no {_CHUNKS_FILE} beside the graph, so no passages.")
         return {}
     stored = read_json(folder / _CHUNKS_FILE)

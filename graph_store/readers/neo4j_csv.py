@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.inputs import note_input
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.delimited import Row
 from graph_store.readers.lexical_graph import facts_of_graph
@@ -52,7 +53,7 @@ def read_import(path: Path, context: ReaderContext) -> Facts:
 
 
 def _table_paths(folder: Path) -> list[Path]:
-    files = (path for path in sorted(folder.iterdir()) if path.is_file())
+    files = (path for path in sorted(note_input(folder).iterdir()) if path.is_file())
     return [path for path in files if format_suffix(path) in (".csv", ".tsv")]
 
 

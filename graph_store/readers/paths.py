@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graph_store.errors import InputError
+from graph_store.inputs import note_input
 from graph_store.limits import open_bounded
 from graph_store.readers import graphrag, lightrag, llama_index, neo4j_csv
 from graph_store.readers.context import Facts, ReaderContext
@@ -32,7 +33,7 @@ _REFUSED = {
 def read_path(path: Path, context: ReaderContext) -> Facts:
     """The facts of a file or a folder."""
     if path.is_dir():
-        return _read_folder(path, context)
+        return _read_folder(note_input(path), context)
     suffix = format_suffix(path)
     if suffix in _REFUSED:
         raise InputError(f"{path} is in a format that is not read. {_REFUSED[suffix]}")
