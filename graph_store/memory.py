@@ -60,7 +60,7 @@ class MemoryStore:
         self._relations: dict[str, str] = {}
         self._counts: dict[str, int] = defaultdict(int)
         self._documents: set[str | None] = set()
-        with _collector_paused():
+        with collector_paused():
             for fact in facts:
                 if isinstance(fact, Triple):
                     self._add_triple(fact)
@@ -176,7 +176,7 @@ class MemoryStore:
 
     def _list_exits(self, entity_id: str) -> dict[tuple[str, bool], list[_Exit]]:
         exits: dict[tuple[str, bool], list[_Exit]] = defaultdict(list)
-        with _collector_paused():
+        with collector_paused():
             for outgoing, sides in ((True, self._graph._succ), (False, self._graph._pred)):
                 # networkx's public views wrap each lookup, which triples the time beside a hub.
                 for far, records in sides.get(entity_id, {}).items():
@@ -227,7 +227,7 @@ def sources_at(
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Millions of new containers, none of them garbage, would set off sweep after sweep."""
     was_enabled = gc.isenabled()
     gc.disable()

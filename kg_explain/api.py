@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
+from graph_store.inputs import Inputs, recording_inputs
 from graph_store.opening import open_graph
 from graph_store.store import Store
 from kg_explain.analyses.running import AnalysedRun, analyse_with
@@ -15,11 +17,14 @@ from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.restore import explainer_for, restore_query
 from kg_explain.pipeline.run import Progress
+from kg_explain.runtime.kept import LastUsed
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import read_log, read_trace
 from kg_explain.verification.checks import Verification, verify_prepared
 
 TraceLike = Mapping[str, Any] | Sequence[Any] | str | os.PathLike[str]
+
+_last_graph: LastUsed[tuple[Store, Inputs]] = LastUsed()
 
 
 def explain(
@@ -42,6 +47,8 @@ def explain(
 
     `generator(question, facts) -> str` answers; without it, the Hugging Face `model` does.
     The other options are those of the command line: `depth`, `budget`, `seed`, `model`, ...
+
+    The models and the graph file that were used last stay loaded, until their files change.
     """
     given = {"evidence": evidence, "trace": trace, "retriever": retriever}
     sources = [name for name, value in given.items() if value is not None]
@@ -108,11 +115,16 @@ def analyse(
 
 
 def explain_prepared(
-    explainer: Explainer, prepared: PreparedQuery, progress: Progress | None = None
+    explainer: Explainer,
+    prepared: PreparedQuery,
+    progress: Progress | None = None,
+    on_proof: Callable[[Explanation], None] | None = None,
 ) -> Explanation:
-    """The finished explanation."""
+    """The finished explanation. `on_proof` gets an early one, if more calls are still to come."""
     run = AnalysedRun(explainer, prepared, progress)
     run.prove()
+    if on_proof is not None and run.has_calls_to_make():
+        on_proof(run.document())
     run.measure()
     run.deepen()
     return run.document()
@@ -146,9 +158,17 @@ def explainer_of(
 
 @contextmanager
 def opened(graph: Any) -> Iterator[Store | None]:
-    """The graph as a store, closed afterwards only if it was opened here."""
+    """The graph as a store. The last file read stays open; a connection made here is closed."""
     if graph is None or isinstance(graph, Store):
         yield graph
+    elif isinstance(graph, str | os.PathLike) and "://" not in os.fspath(graph):
+        key = (os.fspath(graph), Path(graph).absolute())
+        yield _last_graph.get(key, lambda: _read(graph), lambda held: held[1].are_unchanged())[0]
     else:
         with closing(open_graph(graph)) as store:
             yield store
+
+
+def _read(path: str | os.PathLike[str]) -> tuple[Store, Inputs]:
+    with recording_inputs() as inputs:
+        return open_graph(path), inputs

@@ -1,6 +1,6 @@
 """An explanation for the terminal: verdict, proof and sources first, scores after."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -34,8 +34,20 @@ _SCREEN, _LEAST_FOR_CLAIMS = 45, 24  # In lines.
 def explanation_view(document: Document) -> RenderableType:
     """The whole explanation, for `rich.print` or a console."""
     if claims.by_claim(document):
-        return _Trimmed(_OneScreen(document))
+        return _Trimmed(_OneScreen(document, SECTIONS, _SCREEN))
     return _Trimmed(_joined(document, (_verdict, *SECTIONS)))
+
+
+def proof_view(document: Document) -> RenderableType:
+    """The start of an explanation, which scores and analyses will not change."""
+    if claims.by_claim(document):
+        return _Trimmed(_OneScreen(document, (proof_lines,), _LEAST_FOR_CLAIMS))
+    return _Trimmed(_joined(document, (_verdict, proof_lines)))
+
+
+def after_proof_view(document: Document) -> RenderableType:
+    """What follows `proof_view`."""
+    return _Trimmed(Group(Text(), _joined(document, SECTIONS[1:])))
 
 
 def analysis_view(document: Document, name: str) -> RenderableType:
@@ -64,14 +76,16 @@ class _OneScreen:
     """An answer of several claims, which get the lines that the other sections leave."""
 
     document: Document
+    sections: Sequence[Section]
+    height: int
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        above, below = Group(*_verdict(self.document)), _joined(self.document, SECTIONS)
+        above, below = Group(*_verdict(self.document)), _joined(self.document, self.sections)
         parts = Group(above, Text(), Text(), below)
         taken = len(console.render_lines(parts, options.reset_height(), pad=False))
-        room = max(_SCREEN - taken, _LEAST_FOR_CLAIMS)
+        room = max(self.height - taken, _LEAST_FOR_CLAIMS)
         listed = claim_lines(self.document, console, options.max_width, room)
-        yield Group(above, Text(), *listed, Text(), below)
+        yield Group(above, Text(), *listed, *([Text(), below] if below.renderables else []))
 
 
 def _joined(document: Document, sections: Iterable[Section]) -> Group:

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
 from kg_explain.answers.checker import Judgement, Pair
+from kg_explain.runtime.checkpoint import find_files, revision_on_disk
+from kg_explain.runtime.kept import LastUsed
 
 _WINDOW = 512
 _BATCH_TOKENS = 512
@@ -20,6 +22,9 @@ class EntailmentModel:
 
     def __init__(self, name: str, device: str | None = None) -> None:
         self.identity = {"name": name, "kind": "local"}
+        # A download has no revision until it is made, and is not replaced after that.
+        if Path(name).expanduser().is_dir():
+            self.identity["revision"] = revision_on_disk(name) or ""
         self._name = name
         self._device = device
         self._lock = threading.Lock()
@@ -44,17 +49,19 @@ class EntailmentModel:
         return [found[i] for i in range(len(pairs))]
 
 
-@lru_cache(maxsize=1)
+_last: LastUsed[EntailmentModel] = LastUsed()
+
+
 def entailment_model(name: str, device: str | None) -> EntailmentModel:
     """The model of this name. The last one stays loaded, since every explanation may need it."""
-    return EntailmentModel(name, device)
+    model = EntailmentModel(name, device)
+    return _last.get((*model.identity.values(), device), lambda: model)
 
 
 def _load(name: str, device: str | None) -> tuple[Any, Any]:
     import torch
     import transformers
 
-    from kg_explain.generators.local.checkpoint import find_files
     from kg_explain.generators.local.engine import first_line, quiet
     from kg_explain.generators.local.loading import choose_device, no_loading_bar
     from kg_explain.runtime.matrices import accelerate

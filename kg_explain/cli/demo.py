@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kg_explain.cli.explain import run_explain
-from kg_explain.cli.output import check_outputs, present
+from kg_explain.cli.output import check_outputs
 
 _LONG_ANSWER_FILES = ("demo-trace.json", "long-answer.json", "long-answer.html")
 
@@ -29,13 +29,13 @@ def demo(
     trace, long_json, long_html = (out / name for name in _LONG_ANSWER_FILES)
     check_outputs([graph, json_file, html_file, trace, long_json, long_html])
     write_whole(graph, graph_path().read_text(encoding="utf-8"))
-    if explanation := run_explain(Settings(), showcase.question, str(graph)):
-        present(explanation, json_file, html_file)
+    run_explain(Settings(), showcase.question, str(graph), json_file=json_file, html_file=html_file)
     write_whole(trace, trace_path().read_text(encoding="utf-8"))
     print("\nAnd a logged long answer, read claim by claim with no generator:\n")
-    if explanation := run_explain(Settings(depth="read"), None, None, trace=trace):
-        noted = explanation.model_copy(update={"notes": [TRACE_NOTE, *explanation.notes]})
-        present(noted, long_json, long_html)
+    read = Settings(depth="read")
+    run_explain(
+        read, None, None, trace=trace, notes=[TRACE_NOTE], json_file=long_json, html_file=long_html
+    )
     print("\nOpen the pages in a browser. Then try:")
     for other in others:
         command = f'kg-explain explain "{other.question}" --graph {shlex.quote(str(graph))}'

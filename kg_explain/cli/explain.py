@@ -1,14 +1,15 @@
 """The commands that make an explanation."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graph_store.errors import InputError
 from kg_explain.cli.graph_options import GraphOptions, graph_if_given
 from kg_explain.cli.options import ExportFlag, GraphFlag, HtmlFlag, JsonFlag, with_settings
-from kg_explain.cli.output import check_outputs, present, progress_line
+from kg_explain.cli.output import check_outputs, present, progress_line, show_proof
 
 if TYPE_CHECKING:
     from kg_explain.document.explanation import Explanation
@@ -37,9 +38,8 @@ def explain(
     if trace is None and (question is None or graph is None):
         raise InputError("Give a QUESTION and --graph PATH, or --trace FILE.")
     check_outputs([json_file, html_file], [graph, trace], exports)
-    explanation = run_explain(settings, question, graph, graph_options, trace, dry_run)
-    if explanation is not None:
-        present(explanation, json_file, html_file, exports)
+    files = {"json_file": json_file, "html_file": html_file, "exports": exports}
+    run_explain(settings, question, graph, graph_options, trace, dry_run, **files)
 
 
 def run_explain(
@@ -49,20 +49,34 @@ def run_explain(
     graph_options: list[str] | None = None,
     trace: Path | None = None,
     dry_run: bool = False,
-) -> "Explanation | None":
-    """Explain with a progress line. A dry run states the cost, and gives None."""
+    *,
+    notes: Sequence[str] = (),
+    **files: Any,
+) -> None:
+    """Explain, show each part as it is known, and write the `files`. A dry run states the cost."""
     from kg_explain.api import explain_prepared, prepare
     from kg_explain.pipeline.explainer import Explainer
+
+    shown = False
+
+    def on_proof(early: "Explanation") -> None:
+        nonlocal shown
+        with progress.hidden():
+            show_proof(early)
+        shown = True
 
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the models and gathering the evidence", 0)
         explainer = Explainer(settings, store=store)
         explainer.on_stage = lambda stage: progress(stage, 0)
         prepared = prepare(explainer, question, trace)
-        if not dry_run:
-            return explain_prepared(explainer, prepared, progress)
-    _state_cost(explainer, prepared)
-    return None
+        done = None if dry_run else explain_prepared(explainer, prepared, progress, on_proof)
+    if done is None:
+        _state_cost(explainer, prepared)
+    else:
+        present(
+            done.model_copy(update={"notes": [*notes, *done.notes]}), **files, after_proof=shown
+        )
 
 
 def _state_cost(explainer: "Explainer", prepared: "PreparedQuery") -> None:

@@ -5,7 +5,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,17 +21,26 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LOG_LINES = 20.0
 
 
+@dataclass(frozen=True)
+class ProgressLine:
+    """Is told the stage and the calls so far. `hidden` makes room for a result meanwhile."""
+
+    show_line: Callable[[str], None]
+    hidden: Callable[[], AbstractContextManager[None]] = nullcontext
+
+    def __call__(self, stage: str, calls: int) -> None:
+        self.show_line(f"{stage} ({calls} calls so far)" if calls else stage)
+
+
 @contextmanager
-def progress_line() -> Iterator[Callable[[str, int], None]]:
+def progress_line() -> Iterator[ProgressLine]:
     """A live line on a terminal, and now and then a plain one in a log. Both show retries."""
     retries = logging.getLogger("kg_explain.retries")
-    with _live_line() if sys.stderr.isatty() else _log_lines() as show_line:
+    with _live_line() if sys.stderr.isatty() else _log_lines() as line:
         handler = _RetryLines()
         retries.addHandler(handler)
         try:
-            yield lambda stage, calls: show_line(
-                f"{stage} ({calls} calls so far)" if calls else stage
-            )
+            yield line
         finally:
             retries.removeHandler(handler)
 
@@ -42,7 +52,7 @@ class _RetryLines(logging.Handler):
 
 
 @contextmanager
-def _log_lines() -> Iterator[Callable[[str], None]]:
+def _log_lines() -> Iterator[ProgressLine]:
     latest, done = ["Starting"], threading.Event()
 
     def keep_printing() -> None:
@@ -55,21 +65,30 @@ def _log_lines() -> Iterator[Callable[[str], None]]:
     printer = threading.Thread(target=keep_printing, daemon=True)
     printer.start()
     try:
-        yield show_line
+        yield ProgressLine(show_line)
     finally:
         done.set()
         printer.join()
 
 
 @contextmanager
-def _live_line() -> Iterator[Callable[[str], None]]:
+def _live_line() -> Iterator[ProgressLine]:
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task("Starting", total=None)
-        yield lambda line: progress.update(task, description=line)
+
+        @contextmanager
+        def hidden() -> Iterator[None]:
+            progress.stop()
+            try:
+                yield
+            finally:
+                progress.start()
+
+        yield ProgressLine(lambda line: progress.update(task, description=line), hidden)
 
 
 def check_outputs(
@@ -105,16 +124,27 @@ def show(view: "RenderableType") -> None:
     Console(width=None if sys.stdout.isatty() else 120).print(view)
 
 
+def show_proof(explanation: "Explanation") -> None:
+    """Print the verdict and proof of an explanation whose scores are still to come."""
+    from viz.terminal import proof_view
+
+    # rich exits when the reader of a pipe has gone, but the files are still to be written.
+    with suppress(SystemExit):
+        show(proof_view(explanation.to_dict()))
+
+
 def present(
     explanation: "Explanation",
     json_file: Path | None = None,
     html_file: Path | None = None,
     exports: Sequence[Path] | None = None,
     only: str | None = None,
+    *,
+    after_proof: bool = False,
 ) -> None:
     """Write an explanation's files and show it, or `only` one analysis, even if one fails."""
     from graph_store.files import write_whole
-    from viz.terminal import analysis_view, explanation_view
+    from viz.terminal import after_proof_view, analysis_view, explanation_view
 
     try:
         if json_file:
@@ -125,6 +155,7 @@ def present(
             explanation.export(path)
     finally:
         document = explanation.to_dict()
-        show(analysis_view(document, only) if only else explanation_view(document))
+        view = after_proof_view if after_proof else explanation_view
+        show(analysis_view(document, only) if only else view(document))
     for path in filter(None, (json_file, html_file, *(exports or ()))):
         print(f"Wrote {printable(str(path))}")

@@ -1,4 +1,8 @@
-"""The on-disk cache of model calls: one SQLite file, shared safely between processes."""
+"""The on-disk cache: one SQLite file, shared safely between processes.
+
+Calls are kept until the user clears them. What is cheaper to work out again, such as embeddings,
+is in a second table, of which only the newest rows are kept.
+"""
 
 import hashlib
 import json
@@ -9,14 +13,22 @@ import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from graph_store.errors import ServiceError
 
 CACHE_VERSION = 1
+DERIVED_ROWS = 50_000
 _LOCK_WAIT_SECONDS = 30
+_ROWS_IN_A_STATEMENT = 400
+
+Result = TypeVar("Result")
+adapter_of: Callable[[type], TypeAdapter[Any]] = lru_cache(TypeAdapter)
 
 
 def cache_path() -> Path:
@@ -59,6 +71,30 @@ class CallCache:
         """Store one result at once, so that an interrupted run keeps it."""
         self._try("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", key, model, json.dumps(result))
 
+    def get_derived(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """What `put_derived` stored under any of these keys, and is still kept."""
+        query = "SELECT key, CAST(value AS BLOB) FROM derived WHERE key = ?"
+        return dict(row for key in keys for row in self._try(query, key))
+
+    def put_derived(self, values: Mapping[str, bytes]) -> None:
+        """Store these, and drop the oldest rows beyond `DERIVED_ROWS`."""
+        rows = list(values.items())
+        for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+            batch = rows[start : start + _ROWS_IN_A_STATEMENT]
+            marks = ", ".join(["(?, ?)"] * len(batch))
+            self._try(f"REPLACE INTO derived VALUES {marks}", *(v for row in batch for v in row))
+        newest = "(SELECT max(rowid) FROM derived)"
+        self._try(f"DELETE FROM derived WHERE rowid <= {newest} - {DERIVED_ROWS}")
+
+    def recall(self, key: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """The derived value under this key, computed and stored if there is no sound one."""
+        adapter: TypeAdapter[Result] = adapter_of(kind)
+        with suppress(KeyError, ValueError):
+            return adapter.validate_python(json.loads(self.get_derived([key])[key]))
+        result = compute()
+        self.put_derived({key: json.dumps(adapter.dump_python(result)).encode()})
+        return result
+
     def counts(self) -> dict[str, int]:
         """The number of stored calls for each model."""
         if not os.path.exists(self.path):  # noqa: PTH110  Path.exists raises on a long name.
@@ -69,12 +105,12 @@ class CallCache:
             )
 
     def clear(self) -> int:
-        """Forget every call, and return how many there were."""
+        """Forget everything, and return how many calls there were."""
         try:
             count = sum(self.counts().values())
-            if count:
+            if os.path.exists(self.path):  # noqa: PTH110
                 with self._database() as database:
-                    database.executescript("DELETE FROM calls; VACUUM")
+                    database.executescript("DELETE FROM calls; DELETE FROM derived; VACUUM")
         except ServiceError as error:
             if type(error.__cause__) is not sqlite3.DatabaseError:
                 raise
@@ -84,7 +120,7 @@ class CallCache:
             return 0
         return count
 
-    def _try(self, statement: str, *values: str) -> list[Any]:
+    def _try(self, statement: str, *values: str | bytes) -> list[Any]:
         if self._broken:
             return []
         try:
@@ -119,6 +155,8 @@ class CallCache:
             raise sqlite3.NotSupportedError("a newer kg-explain wrote it")
         if version == 0:
             _create(connection)
+        # Version 1 was released without this table, and that release passes over it.
+        connection.execute("CREATE TABLE IF NOT EXISTS derived (key TEXT PRIMARY KEY, value BLOB)")
         connection.execute("PRAGMA synchronous = NORMAL")
         return connection
 

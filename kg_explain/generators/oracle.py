@@ -5,18 +5,15 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
-
 from graph_store.facts import Fact
-from kg_explain.generators.cache import CallCache, call_key
+from kg_explain.generators.cache import CallCache, adapter_of, call_key
 from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score
 
 Result = TypeVar("Result", Reply, Score)
 Contexts = Sequence[Sequence[Fact]]
-_adapter: Callable[[type], TypeAdapter[Any]] = lru_cache(TypeAdapter)
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -177,5 +174,5 @@ def estimated_tokens(read: int, answer: str) -> dict[str, Any]:
 
 
 def _restore(kind: type[Result], stored: dict[str, Any]) -> Result:
-    restored: Any = _adapter(kind).validate_python(stored)
+    restored: Any = adapter_of(kind).validate_python(stored)
     return replace(restored, tokens=0, cached=True)  # type: ignore[no-any-return]

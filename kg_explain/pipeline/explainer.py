@@ -26,6 +26,7 @@ from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.failures import CHECKER_FLAGS
 from kg_explain.generators.hosted.oracle import HostedOracle
+from kg_explain.generators.local.on_demand import OnDemandModel
 from kg_explain.generators.messages import details_of
 from kg_explain.generators.model import LanguageModel, as_model
 from kg_explain.generators.model_oracle import ModelOracle
@@ -59,7 +60,7 @@ _NOTHING_TO_READ = (
 
 
 class Explainer:
-    """Prepares questions and traces. Models load on first use and stay loaded.
+    """Prepares questions and traces. A model loads when the cache first lacks its output.
 
     `generator` is a function of the question and facts, or a `LanguageModel`; `retriever` is a
     function from the question to evidence; `same` is the user's own test of two answers.
@@ -102,9 +103,9 @@ class Explainer:
     def load(self, *, for_traces: bool = False) -> None:
         """Load now whatever will be needed, so that a wrong name fails before any work."""
         if self.settings.encoder or not (for_traces or self.retriever):
-            self.encoder().embed_queries([""])
-        if self._reads_prompts():
-            self.model()
+            self.encoder().load()
+        if self._reads_prompts() and isinstance(model := self.model(), OnDemandModel):
+            model.load()
 
     def encoder(self) -> Encoder:
         """The retriever's encoder."""
@@ -115,6 +116,7 @@ class Explainer:
             query_prefix=settings.query_prefix,
             passage_prefix=settings.passage_prefix,
             device=settings.device,
+            disk=self._cache_in_use(),
         )
 
     def model(self) -> LanguageModel:
@@ -127,14 +129,12 @@ class Explainer:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
             sent = {"extra_body": json.dumps(settings.extra_body or {}), **length}
             return self._load(HostedModel, settings.base_url, settings.model, **limits, **sent)
-        from kg_explain.generators.local import load_local
-
-        name = settings.model or DEFAULT_MODEL
-        return self._load(load_local, name, dtype=settings.dtype, device=settings.device, **length)
+        name, where = settings.model or DEFAULT_MODEL, {"device": settings.device, **length}
+        return self._load(OnDemandModel, name, self._cache_in_use(), dtype=settings.dtype, **where)
 
     def checker(self) -> Checker:
         """A checker for one question, whose model is loaded only if the rules leave it work."""
-        settings, cache = self.settings, self._cache if self.settings.cache else None
+        settings, cache = self.settings, self._cache_in_use()
         if settings.checker_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
             chat = ChatChecker(
@@ -148,7 +148,7 @@ class Explainer:
             )
             return Checker(lambda: chat, cache=cache)
         name = settings.checker or DEFAULT_CHECKER
-        load = partial(entailment_model, name, settings.device)
+        load = partial(self._load, entailment_model, name, settings.device)
         return Checker(load, is_default=name == DEFAULT_CHECKER, cache=cache)
 
     def retrieve(self, question: str, store: Store | None = None) -> Retrieval:
@@ -213,7 +213,7 @@ class Explainer:
 
     def oracle(self, question: str, logged: LoggedPrompt | None = None) -> GeneratorOracle:
         """The generator, bound to a question and to the logged prompt or else the template."""
-        cache = self._cache if self.settings.cache else None
+        cache = self._cache_in_use()
         if self.settings.depth == "read":
             return FunctionOracle(_no_generator, question)
         if not self._reads_prompts():
@@ -294,6 +294,9 @@ class Explainer:
         from kg_explain.retrieval.attribution import attribute_facts
 
         return attribute_facts(self.encoder(), prepared.question, prepared.facts)
+
+    def _cache_in_use(self) -> CallCache | None:
+        return self._cache if self.settings.cache else None
 
     def _template(self) -> Template:
         return Template() if self.settings.template is None else Template(self.settings.template)

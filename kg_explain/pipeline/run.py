@@ -80,6 +80,12 @@ class Run:
             self.begin("Finding the proof")
             prove_answer(self.prepared, self.game, findings)
 
+    def has_calls_to_make(self) -> bool:
+        """After `prove`: whether scores or analyses will ask the generator more."""
+        settings = self.settings
+        is_scored = self.findings.grounded is None or wants_influence(settings)
+        return settings.depth == "deep" or (settings.depth == "standard" and is_scored)
+
     def measure(self) -> None:
         """Measure influence and the retriever's attribution, as far as the depth asks."""
         findings = self.findings

@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from kg_explain.retrieval.gradients import Probe, Shares, has_gradients, integra
 from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.words import Token, tokenize
 
+_VERSION = 1
+"""Of the method, in the cache's key. Raise it with any change to the values."""
 _Words = tuple[int, ...] | None
 _UNSCORED = Shares([], gap=0.0, steps=0)
 _WRITTEN_WORD = re.compile(r"[^\s_]+")
@@ -35,6 +38,19 @@ def attribute_terms(
     encoder: Encoder, question: str, facts: Sequence[Fact], scores: Sequence[Sequence[Term]]
 ) -> Attribution:
     """Attribute each fact's own terms to its words, and the mean score to the question's."""
+    request = [
+        ["attribution", _VERSION, encoder.query_prefix, encoder.passage_prefix, question],
+        [[f.id, f.kind, f.subject, f.predicate, f.object, f.text] for f in facts],
+        [[astuple(term) for term in terms] for terms in scores],
+    ]
+    return encoder.recall(
+        request, Attribution, lambda: _attribute(encoder, question, facts, scores)
+    )
+
+
+def _attribute(
+    encoder: Encoder, question: str, facts: Sequence[Fact], scores: Sequence[Sequence[Term]]
+) -> Attribution:
     tokens = tokenize(question)
     asked = {term.words: _asked(question, tokens, term.words) for s in scores for term in s}
     queries = dict(zip(asked, encoder.embed_queries(list(asked.values())), strict=True))

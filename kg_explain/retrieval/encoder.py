@@ -1,23 +1,39 @@
-"""A sentence-transformers model, loaded on first use, with a cache of its embeddings."""
+"""A sentence-transformers model, loaded only when the caches lack an embedding."""
 
 import logging
 import threading
 import warnings
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graph_store.errors import InputError
+from graph_store.memory import collector_paused
+from kg_explain.generators.cache import CallCache, call_key
+from kg_explain.runtime.checkpoint import revision_on_disk
+from kg_explain.runtime.kept import LastUsed
 from kg_explain.settings import DEFAULT_ENCODER
 
 Vectors = NDArray[np.float32]
 
+Result = TypeVar("Result")
+
 CACHED_TEXTS = 20_000
 _CHATTY_LIBRARIES = ("huggingface_hub", "sentence_transformers", "transformers")
+
+
+class _Loaded(NamedTuple):
+    model: Any
+    lock: "threading.RLock"
+    revision: str | None
+
+
+_last: LastUsed[_Loaded] = LastUsed()
 
 
 class Encoder:
@@ -29,30 +45,37 @@ class Encoder:
         query_prefix: str = "",
         passage_prefix: str = "",
         device: str | None = None,
+        disk: CallCache | None = None,
     ) -> None:
         self.name = name
         self._query_prefix = query_prefix
         self._passage_prefix = passage_prefix
-        self.lock = threading.RLock()
-        """Held while the model runs: its tokenizer cannot serve two threads at once."""
         self._device = device
-        self._model: Any = None
+        self._disk = disk
+        self._embedding = threading.Lock()
         self._cache: OrderedDict[str, Vectors] = OrderedDict()
 
     @property
     def model(self) -> Any:
         """The `SentenceTransformer`."""
-        with self.lock:
-            if self._model is None:
-                self._model = _load(self.name, self._device)
-            return self._model
+        return self._loaded.model
 
     @property
+    def lock(self) -> "threading.RLock":
+        """Held while the model runs: its tokenizer cannot serve two threads at once."""
+        return self._loaded.lock
+
+    @cached_property
+    def revision(self) -> str | None:
+        """What changes with the model's files. None where it cannot be told."""
+        return revision_on_disk(self._hub_name) or self._loaded.revision
+
+    @cached_property
     def query_prefix(self) -> str:
         """What is read before a question."""
         return self._query_prefix or self._own_prompt("query")
 
-    @property
+    @cached_property
     def passage_prefix(self) -> str:
         """What is read before a piece of evidence."""
         return self._passage_prefix or self._own_prompt("document", "passage", "corpus")
@@ -61,21 +84,58 @@ class Encoder:
         """One row of length 1 for each question."""
         return self._embed([self.query_prefix + text for text in texts])
 
-    def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        """One row of length 1 for each piece of evidence."""
-        return self._embed([self.passage_prefix + text for text in texts])
+    def embed_passages(self, texts: Sequence[str], *, store: bool = True) -> Vectors:
+        """One row of length 1 for each piece of evidence. `store` uses the cache on disk."""
+        return self._embed([self.passage_prefix + text for text in texts], store)
+
+    def load(self) -> None:
+        """Load the model now, so that a wrong name fails before any work."""
+        self._encode([""])
+
+    def recall(self, request: object, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """Something that this model alone decides, from the cache on disk if it is there."""
+        if self._disk is None or self.revision is None:
+            return compute()
+        return self._disk.recall(self._key(request), kind, compute)
+
+    @cached_property
+    def _loaded(self) -> _Loaded:
+        def load() -> _Loaded:
+            with collector_paused():
+                model = _load(self.name, self._device)
+            return _Loaded(model, threading.RLock(), revision_on_disk(self._hub_name))
+
+        return _last.get(
+            (self.name, self._device),
+            load,
+            lambda held: held.revision == revision_on_disk(self._hub_name),
+        )
+
+    @property
+    def _hub_name(self) -> str:
+        """The library reads a name without an owner as one of its own."""
+        is_bare = "/" not in self.name and revision_on_disk(self.name) is None
+        return f"sentence-transformers/{self.name}" if is_bare else self.name
+
+    def _key(self, request: object) -> str:
+        return call_key({"encoder": self.name, "revision": self.revision}, request)
 
     def _own_prompt(self, *names: str) -> str:
-        prompts = map(self.model.prompts.get, (*names, self.model.default_prompt_name))
-        return next(filter(None, prompts), "")
+        def look_up() -> str:
+            prompts = map(self.model.prompts.get, (*names, self.model.default_prompt_name))
+            return next(filter(None, prompts), "")
 
-    def _embed(self, texts: list[str]) -> Vectors:
+        return self.recall(["prompt", *names], str, look_up)
+
+    def _embed(self, texts: list[str], store: bool = True) -> Vectors:
         if not texts:
             return np.zeros((0, self._embed([""]).shape[1]), dtype=np.float32)
-        with self.lock:
+        with self._embedding:
             missing = [text for text in dict.fromkeys(texts) if text not in self._cache]
             if missing:
-                self._cache.update(zip(missing, self._encode(missing), strict=True))
+                self._cache.update(
+                    zip(missing, (self._stored if store else self._encode)(missing), strict=True)
+                )
             rows = np.stack([self._cache[text] for text in texts])
             for text in texts:
                 self._cache.move_to_end(text)
@@ -83,20 +143,41 @@ class Encoder:
                 self._cache.popitem(last=False)
         return rows
 
+    def _stored(self, texts: list[str]) -> list[Vectors]:
+        if self._disk is None or self.revision is None:
+            return self._encode(texts)
+        keys = {text: self._key(["embedding", text]) for text in texts}
+        stored = self._disk.get_derived(list(keys.values()))
+        rows = {text: _unit_vector(stored.get(key)) for text, key in keys.items()}
+        found = {text: row for text, row in rows.items() if row is not None}
+        if missing := [text for text in texts if text not in found]:
+            found.update(zip(missing, self._encode(missing), strict=True))
+            self._disk.put_derived({keys[text]: found[text].tobytes() for text in missing})
+        return [found[text] for text in texts]
+
     def _encode(self, texts: list[str]) -> list[Vectors]:
-        rows = self.model.encode(
-            [encodable(text) for text in texts],
-            prompt="",  # It is in the text already, where attribution reads it too.
-            batch_size=16,
-            normalize_embeddings=True,
-            show_progress_bar=False,
-        )
+        with self.lock:
+            rows = self.model.encode(
+                [encodable(text) for text in texts],
+                prompt="",  # It is in the text already, where attribution reads it too.
+                batch_size=16,
+                normalize_embeddings=True,
+                show_progress_bar=False,
+            )
         return [row.astype(np.float32) for row in rows]
 
 
 def encodable(text: str) -> str:
     """The text with "?" for each lone surrogate, which tokenizers refuse."""
     return text.encode(errors="replace").decode()
+
+
+def _unit_vector(stored: bytes | None) -> Vectors | None:
+    """None for a row that is missing or damaged."""
+    if not stored or len(stored) % 4:
+        return None
+    row = np.frombuffer(stored, dtype=np.float32)
+    return row if abs(row).max() <= 1.001 and abs(row @ row - 1) < 1e-3 else None
 
 
 def _load(name: str, device: str | None) -> Any:

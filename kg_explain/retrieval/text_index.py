@@ -102,10 +102,10 @@ def index_folder() -> Path:
 
 
 def text_index(store: Store, revision: str, encoder: Encoder, progress: Progress) -> TextIndex:
-    """The store's index: the one on disk, or a new one in its place if the facts have changed."""
-
+    """The store's index: the one on disk, or a new one if the facts or the model have changed."""
     width = encoder.embed_passages([""]).shape[1]
     key = json.dumps([VERSION, store.name, encoder.name, encoder.passage_prefix, width])
+    revision = f"{revision} {encoder.revision}"
     path = index_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.index"
     with _opening:
         if (path, revision) not in _open:
@@ -178,7 +178,7 @@ def _build(store: Store, revision: str, encoder: Encoder, progress: Progress) ->
     vectors = []
     for start in range(0, len(texts) if len(texts) <= MOST_EMBEDDED else 0, _BATCH):
         progress(f"Embedding the graph's facts ({start:,} of {len(texts):,})")
-        vectors.append(encoder.embed_passages(texts[start : start + _BATCH]).tobytes())
+        vectors.append(encoder.embed_passages(texts[start : start + _BATCH], store=False).tobytes())
     about = (revision, json.dumps(_central(described, sizes)), b"".join(vectors))
     database.execute("INSERT INTO about VALUES (?, ?, ?)", about)
     database.commit()

@@ -10,11 +10,11 @@ import transformers
 
 from graph_store.errors import InputError
 from kg_explain.generators.local.batches import CausalBatches, EncoderDecoderBatches
-from kg_explain.generators.local.checkpoint import Checkpoint
 from kg_explain.generators.local.codec import Codec
 from kg_explain.generators.local.engine import Engine, first_line, quiet
 from kg_explain.generators.local.model import LocalModel
 from kg_explain.generators.local.tree import PrefixTree, serves_exactly
+from kg_explain.runtime.checkpoint import Checkpoint
 from kg_explain.runtime.matrices import accelerate
 
 _NO_LIMIT = 10**8  # A tokenizer that states no length reports a far larger one.
@@ -39,12 +39,7 @@ def load_checkpoint(
         window = _window(network.config, tokenizer, max_new_tokens)
         engine = _choose_engine(network, codec, max_new_tokens)
         matrices = accelerate(network)
-    identity: dict[str, str | int | float | None] = {
-        "name": checkpoint.name,
-        "revision": checkpoint.revision,
-        "dtype": dtype,
-        "max_new_tokens": max_new_tokens,
-    }
+    identity = checkpoint.identity(dtype, max_new_tokens)
     return LocalModel(identity, codec, engine, window, matrices)
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from graph_store.errors import InputError
 from kg_explain.generators.local import load_local
-from kg_explain.generators.local.checkpoint import find_checkpoint
+from kg_explain.runtime.checkpoint import find_checkpoint
 from tests.tiny_models import save_tiny_model
 
 

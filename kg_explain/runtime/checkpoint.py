@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,11 @@ class Checkpoint:
     folder: Path | None
     """None while some of the files are still to be downloaded."""
 
+    def identity(self, dtype: str, max_new_tokens: int) -> dict[str, str | int | float | None]:
+        """Everything besides the prompt that changes this model's answers."""
+        files = {"name": self.name, "revision": self.revision}
+        return {**files, "dtype": dtype, "max_new_tokens": max_new_tokens}
+
 
 def find_checkpoint(name: str) -> Checkpoint:
     """The files of a model that writes text."""
@@ -47,6 +53,18 @@ def find_files(
     folder = _hub_snapshot(name, example)
     check(name, folder)
     return Checkpoint(name, folder.name, folder if _is_complete(folder) else None)
+
+
+def revision_on_disk(name: str) -> str | None:
+    """The revision of a model's folder, with its subfolders, or of its download. Asks no hub."""
+    with suppress(InputError, OSError, ValueError):
+        if name and (folder := Path(name).expanduser()).is_dir():
+            return _fingerprint(folder, ("*.json", "vocab.txt", "*/*.json", "*/*.safetensors"))
+        import huggingface_hub as hub
+
+        if isinstance(found := hub.try_to_load_from_cache(name, "config.json"), str):
+            return Path(found).parent.name
+    return None
 
 
 def _hub_snapshot(name: str, example: str) -> Path:
@@ -104,13 +122,13 @@ def _has_weights(folder: Path, weights: str) -> bool:
     return all((folder / file).exists() for file in set(files))
 
 
-def _fingerprint(folder: Path) -> str:
+def _fingerprint(folder: Path, also: tuple[str, ...] = ()) -> str:
     """Hash small files whole and large ones at even steps: reading gigabytes would delay each run.
 
     Training changes whole tensors, which the steps meet. Copying a folder keeps its fingerprint.
     """
     digest = hashlib.blake2b(digest_size=16)
-    patterns = ("*.safetensors", "*.bin", "*config.json", "*.jinja", *_VOCABULARIES)
+    patterns = ("*.safetensors", "*.bin", "*config.json", "*.jinja", *_VOCABULARIES, *also)
     for path in sorted({path for pattern in patterns for path in folder.glob(pattern)}):
         try:
             size = path.stat().st_size
