@@ -9,9 +9,13 @@ Loaded = TypeVar("Loaded")
 
 
 class LastUsed(Generic[Loaded]):
-    """Holds one costly object. Unlike `lru_cache`, it lets go of it before loading another."""
+    """Holds one costly object. Unlike `lru_cache`, it lets go of it before loading another.
 
-    def __init__(self) -> None:
+    `collect` frees it at once though it refers to itself, which takes a second beside torch.
+    """
+
+    def __init__(self, *, collect: bool = False) -> None:
+        self._collect = collect
         self._held: dict[Hashable, Loaded] = {}
         self._lock = threading.Lock()
 
@@ -24,8 +28,9 @@ class LastUsed(Generic[Loaded]):
         """The object that is held, if it has this key and is current; else a new one."""
         with self._lock:
             if key not in self._held or not is_current(self._held[key]):
-                if self._held:
-                    self._held.clear()
-                    gc.collect()  # Networks and graphs refer to themselves.
+                collect = self._collect and bool(self._held)
+                self._held.clear()
+                if collect:
+                    gc.collect()
                 self._held[key] = load()
             return self._held[key]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_last: "LastUsed[LocalModel]" = LastUsed()
+_last: "LastUsed[LocalModel]" = LastUsed(collect=True)
 
 
 class _Limits(NamedTuple):
