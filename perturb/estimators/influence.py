@@ -206,7 +206,11 @@ class _Run:
             if players.affordable <= players.cost(players.ends):
                 return None
             if self.method == "adaptive":
-                return adaptive(players, self.known, rng, save_tokens=self.save_tokens)
+                saving = self.save_tokens
+                for_probability = self.with_reliance and self.game.oracle.can_score and not saving
+                return adaptive(
+                    players, self.known, rng, save_tokens=saving, for_probability=for_probability
+                )
             players.values(players.ends)
             usual = _USUAL_CALLS + (0 if self.method == "contextcite" else 2 * players.count)
             calls = min(players.affordable, usual) if self.save_tokens else players.affordable

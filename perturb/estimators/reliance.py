@@ -13,6 +13,10 @@ from perturb.estimators.exact import from_table, subset_numbers
 from perturb.estimators.gaussian_process.adaptive import fit_to
 from perturb.estimators.players import Estimate, Floats, Masks, Players
 
+_NEARLY_SURE = 1e-4
+_WIDENING = 2.5
+"""Set so that two standard errors cover about 95 % of the true values of recorded games."""
+
 
 def given(players: Players, masks: Masks) -> Floats:
     """The answer's probability, or without scores whether it came, for subsets already valued."""
@@ -32,15 +36,26 @@ def reliance_game(players: Players, fit: Estimate, known: Collection[int]) -> Es
         return replace(exact, errors=errors, status=fit.status)
     if not players.game.oracle.can_score:
         return fit_to(players, known, masks, given(players, masks))
-    # Logarithms are the smoother game, so they are what is fitted. A linear fit is too coarse.
-    logs = fit if fit.standard_error else fit_to(players, known, masks, values)
-    spread = logs.standard_error
+    # Log-odds are the smoother game, and unlike logarithms they tell likely from nearly sure.
+    odds = fit_to(players, known, masks, log_odds(values), _WIDENING)
+    spread = odds.standard_error
 
     def predict(kept: Masks) -> Floats:
-        return np.asarray(np.exp(logs.predict(kept).clip(max=0)))
+        return np.asarray(0.5 + np.tanh(odds.predict(kept) / 2) / 2)
+
+    def standard_error(kept: Masks, weights: Floats) -> Floats:
+        chance = predict(kept)
+        return spread(kept, weights * chance * (1 - chance)) if spread else np.zeros(len(weights))
 
     return replace(
-        logs,
+        odds,
+        status=fit.status,
+        quality=fit.quality,
         predict=predict,
-        standard_error=spread and (lambda kept, weights: spread(kept, weights * predict(kept))),
+        standard_error=standard_error,
     )
+
+
+def log_odds(log_probs: Floats) -> Floats:
+    """The logit of each probability, bounded where that is all but 1."""
+    return np.asarray(log_probs.clip(max=0) - np.log1p(-np.exp(log_probs.clip(max=-_NEARLY_SURE))))

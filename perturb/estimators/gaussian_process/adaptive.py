@@ -37,8 +37,12 @@ def adaptive(
     rng: np.random.Generator,
     *,
     save_tokens: bool,
+    for_probability: bool = False,
 ) -> Estimate:
-    """Spend the budget, or with `save_tokens` a few prompts' worth. `known` are proof facts."""
+    """Spend the budget, or with `save_tokens` a few prompts' worth. `known` are proof facts.
+
+    `for_probability` gives the last batch to the game of the values' exponentials.
+    """
     classes = _prior_classes(players, known)
     rounds = _SAVING_ROUNDS if save_tokens else _ROUNDS
     record = _HeldOut()
@@ -61,15 +65,25 @@ def adaptive(
         if not rounds_left or room <= 0 or (save_tokens and record.is_good_enough(estimate)):
             break
         allowance = prompts / rounds if save_tokens else None
-        batch = choose_batch(players, posterior, rng, -(-room // rounds_left), allowance, fewest)
+        guide = posterior
+        if for_probability and rounds_left == 1:
+            chances = np.exp(values.clip(max=0))
+            guide = Posterior(*_newest(masks, chances), classes, Hint.blank(players.count))
+        batch = choose_batch(players, guide, rng, -(-room // rounds_left), allowance, fewest)
         players.measure(batch)
         record.add(players, posterior, batch)
     return estimate if save_tokens else _with_residual(players, estimate, rng)
 
 
-def fit_to(players: Players, known: Collection[int], masks: Masks, values: Floats) -> Estimate:
+def fit_to(
+    players: Players,
+    known: Collection[int],
+    masks: Masks,
+    values: Floats,
+    widen: float = _WIDENING[1],
+) -> Estimate:
     """One fit to values at hand. No later batch tests it, so its errors are widened the most."""
-    classes, widen = _prior_classes(players, known), _WIDENING[1]
+    classes = _prior_classes(players, known)
     posterior = Posterior(*_newest(masks, values), classes, Hint.blank(players.count))
     shares, errors = posterior.shapley()
     return Estimate(
