@@ -15,22 +15,29 @@ FOLDER = Path(__file__).parents[2] / ".cache" / "peers-env"
 RUNNER = Path(__file__).with_name("runner.py")
 # rag-exp imports faiss without declaring it.
 PEERS = ("context-cite==0.0.4", "rag-exp==0.2", "faiss-cpu")
+# TracLLM pins an old torch and flash-attn, of which its black-box mode needs neither.
+UNPINNED, ITS_IMPORTS = "tracllmkit==0.1.2", ("nvidia-ml-py", "openai", "tiktoken")
 SAME_AS_OURS = ("torch", "transformers", "captum", "shap")
 
 
 def peer_python() -> Path:
     """Build the environment unless it is already as wanted."""
     python = FOLDER / ("Scripts" if os.name == "nt" else "bin") / "python"
-    wanted = [*PEERS, *(f"{name}=={version(name).split('+')[0]}" for name in SAME_AS_OURS)]
+    wanted = [
+        *PEERS,
+        *ITS_IMPORTS,
+        *(f"{name}=={version(name).split('+')[0]}" for name in SAME_AS_OURS),
+    ]
     record = FOLDER / "installed.txt"
-    if record.exists() and record.read_text().split() == wanted:
+    if record.exists() and record.read_text().split() == [*wanted, UNPINNED]:
         return python
     uv = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", FOLDER], check=True)
     install = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
     subprocess.run([*map(str, install), "--quiet", *wanted], check=True)
-    record.write_text("\n".join(wanted))
+    subprocess.run([*map(str, install), "--quiet", "--no-deps", UNPINNED], check=True)
+    record.write_text("\n".join([*wanted, UNPINNED]))
     return python
 
 

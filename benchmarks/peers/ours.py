@@ -56,7 +56,7 @@ class Ours:
     def edges(self, question: Question, *, prove: bool = True, **options: Any) -> Row:
         """The first answer, the proof and the influence of edges, without the other levels."""
         self.model.forget()
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         explainer = Explainer(Settings.of(cache=False, **options), generator=self.model)
         trace = parse_trace({"question": question.text, "evidence": question.facts})
         run = AnalysedRun(explainer, explainer.prepare_trace(trace))
@@ -72,6 +72,7 @@ class Ours:
         scores = dict(zip((u.id for u in units.members), influences["edge"].values, strict=True))
         return {
             "seconds": seconds,
+            "processor": time.process_time() - used,
             "tokens": run.game.tokens,
             "calls": run.game.calls,
             "answer": run.game.answer,

@@ -36,7 +36,7 @@ CONTESTS = (
     ("smol-30", "quick", "context-cite", 10),
     ("smol-30", "edges", "context-cite", 4),
     ("smol-20", "edges", "rag-exp", 20),
-    ("smol-10", "edges", "captum", None),
+    ("smol-10", "edges", "captum", 1),
     ("smol-10", "leave-one-out", "captum", None),
     ("smol-10", "edges", "shap", None),
 )
@@ -131,6 +131,7 @@ def _targets(results: Results) -> Iterator[Cells]:
             yield from _quick_targets(pairs, times)
         else:
             yield from _quality_targets(results, setting, peer)
+    yield from _poisoning_targets(results)
     usual = all(row["matrices"] == "default" for row in results.series("machine").values())
     for series, (what, *goals) in ENGINE.items():
         if gains := _ratios(_engine_pairs(results, series), "seconds"):
@@ -153,12 +154,28 @@ def _quick_targets(pairs: list[tuple[Row, Row]], times: int) -> Iterator[Cells]:
     if gains := _ratios(searched, "seconds"):
         what = f"the same, on the {len(gains)} with sets to find"
         yield _target("", what, spread(gains), median(gains) >= times)
+        fewer = _ratios(searched, "tokens")
+        yield _target("", "on those, 15 times fewer tokens", spread(fewer), median(fewer) >= 15)
+    least = min(_ratios(pairs, "seconds"))
+    yield _target("", "no question slower", f"at least {least:.1f} times faster", least >= 1)
     rows, due = ([row for row, _ in some] for some in (pairs, searched))
     found, held = sum(row["sets"] == 2 for row in due), sum(row["holds"] for row in rows)
     calls = [row["calls"] for row in rows]
     yield _target("", "both sets found", f"{found} of {len(due)}", found == len(due))
     yield _target("", "every replay holds", f"{held} of {len(rows)}", held == len(rows))
     yield _target("", "at most 12 calls", spread(calls, 0), median(calls) <= 12)
+
+
+def _poisoning_targets(results: Results) -> Iterator[Cells]:
+    if pairs := _pairs(results, "poisoned-quick", "poisoned-tracllm"):
+        fewer = _ratios(pairs, "characters")
+        what = f"`quick` against TracLLM, {len(pairs)} poisoned contexts"
+        yield _target(what, "5 times less input", spread(fewer), median(fewer) >= 5)
+        ours, theirs = (
+            fmean(planted in row["found"] for row in rows for planted in row["planted"])
+            for rows in zip(*pairs, strict=True)
+        )
+        yield _target("", "recall no worse", f"{ours:.2f} against {theirs:.2f}", ours >= theirs)
 
 
 def _verdicts(results: Results) -> Iterator[Cells]:
@@ -183,7 +200,7 @@ def _judged(results: Results, setting: str, peer: str) -> list[list[tuple[float,
 
 def _quality_targets(results: Results, setting: str, peer: str) -> Iterator[Cells]:
     for name, column in zip(MEASURES, _judged(results, setting, peer), strict=True):
-        if column and (name != "LDS" or peer == "context-cite"):
+        if column and (name != "LDS" or peer != "rag-exp"):
             # At the precision shown, since equal rankings still differ in the last digits.
             ours, theirs = (round(median(side), 2) for side in zip(*column, strict=True))
             yield _target(

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from itertools import compress
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
@@ -32,9 +33,15 @@ class Runner:
         self.name = model
         self.decoding = {"max_new_tokens": max_new_tokens, "do_sample": False}
         self.tokens = 0
-        self.tokenizer = AutoTokenizer.from_pretrained(model)
-        self.model = self._counted(AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32))
-        self._warm: set[str] = set()
+        self._warm = {"tracllm"}  # It is not timed.
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return AutoTokenizer.from_pretrained(self.name)
+
+    @cached_property
+    def model(self) -> Any:
+        return self._counted(AutoModelForCausalLM.from_pretrained(self.name, dtype=torch.float32))
 
     def run(self, method: str, **job: Any) -> Row:
         """Time one job. A method's first use is rehearsed, so that imports and loading are free."""
@@ -45,9 +52,10 @@ class Runner:
         random.seed(0)
         np.random.seed(0)
         self.tokens = 0
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         row = work(job)
-        return {**row, "seconds": time.perf_counter() - started, "tokens": self.tokens}
+        times = {"seconds": time.perf_counter() - started, "processor": time.process_time() - used}
+        return {**row, **times, "tokens": self.tokens}
 
     def context_cite(self, job: Row, rehearsal: bool = False) -> Row:
         # It downloads a sentence splitter at import, which facts on lines of their own do not need.
@@ -122,6 +130,24 @@ class Runner:
         explainer = shap.KernelExplainer(value, np.zeros((1, len(facts))))
         scores = explainer.shap_values(np.ones(len(facts)), nsamples=SHAP_SAMPLES, silent=True)
         return self._row(self.tokenizer.decode(answer), scores, len(seen))
+
+    def tracllm(self, job: Row) -> Row:
+        """Its five best of the `passages`, for a black box that answers by the job's `rules`."""
+        from tracllmkit import PerturbationBasedAttribution, wrap_prompt
+        from tracllmkit.utils import get_top_k
+
+        sent, instructions = [], len(wrap_prompt("", []))
+
+        def query(prompt: str) -> str:
+            sent.append(len(prompt) - instructions)
+            return next(a for needed, a in job["rules"] if all(text in prompt for text in needed))
+
+        answer = query(wrap_prompt(job["question"], job["passages"]))
+        # It tells a black box by its name.
+        tracer = PerturbationBasedAttribution(SimpleNamespace(name="gpt", query=query), verbose=0)
+        _, ids, scores, *_ = tracer.attribute(job["question"], job["passages"], answer)
+        found = [int(index) for index in get_top_k(ids, scores, tracer.K)[0]]
+        return {"found": found, "characters": sum(sent), "calls": len(sent)}
 
     def plain_loop(self, job: Row, rehearsal: bool = False) -> Row:
         """One ordinary forward pass for each of the job's `subsets`."""

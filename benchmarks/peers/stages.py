@@ -15,6 +15,7 @@ from typing import Any
 from benchmarks.peers import judging
 from benchmarks.peers.environment import SAME_AS_OURS, Peers
 from benchmarks.peers.ours import MAX_NEW_TOKENS, Ours, explain_in_own_process
+from benchmarks.peers.poisoning import build_poisoned, explain_poisoned
 from benchmarks.peers.questions import Question, build_question
 from benchmarks.peers.results import Results, Row
 from graph_store.names import fold
@@ -30,6 +31,7 @@ class Bench:
     """Both sides, each loaded when a result that is not yet stored needs it."""
 
     def __init__(self, data: Path, results: Results, log: Path) -> None:
+        self.data = data
         self.question = partial(build_question, data)
         self.results = results
         self._log = log
@@ -151,6 +153,16 @@ def _large(bench: Bench, number: int) -> None:
     bench.results.once("smol-200-standard", number, measure)
 
 
+def _poisoning(bench: Bench, number: int) -> None:
+    case = build_poisoned(bench.data, number)
+    job = {"question": case.question, "passages": case.passages, "rules": case.rules}
+    planted = {"planted": case.planted}
+    bench.results.once("poisoned-quick", number, lambda: explain_poisoned(case) | planted)
+    bench.results.once(
+        "poisoned-tracllm", number, lambda: bench.peers.run("tracllm", **job) | planted
+    )
+
+
 def _flan(bench: Bench, number: int) -> None:
     question = bench.question(number, 30)
     bench.results.once("flan-30-quick", number, lambda: bench.flan.explain(question, "quick"))
@@ -229,6 +241,8 @@ def _contest(size: int, *methods: str) -> Callable[[Bench, int], None]:
 
 STAGES: dict[str, tuple[Callable[[Bench, int], None], int | None]] = {
     "context-cite": (_contest(30, "quick", "edges", "context-cite", "random"), None),
+    "captum": (_contest(10, "edges", "captum"), None),
+    "tracllm": (_poisoning, None),
     "engine-removals": (_leave_one_out, 3),
     "engine-subsets": (_all_subsets, 1),
     "large": (_large, 1),
@@ -240,3 +254,5 @@ STAGES: dict[str, tuple[Callable[[Bench, int], None], int | None]] = {
     "more-recovery": (_more_recovery, None),
 }
 """Each stage's work for one question, and the most questions that it takes."""
+BRIEF = {"context-cite": 4, "captum": 6, "tracllm": 10}
+"""The stages and questions of a run that names neither."""

@@ -19,6 +19,8 @@ _SAVING_PROMPTS, _USUAL_FACTS = 11.0, 20
 """With no set budget, a run on this many facts spends the tokens of so many full prompts."""
 _PROMPTS_PER_FACT, _HINTED_PROMPTS = 0.3, (6.0, 9.0)
 """After a hint a run spends less: so much for each fact that is to be measured, within bounds."""
+_FEW_FACTS, _FEW_FACTS_PROMPTS = 10, 6.0
+"""Subsets of so few facts share most of their prefixes, so this buys about two for each fact."""
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -48,9 +50,7 @@ def adaptive(
     record = _HeldOut()
     players.values(players.ends)
     hint = take_hint(players, rng)
-    prompts = _prompts(players.game.size, hinted=hint is not None)
-    # A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
-    fewest = min(players.count // 4, _FEWEST_UNITS) if hint and save_tokens else 0
+    prompts, fewest = _allowance(players, hinted=hint is not None) if save_tokens else (0.0, 0)
     screened = False
     for rounds_left in range(rounds, -1, -1):
         masks, values = players.observed()
@@ -138,10 +138,17 @@ class _HeldOut:
         )
 
 
-def _prompts(facts: int, *, hinted: bool) -> float:
-    """The full prompts' worth of tokens to spend with no set budget. Short prompts get more."""
+def _allowance(players: Players, *, hinted: bool) -> tuple[float, int]:
+    """With no set budget: the full prompts' worth of tokens to spend, and the smallest subset.
+
+    A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
+    """
+    facts = players.game.size
+    if facts <= _FEW_FACTS and players.game.oracle.shares_prefixes:
+        return _FEW_FACTS_PROMPTS, players.count // 3
     usual = np.clip(_PROMPTS_PER_FACT * facts, *_HINTED_PROMPTS) if hinted else _SAVING_PROMPTS
-    return float(usual * max(1, _USUAL_FACTS / facts) ** 0.7)
+    fewest = min(players.count // 4, _FEWEST_UNITS) if hinted else 0
+    return float(usual * max(1, _USUAL_FACTS / facts) ** 0.7), fewest
 
 
 def _prior_classes(players: Players, known: Collection[int]) -> PriorClasses:
