@@ -19,6 +19,8 @@ _SAVING_PROMPTS, _USUAL_FACTS = 11.0, 20
 """With no set budget, a run on this many facts spends the tokens of so many full prompts."""
 _PROMPTS_PER_FACT, _HINTED_PROMPTS = 0.3, (6.0, 9.0)
 """After a hint a run spends less: so much for each fact that is to be measured, within bounds."""
+_FEW_FACTS, _FEW_FACTS_PROMPTS = 10, 6.0
+"""Subsets of so few facts share most of their prefixes, so this buys about two for each fact."""
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -37,16 +39,18 @@ def adaptive(
     rng: np.random.Generator,
     *,
     save_tokens: bool,
+    for_probability: bool = False,
 ) -> Estimate:
-    """Spend the budget, or with `save_tokens` a few prompts' worth. `known` are proof facts."""
+    """Spend the budget, or with `save_tokens` a few prompts' worth. `known` are proof facts.
+
+    `for_probability` gives the last batch to the game of the values' exponentials.
+    """
     classes = _prior_classes(players, known)
     rounds = _SAVING_ROUNDS if save_tokens else _ROUNDS
     record = _HeldOut()
     players.values(players.ends)
     hint = take_hint(players, rng)
-    prompts = _prompts(players.game.size, hinted=hint is not None)
-    # A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
-    fewest = min(players.count // 4, _FEWEST_UNITS) if hint and save_tokens else 0
+    prompts, fewest = _allowance(players, hinted=hint is not None) if save_tokens else (0.0, 0)
     screened = False
     for rounds_left in range(rounds, -1, -1):
         masks, values = players.observed()
@@ -61,15 +65,25 @@ def adaptive(
         if not rounds_left or room <= 0 or (save_tokens and record.is_good_enough(estimate)):
             break
         allowance = prompts / rounds if save_tokens else None
-        batch = choose_batch(players, posterior, rng, -(-room // rounds_left), allowance, fewest)
+        guide = posterior
+        if for_probability and rounds_left == 1:
+            chances = np.exp(values.clip(max=0))
+            guide = Posterior(*_newest(masks, chances), classes, Hint.blank(players.count))
+        batch = choose_batch(players, guide, rng, -(-room // rounds_left), allowance, fewest)
         players.measure(batch)
         record.add(players, posterior, batch)
     return estimate if save_tokens else _with_residual(players, estimate, rng)
 
 
-def fit_to(players: Players, known: Collection[int], masks: Masks, values: Floats) -> Estimate:
+def fit_to(
+    players: Players,
+    known: Collection[int],
+    masks: Masks,
+    values: Floats,
+    widen: float = _WIDENING[1],
+) -> Estimate:
     """One fit to values at hand. No later batch tests it, so its errors are widened the most."""
-    classes, widen = _prior_classes(players, known), _WIDENING[1]
+    classes = _prior_classes(players, known)
     posterior = Posterior(*_newest(masks, values), classes, Hint.blank(players.count))
     shares, errors = posterior.shapley()
     return Estimate(
@@ -124,10 +138,17 @@ class _HeldOut:
         )
 
 
-def _prompts(facts: int, *, hinted: bool) -> float:
-    """The full prompts' worth of tokens to spend with no set budget. Short prompts get more."""
+def _allowance(players: Players, *, hinted: bool) -> tuple[float, int]:
+    """With no set budget: the full prompts' worth of tokens to spend, and the smallest subset.
+
+    A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
+    """
+    facts = players.game.size
+    if facts <= _FEW_FACTS and players.game.oracle.shares_prefixes:
+        return _FEW_FACTS_PROMPTS, players.count // 3
     usual = np.clip(_PROMPTS_PER_FACT * facts, *_HINTED_PROMPTS) if hinted else _SAVING_PROMPTS
-    return float(usual * max(1, _USUAL_FACTS / facts) ** 0.7)
+    fewest = min(players.count // 4, _FEWEST_UNITS) if hinted else 0
+    return float(usual * max(1, _USUAL_FACTS / facts) ** 0.7), fewest
 
 
 def _prior_classes(players: Players, known: Collection[int]) -> PriorClasses:
