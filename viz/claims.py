@@ -107,6 +107,13 @@ def subgraph(claim: Document) -> list[int]:
     return list(dict.fromkeys([*claim["path"], *claim["facts"], *bearing, *claim["linking"]]))
 
 
+def most_influential(claim: Document) -> list[int]:
+    """The leading facts by influence. An invention gets none: they would pass for its source."""
+    scores = (claim.get("influence") or []) if is_stated(claim) else []
+    leading = sorted(range(len(scores)), key=lambda fact: -scores[fact])[:3]
+    return [fact for fact in leading if scores[fact] > max(scores[leading[0]], 0) / 4]
+
+
 def claims_by_fact(document: Document) -> Counter[int]:
     """For each fact, how many claims have it in their subgraph."""
     return Counter(fact for claim in document["claims"] for fact in subgraph(claim))

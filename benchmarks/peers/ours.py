@@ -26,8 +26,8 @@ MAX_NEW_TOKENS = 32
 class Ours:
     """One loaded model, rehearsed once as the peers are."""
 
-    def __init__(self, name: str) -> None:
-        self.model = load_local(name, device="cpu", max_new_tokens=MAX_NEW_TOKENS)
+    def __init__(self, name: str, max_new_tokens: int = MAX_NEW_TOKENS) -> None:
+        self.model = load_local(name, device="cpu", max_new_tokens=max_new_tokens)
         facts = [make_fact(f"Box {n}", "holds", f"{n * 7} pens") for n in range(7)]
         self.edges(Question("What does Box 3 hold?", facts, "plain", [], None, []))
 

@@ -132,6 +132,7 @@ def _targets(results: Results) -> Iterator[Cells]:
         else:
             yield from _quality_targets(results, setting, peer)
     yield from _poisoning_targets(results)
+    yield from _claim_targets(results)
     usual = all(row["matrices"] == "default" for row in results.series("machine").values())
     for series, (what, *goals) in ENGINE.items():
         if gains := _ratios(_engine_pairs(results, series), "seconds"):
@@ -176,6 +177,19 @@ def _poisoning_targets(results: Results) -> Iterator[Cells]:
             for rows in zip(*pairs, strict=True)
         )
         yield _target("", "recall no worse", f"{ours:.2f} against {theirs:.2f}", ours >= theirs)
+
+
+def _claim_targets(results: Results) -> Iterator[Cells]:
+    if judged := _pairs(results, "claims-ours-drops", "claims-context-cite-drops"):
+        fewer = _ratios(_pairs(results, "claims-ours", "claims-context-cite"), "tokens")
+        what = f"each claim's influence against context-cite, {len(judged)} answers"
+        yield _target(what, "8 times fewer tokens", spread(fewer), median(fewer) >= 8)
+        for column, name in enumerate(MEASURES[1:3]):
+            ours, theirs = (
+                round(fmean(drop[column] for row in rows for drop in row["drops"]), 2)
+                for rows in zip(*judged, strict=True)
+            )
+            yield _target("", f"mean {name} no worse", f"{ours} against {theirs}", ours >= theirs)
 
 
 def _verdicts(results: Results) -> Iterator[Cells]:

@@ -87,7 +87,12 @@ class Runner:
             partitioner=Lines("\n".join(facts)),
             **({"num_ablations": 2} if rehearsal else {}),
         )
-        scores = citer.get_attributions(verbose=False)
+        if "spans" in job:
+            # It takes no answer as an argument, but keeps the one that it wrote here.
+            citer._cache["output"] = citer._get_prompt_ids(return_prompt=True)[1] + job["answer"]
+            scores = np.array([citer.get_attributions(*s, verbose=False) for s in job["spans"]])
+        else:
+            scores = citer.get_attributions(verbose=False)
         return self._row(citer.response, scores, citer.num_ablations + 1)
 
     def rag_exp(self, job: Row, rehearsal: bool = False) -> Row:

@@ -12,7 +12,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from benchmarks.peers import judging
+from benchmarks.peers import judging, long_answers
 from benchmarks.peers.environment import SAME_AS_OURS, Peers
 from benchmarks.peers.ours import MAX_NEW_TOKENS, Ours, explain_in_own_process
 from benchmarks.peers.poisoning import build_poisoned, explain_poisoned
@@ -41,6 +41,10 @@ class Bench:
         ours = Ours(CAUSAL)
         self.results.once("machine", 0, lambda: _machine(ours))
         return ours
+
+    @cached_property
+    def smol_at_length(self) -> Ours:
+        return Ours(CAUSAL, long_answers.ANSWER_TOKENS)
 
     @cached_property
     def flan(self) -> Ours:
@@ -163,6 +167,20 @@ def _poisoning(bench: Bench, number: int) -> None:
     )
 
 
+def _claims(bench: Bench, number: int) -> None:
+    ours, once = bench.smol_at_length, bench.results.once
+    question = long_answers.build_long(bench.data, number, ours)
+    written = once("claims-answer", number, lambda: long_answers.three_sentences(ours, question))
+    case = (ours, question, written["answer"])
+    own = once("claims-ours", number, lambda: long_answers.explain_long(*case))
+    before, after = long_answers.TEMPLATE.text.replace("{question}", question.text).split("{facts}")
+    job = {"before": before, "after": after, "facts": [fact.text for fact in question.facts]}
+    job |= {"answer": written["answer"], "spans": own["spans"]}
+    peer = once("claims-context-cite", number, lambda: bench.peers.run("context-cite", **job))
+    for side, row in (("ours", own), ("context-cite", peer)):
+        once(f"claims-{side}-drops", number, partial(long_answers.drops, *case, own["spans"], row))
+
+
 def _flan(bench: Bench, number: int) -> None:
     question = bench.question(number, 30)
     bench.results.once("flan-30-quick", number, lambda: bench.flan.explain(question, "quick"))
@@ -243,6 +261,7 @@ STAGES: dict[str, tuple[Callable[[Bench, int], None], int | None]] = {
     "context-cite": (_contest(30, "quick", "edges", "context-cite", "random"), None),
     "captum": (_contest(10, "edges", "captum"), None),
     "tracllm": (_poisoning, None),
+    "claims": (_claims, 5),
     "engine-removals": (_leave_one_out, 3),
     "engine-subsets": (_all_subsets, 1),
     "large": (_large, 1),

@@ -106,6 +106,11 @@ class Claim(Part):
     """Null when the claim was not tested."""
     triggered_by: Indices = []
     """Facts that do not state this claim, but without which the model did not make it."""
+    influence: list[float] | None = None
+    """For each fact of the evidence, its Shapley value for the log-probability of these words.
+
+    Only a long answer has it, from a generator that can score, where influence was measured.
+    """
 
 
 def grounded_facts(claims: Iterable[Claim]) -> set[int]:

@@ -10,6 +10,7 @@ from kg_explain.document.claims import Claim
 from kg_explain.document.fields import ExplanationFields
 from kg_explain.document.proof import Span
 from kg_explain.document.record import LedgerEntry
+from perturb.claims.influence import tokens_within
 from perturb.estimators.used import used_units
 
 # A fact must move a span this much to count: in nats, or in how often the span is stated.
@@ -64,7 +65,7 @@ def saved_support(explanation: ExplanationFields, words: str) -> Span:
     entries = [e for e in ledger.entries if e.facts == sorted(set(e.facts) & {*range(fact_count)})]
     scored = [entry for entry in entries if entry.token_log_probs]
     if ledger.answer_tokens and len(scored) > 2:
-        tokens = _tokens_within(ledger.answer_tokens, answer, start, end)
+        tokens = tokens_within(ledger.answer_tokens, answer, start, end)
         rows = [(e, sum((e.token_log_probs or [])[token] for token in tokens)) for e in scored]
     elif len(explanation.claims) > 1 or explanation.setup.depth == "read":
         return chosen_span(answer, explanation.claims, words)
@@ -86,13 +87,3 @@ def saved_support(explanation: ExplanationFields, words: str) -> Span:
 def _mask(entry: LedgerEntry, fact_count: int) -> list[float]:
     kept = set(entry.facts)
     return [float(index in kept) for index in range(fact_count)]
-
-
-def _tokens_within(tokens: Sequence[str], answer: str, start: int, end: int) -> list[int]:
-    at = -max("".join(tokens).find(answer), 0)
-    within = []
-    for index, token in enumerate(tokens):
-        if at < end and at + max(len(token), 1) > start:
-            within.append(index)
-        at += len(token)
-    return within

@@ -59,6 +59,7 @@ class Findings:
     """Where the answer was tested claim by claim, those that need their facts."""
     main_proof: Proof | None = None
     influences: Mapping[Level, Influence] = field(default_factory=dict)
+    claim_influence: Sequence[list[float]] | None = None
     reliance: Mapping[Level, Reliance] = field(default_factory=dict)
     why_unscored: str = "Depth quick measures no influence."
     attribution: Attribution | None = None
@@ -164,7 +165,9 @@ def _claims(prepared: PreparedQuery, findings: Findings) -> list[Claim]:
     if len(read) == 1 and findings.proof is not None:
         return [stored_claim(prepared, answer, *proved(prepared, answer, read[0], findings.proof))]
     tested = (findings.tested.get(at, Tested()) for at in range(len(read)))
-    return [stored_claim(prepared, answer, *pair) for pair in zip(read, tested, strict=True)]
+    claims = [stored_claim(prepared, answer, *pair) for pair in zip(read, tested, strict=True)]
+    scores = findings.claim_influence or [None] * len(claims)
+    return [c.model_copy(update={"influence": s}) for c, s in zip(claims, scores, strict=True)]
 
 
 def _verdict(findings: Findings, claims: Sequence[Claim]) -> tuple[stored.Verdict, str]:

@@ -14,8 +14,10 @@ from kg_explain.pipeline.judges import share_of_claims, targeting
 from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.testing import prove_answer, run_claim_tests
+from perturb.claims.influence import claim_influence
 from perturb.claims.reliance import reliance
 from perturb.estimators.influence import measure_influence
+from perturb.estimators.players import Players
 from perturb.games.game import Game
 from perturb.games.oracle import BudgetExhaustedError, Reply
 
@@ -124,6 +126,13 @@ class Run:
                 with_reliance=findings.grounded is None,
                 progress=self.begin,
             )
+        if findings.influences and findings.grounded is not None and self.game.oracle.can_score:
+            claims = [
+                ((c.text.start, c.text.end), {e.fact for part in c.support.parts for e in part})
+                for c in findings.reading.claims
+            ]
+            edges = Players(self.game, findings.units["edge"])
+            findings.claim_influence = claim_influence(edges, claims)
         findings.reliance = findings.reliance or {
             level: (found.reliance.values.tolist(), found.reliance.status == "exact")
             for level, found in findings.influences.items()

@@ -75,13 +75,14 @@ def document_of(document: Any) -> Record:
         return {"text": as_string(document)}
     metadata = as_record(document.get("metadata"))
     name = first(metadata, "source", "file_name", "file_path", "url", "title") or document.get("id")
+    source = {"document": as_string(name), "locator": as_string(document.get("id")) or None}
+    if source["locator"] == source["document"]:
+        source["locator"] = None
     score = first({**metadata, **document}, "score", "relevance_score")
     return {
         "text": as_string(first(document, "content", "page_content", "text")),
         "score": None if score == "" else score,
-        "sources": [{"document": as_string(name), "locator": as_string(document.get("id")) or None}]
-        if name
-        else [],
+        "sources": [source] if name else [],
     }
 
 

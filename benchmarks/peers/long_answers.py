@@ -1,0 +1,75 @@
+"""Each claim's scores, for the model's own three sentences over 2,000 tokens of passages."""
+
+import json
+import random
+import time
+from pathlib import Path
+
+import kg_explain
+from benchmarks.peers import judging
+from benchmarks.peers.ours import Ours
+from benchmarks.peers.questions import Question
+from benchmarks.peers.results import Row
+from graph_store.facts import Fact
+from kg_explain.generators.template import Template
+from kg_explain.traces.trace import parse_trace
+from perturb.claims.influence import tokens_within
+from perturb.games.oracle import Reply
+
+PROMPT_TOKENS = 2000
+ANSWER_TOKENS = 128
+TEMPLATE = Template("Passages:\n{facts}\n\nAnswer in three sentences: {question}")
+_LONGEST_PASSAGE = 900
+
+
+def build_long(data: Path, number: int, ours: Ours) -> Question:
+    """A 2Wiki question's own passages, and then others' until the prompt is long enough."""
+    lines = (data / "2wiki" / "questions.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [json.loads(line) for line in lines]
+    texts = dict.fromkeys(p["text"] for row in rows[number:] for p in row["passages"])
+    evidence = [{"text": text} for text in texts if len(text) <= _LONGEST_PASSAGE]
+    text = f"{rows[number]['question']} Say what the passages tell of each."
+    facts: list[Fact] = []
+    for fact in parse_trace({"question": text, "evidence": evidence}).facts:
+        if ours.model.count_tokens(TEMPLATE.render(text, facts)) < PROMPT_TOKENS:
+            facts.append(fact)
+    random.Random(number).shuffle(facts)
+    return Question(text, facts, "plain", [], None, [])
+
+
+def three_sentences(ours: Ours, question: Question) -> Row:
+    """The answer that both sides explain."""
+    written = ours.model.generate([TEMPLATE.render(question.text, question.facts)])[0].text
+    trace = {"question": question.text, "evidence": question.facts, "answer": written}
+    claims = kg_explain.explain(trace=trace, depth="read").claims[:3]
+    return {"answer": written[: claims[-1].end + 1].strip()}
+
+
+def explain_long(ours: Ours, question: Question, answer: str) -> Row:
+    """A whole explanation with influence: the claims' tests are in its tokens too."""
+    ours.model.forget()
+    started = time.perf_counter()
+    trace = {"question": question.text, "evidence": question.facts, "answer": answer}
+    options = {"template": TEMPLATE.text, "method": "adaptive", "cache": False}
+    e = kg_explain.explain(trace=trace, generator=ours.model, **options)
+    return {
+        "seconds": time.perf_counter() - started,
+        "tokens": e.cost.tokens,
+        "calls": e.cost.calls,
+        "verdict": e.verdict,
+        "spans": [[claim.start, claim.end] for claim in e.claims],
+        "scores": [claim.influence or [0.0] * len(question.facts) for claim in e.claims],
+    }
+
+
+def drops(ours: Ours, question: Question, answer: str, spans: list[list[int]], row: Row) -> Row:
+    """For each claim, the fall in its log-probability without its top one and top three facts."""
+    found = []
+    for span, scores in zip(spans, row["scores"], strict=True):
+        subsets = [range(len(question.facts)), *judging.without_top(scores)[:2]]
+        prompts = [TEMPLATE.render(question.text, [question.facts[i] for i in s]) for s in subsets]
+        scored = ours.model.score(prompts, Reply(answer, ended=False))
+        tokens = tokens_within(scored[0].pieces or (), answer, *span)
+        full, *left = (sum((s.piece_log_probs or ())[t] for t in tokens) for s in scored)
+        found.append([full - value for value in left])
+    return {"drops": found}
