@@ -8,6 +8,16 @@ pytest_plugins = ["tests.browser", "tests.neo4j_server"]
 
 SHARED_DATA = Path(os.environ.get("KG_EXPLAIN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each worker has one core, and torch's threads spin while they wait for another.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Each worker loads the models, and wipes its own Neo4j."""
+    return 0 if os.environ.get("NEO4J_URI") else min(os.cpu_count() or 1, 4)
+
 
 @pytest.fixture(scope="session")
 def data():
