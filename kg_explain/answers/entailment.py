@@ -63,7 +63,7 @@ def _load(name: str, device: str | None) -> tuple[Any, Any]:
     import transformers
 
     from kg_explain.generators.local.engine import first_line, quiet
-    from kg_explain.generators.local.loading import choose_device, no_loading_bar
+    from kg_explain.generators.local.loading import OWN_CODE, choose_device, no_loading_bar
     from kg_explain.runtime.matrices import accelerate
 
     checkpoint = find_files(name, _EXAMPLE)
@@ -75,7 +75,7 @@ def _load(name: str, device: str | None) -> tuple[Any, Any]:
                 raise ValueError('it has no label "entailment"')
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
             network = transformers.AutoModelForSequenceClassification.from_pretrained(
-                source, config=config, dtype=torch.float32, trust_remote_code=False
+                source, config=config, dtype=torch.float32, trust_remote_code=False, **OWN_CODE
             )
         except Exception as error:  # Damaged files fail in whichever library reads them.
             raise InputError(

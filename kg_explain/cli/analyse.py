@@ -21,8 +21,7 @@ class AnalyseCommand(TyperCommand):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **{**options, "short_help": options["help"]})
-        self._own = self.params
-        del self.params, self.help
+        del self.params, self.help, self.callback
 
     @cached_property
     def help(self) -> str:  # type: ignore[override]
@@ -35,12 +34,23 @@ class AnalyseCommand(TyperCommand):
 
     @cached_property
     def params(self) -> list[Any]:  # type: ignore[override]
-        def flags() -> None: ...
+        return self._with_flags.params
 
-        flags.__signature__ = inspect.Signature(list(_flags()))  # type: ignore[attr-defined]
+    @cached_property
+    def callback(self) -> Any:  # type: ignore[override]
+        return self._with_flags.callback
+
+    @cached_property
+    def _with_flags(self) -> Any:
+        def run(**arguments: Any) -> None:
+            analyse(**arguments)
+
+        later = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in _DECLARED[2:]]
+        parameters = [*_DECLARED[:2], *_flags(), *later]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         app = typer.Typer(add_completion=False)
-        app.command()(flags)
-        return [*self._own[:2], *get_command(app).params, *self._own[2:]]
+        app.command()(run)
+        return get_command(app)
 
 
 def _flags() -> Iterator[inspect.Parameter]:

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -53,11 +54,12 @@ class _RetryLines(logging.Handler):
 
 @contextmanager
 def _log_lines() -> Iterator[ProgressLine]:
-    latest, done = ["Starting"], threading.Event()
+    latest, done, started = ["Starting"], threading.Event(), time.monotonic()
 
     def keep_printing() -> None:
         while not done.wait(_SECONDS_BETWEEN_LOG_LINES):
-            print(printable(latest[0]), file=sys.stderr, flush=True)
+            seconds = time.monotonic() - started
+            print(f"[{seconds:.0f} s] {printable(latest[0])}", file=sys.stderr, flush=True)
 
     def show_line(line: str) -> None:
         latest[0] = line

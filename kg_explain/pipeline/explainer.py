@@ -165,6 +165,9 @@ class Explainer:
             found = call_user_code("The retriever", self.retriever, question)
             logged = found if isinstance(found, Mapping) else {"evidence": found}
             return self.prepare_trace(parse_trace({**logged, "question": question}))
+        if self._reads_prompts():
+            self.model()  # A mistyped name is reported before the encoder loads.
+            started = time.perf_counter()
         retrieval = self.retrieve(question)
         seconds = time.perf_counter() - started
         prepared = self.prepare_retrieved(question, retrieval)

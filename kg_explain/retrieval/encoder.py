@@ -186,11 +186,13 @@ def _load(name: str, device: str | None) -> Any:
     with _quietly():
         from sentence_transformers import SentenceTransformer
 
+        # Hub kernels would be downloaded code, through which attribution may find no gradients.
+        options: dict[str, Any] = {"device": "cpu", "model_kwargs": {"use_kernels": False}}
         try:
             try:
-                model = SentenceTransformer(name, device="cpu", local_files_only=True)
+                model = SentenceTransformer(name, local_files_only=True, **options)
             except Exception:  # A missing or partial download fails in many ways.
-                model = SentenceTransformer(name, device="cpu")
+                model = SentenceTransformer(name, **options)
         except Exception as error:
             raise InputError(
                 f"Cannot load the encoder {name!r} ({_first_sentence(error)}). Check the name and "

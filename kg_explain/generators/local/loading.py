@@ -17,6 +17,8 @@ from kg_explain.generators.local.tree import PrefixTree, serves_exactly
 from kg_explain.runtime.checkpoint import Checkpoint
 from kg_explain.runtime.matrices import accelerate
 
+OWN_CODE = {"use_kernels": False}
+"""On a GPU, transformers would otherwise download kernels from the hub, and run those."""
 _NO_LIMIT = 10**8  # A tokenizer that states no length reports a far larger one.
 
 
@@ -66,7 +68,7 @@ def _read(checkpoint: Checkpoint, dtype: torch.dtype) -> tuple[Any, Any]:
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
     with no_loading_bar():
         network, report = getattr(transformers, kind).from_pretrained(
-            source, config=config, dtype=dtype, output_loading_info=True, **options
+            source, config=config, dtype=dtype, output_loading_info=True, **options, **OWN_CODE
         )
     if report["missing_keys"]:
         raise InputError(

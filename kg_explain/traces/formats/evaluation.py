@@ -29,7 +29,10 @@ def table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator[
 
     table = read_table(path, lambda cells: not _QUESTIONS.isdisjoint(keys(cells)))
     if table.header is None:
-        raise InputError(f'{path} has no column "user_input", "input" or "question". Add one.')
+        raise InputError(
+            f'{path} has no column "user_input", "input" or "question", so it is no log. '
+            "Add one, or give a graph with --graph."
+        )
     for line, cells in table.rows:
         if len(cells) > len(table.header):
             yield line, InputError("There are more cells than headers. Quote the separator.")

@@ -34,7 +34,7 @@ def test_help_imports_nothing_heavy():
         (["explain", "q", "--graph", "films.tsv", "--budget", "0"], "budget cannot be 0"),
         (["explain", "q", "--graph", "films.tsv", "--json", "films.tsv"], "already an input"),
         (["explain", "q", "--graph", "films.tsv", "--html", "."], "is a folder"),
-        (["explain", "--trace", "films.tsv"], "line 1"),
+        (["explain", "--trace", "films.tsv"], "is no log"),
         (["verify", "absent.json"], "absent.json"),
     ],
 )

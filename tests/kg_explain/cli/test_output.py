@@ -18,7 +18,8 @@ def test_a_log_gets_the_latest_stage_now_and_then_and_a_short_run_nothing(monkey
     with output.progress_line() as progress:
         progress("Finding the proof", 3)
         time.sleep(0.4)
-    assert capsys.readouterr().err.splitlines()[-2:] == ["Finding the proof (3 calls so far)"] * 2
+    lines = [line.partition(" s] ")[2] for line in capsys.readouterr().err.splitlines()]
+    assert lines[-2:] == ["Finding the proof (3 calls so far)"] * 2
 
 
 def test_a_terminal_shows_a_retry_as_plain_text(monkeypatch, capsys):

@@ -82,11 +82,11 @@ def test_a_lightrag_graph_is_quoted_edited_and_ranked(browse, start, data):
     path, document = client.explain("Who was Scrooge's business partner?")
     page = browse(client.address_of(path), width=1400)
     step = page.locator(".steps [data-facts]").first
-    expect(step.locator(".excerpt").last).to_contain_text("Marley")
+    expect(step.locator(".excerpt").last).to_contain_text("Scrooge and he were partners")
     expect(step.locator(".origin")).to_contain_text("A Christmas Carol")
     press(page, "inspects")
     step.click()
-    expect(page.locator(".inspected:visible mark")).to_contain_text("Marley")
+    expect(page.locator(".inspected:visible mark")).to_contain_text("were partners")
     expect(page.locator(".inspected:visible mark")).to_be_in_viewport()
 
     index = next(i for i, fact in enumerate(document["evidence"]) if fact["kind"] == "relation")

@@ -165,7 +165,7 @@ def test_failures_are_one_line(start, model, monkeypatch):
         ("api/explanations/gone/trials", {"facts": []}, 404, "Ask it again"),
     ]:
         reply = client.post(route, json=body)
-        assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
+        assert (reply.status_code, cause in reply.text) == (status, True), cause
     monkeypatch.setattr(jobs, "MOST_WAITING", 0)
     assert client.post("api/explanations", json={"question": QUESTION}).status_code == 429
     model.window = None

@@ -119,13 +119,16 @@ export class Trials {
       trial.job ??= await call(`views/explanations/${encodeURIComponent(this.view.id)}/trials`, { facts, template: trial.template });
       this.#changed();
       if (trial.cancelled) await cancel(trial.job);
-      for (let wait = 20; isLive(trial.job); wait = Math.min(1.5 * wait, 250)) {
+      let wait = 20;
+      // At least once, since a quick job has ended by the time that it is announced.
+      do {
         await pause(wait);
+        wait = Math.min(1.5 * wait, 250);
         const { job, result } = await read(`views/trials/${trial.job.id}`);
         const isNews = JSON.stringify(job) !== JSON.stringify(trial.job);
         Object.assign(trial, result, { job });
         if (isNews && isLive(job)) this.#changed();
-      }
+      } while (isLive(trial.job));
       if (trial.job.state !== "done") trial.error = trial.job.error ?? "Cancelled.";
     } catch (error) {
       trial.error = error.message;
