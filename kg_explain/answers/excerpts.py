@@ -39,6 +39,8 @@ class Excerpt:
     triple: tuple[str, str, str] | None = None
     cells: tuple[tuple[str, str], ...] = ()
     """For a row of a query's result, its columns and values."""
+    says_more: bool = False
+    """Whether a triple's text is the fact's own, with a word that its three parts lack."""
 
     def is_beside(self, other: "Excerpt") -> bool:
         """Whether both are rows under the same columns."""
@@ -57,7 +59,8 @@ def excerpts_of(index: int, fact: Fact) -> list[Excerpt]:
         values = _RECORD_KEY.sub("", fact.text)
         own = [e for e in text_excerpts(index, values) if e.terms - terms(sentence)]
         if not any(len(e.terms - terms(sentence)) > 1 or "related to" in sentence for e in own):
-            return [Excerpt(index, fact.text, sentence, triple=triple)]
+            text = next((e.text for e in own if e.terms > terms(sentence)), sentence)
+            return [Excerpt(index, fact.text, text, triple=triple, says_more=text != sentence)]
     if fact.kind == "passage" and fact.object != fact.text:
         # A row of a query's result, whose object is its columns and values in plain words.
         stated = re.sub(r"^question: [^;]*$", "", fact.object)  # A question alone states nothing.

@@ -129,7 +129,14 @@ class ExcerptIndex:
             chosen.append(best)
             left -= best.terms | terms(best.about)
             del fits[best]
+        if any(e.triple and named and named <= e.terms for e in chosen):
+            # A sentence on someone else must not lend a triple the one word that it lacks.
+            chosen = [e for e in chosen if e.triple or not self._is_of_others(e, wanted)]
         return [e for e in chosen if len(chosen) == 1 or not self._only_names(e, claim, chosen)]
+
+    def _is_of_others(self, excerpt: Excerpt, wanted: Terms) -> bool:
+        found = [terms(name) for name in names(f"{excerpt.text} {excerpt.about}", self.is_name)]
+        return bool(found) and not any(name <= wanted for name in found)
 
     def premise(self, excerpts: Sequence[Excerpt], claim: str) -> str:
         """The excerpts as one text, each after whatever says whom it speaks of."""
@@ -146,6 +153,7 @@ class ExcerptIndex:
                 pieces += [earlier.text for earlier in self._antecedent(excerpt, missing)]
             if (
                 excerpt.triple
+                and not excerpt.says_more
                 and len(excerpt.triple[1].split()) <= 2
                 and _is_noun(excerpt.triple[1])
             ):

@@ -9,6 +9,7 @@ from graph_store.store import Store
 from kg_explain.audits.identity import fingerprint
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.oracle import GeneratorOracle
+from kg_explain.generators.template import Template
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.server.jobs import Job, Jobs, Urgency
 from kg_explain.settings import DEFAULT_MODEL, Settings
@@ -75,7 +76,8 @@ class Models:
             raise ServiceError(self.loading.error)
         if budget and self.settings.budget and budget > self.settings.budget:
             raise InputError(f"The workbench allows {self.settings.budget} calls. Ask for fewer.")
-        self.settings.changed(**options)
+        if (template := self.settings.changed(**options).template) is not None:
+            Template(template)
 
     def explainer(self, job: Job, **options: Any) -> Explainer:
         """An explainer that gives way to more urgent jobs between its batches."""

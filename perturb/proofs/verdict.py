@@ -61,6 +61,11 @@ _BY_HOP: dict[str, tuple[ProofVerdict, str]] = {
         "With a hop pointed elsewhere the model gave neither this answer nor the one that the "
         "new path leads to, so it cannot be told whether it follows that hop.",
     ),
+    "no_room": (
+        "undetermined",
+        "The answer needs only the end of the path to it. The budget is just what exact values "
+        "take, so whether it follows the earlier hops was not tested. Raise it by ten.",
+    ),
     "failed": (
         "undetermined",
         "The answer needs only the end of the path to it. The generator failed on a changed "
@@ -88,6 +93,8 @@ def judge_proof(game: Game, judge: AnswerJudge, proof: Collection[int]) -> Findi
     path = judge.path_through(proof, game.answer) or ()
     tests: list[HopTest] = []
     for at in (at for at, hop in enumerate(path) if hop.fact not in proof):
+        if game.budget == 1 << game.size and game.oracle.can_score:
+            return Finding(*_BY_HOP["no_room"], False, tuple(tests))
         test = redirect_hop(game, path, at, judge.fits)
         if test is None:
             return Finding(*_BY_HOP["failed"], False, tuple(tests))
