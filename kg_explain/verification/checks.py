@@ -146,6 +146,7 @@ def _verdict(replay: Replay) -> Iterator[Check]:
         )
         finding = judge_proof(game, judge, [*(e.sufficient or ()), *(e.linking or ())])
         was_cut = e.linking is None or (finding.hop_tests and not e.proof.hop_tests)
+        was_cut = was_cut or (finding.verdict == "shortcut" and not e.ledger.answer_ended)
         verdict = e.verdict if was_cut and e.verdict == "undetermined" else finding.verdict
     yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
 

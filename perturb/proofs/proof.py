@@ -169,8 +169,11 @@ def _finding(game: Game, sets: ProofSets, judge: AnswerJudge) -> Finding:
         return _UNDETERMINED
     if not sets.sufficient.items:
         return judge_memory(judge, game.answer)
+    # A budget that just covers every subset was chosen for exact values.
+    has_room = not (game.budget == 1 << game.size and game.oracle.can_score)
+    proof = [*sets.sufficient.items, *(sets.linking or ())]
     try:
-        finding = judge_proof(game, judge, [*sets.sufficient.items, *(sets.linking or ())])
+        finding = judge_proof(game, judge, proof, has_room=has_room)
     except BudgetExhaustedError:
         return _UNDETERMINED
     if finding.verdict != "shortcut":

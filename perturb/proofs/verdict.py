@@ -85,7 +85,9 @@ def judge_memory(judge: AnswerJudge, answer: str) -> Finding:
     return Finding("memory", "The model gives this answer with no facts at all.")
 
 
-def judge_proof(game: Game, judge: AnswerJudge, proof: Collection[int]) -> Finding:
+def judge_proof(
+    game: Game, judge: AnswerJudge, proof: Collection[int], *, has_room: bool = True
+) -> Finding:
     """The verdict on an answer that depends on these facts. A hop that they lack is tested."""
     stated = judge.states(proof, game.answer)
     if stated:
@@ -93,7 +95,7 @@ def judge_proof(game: Game, judge: AnswerJudge, proof: Collection[int]) -> Findi
     path = judge.path_through(proof, game.answer) or ()
     tests: list[HopTest] = []
     for at in (at for at, hop in enumerate(path) if hop.fact not in proof):
-        if game.budget == 1 << game.size and game.oracle.can_score:
+        if not has_room:
             return Finding(*_BY_HOP["no_room"], False, tuple(tests))
         test = redirect_hop(game, path, at, judge.fits)
         if test is None:

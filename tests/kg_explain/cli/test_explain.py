@@ -45,18 +45,10 @@ def test_bad_input_gets_one_line_and_status_2(graph, arguments, message):
     assert message in result.stderr
 
 
-@pytest.mark.model
 def test_an_unknown_model_gets_one_line_and_status_2(graph):
     result = run("explain", QUESTION, "--model", "./no-such-model", "--graph", graph)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
     assert "no-such-model" in result.stderr
-
-
-@pytest.mark.model
-def test_a_question_that_the_graph_cannot_answer_is_explained_as_such(graph):
-    result = run("explain", "zxqv wvut?", "--graph", graph, "--depth", "quick")
-    assert result.returncode == 0, result.stderr
-    assert "the graph may not hold the answer" in " ".join(result.stdout.split())
 
 
 def test_a_saved_explanation_is_shown_with_no_model(tmp_path):

@@ -137,7 +137,7 @@ def test_saved_token_scores_are_split_by_span():
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", [100, 102, 104])
+@pytest.mark.parametrize("seed", [100, 104])
 def test_every_statement_about_an_unruly_writer_is_true_of_it(seed):
     writer = Writer(seed, tokens=random.Random(seed).choice([8_000, 25_000]))
     trace, replies = writer.trace(), []

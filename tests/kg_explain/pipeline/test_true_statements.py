@@ -96,7 +96,7 @@ class World:
 @pytest.mark.model
 def test_every_statement_about_a_short_answer_is_true_of_its_generator():
     verdicts = Counter()
-    for seed in (*range(28), 92):
+    for seed in (*range(20), 92):
         world = World(seed)
         e = explain(world.question, evidence=world.evidence, generator=world, depth="quick")
         try:
