@@ -107,10 +107,14 @@ def test_lines_with_arrows_are_triples_unless_they_are_ambiguous():
 def test_the_examples_run_on_the_default_models(monkeypatch, tmp_path, capsys):
     monkeypatch.syspath_prepend(EXAMPLES)
     monkeypatch.chdir(tmp_path)
-    for name in ("from_graphrag_log", "from_cypher_chain_log", "plain_passages", "own_retriever"):
-        runpy.run_module(name, run_name="__main__")
+    for name, result in {
         # The default model answers GraphRAG's tables from the last hop alone.
-        verdict = "shortcut" if name == "from_graphrag_log" else "grounded"
-        assert f"Griffith ({verdict})" in capsys.readouterr().out, name
+        "from_graphrag_log": "Griffith (shortcut)",
+        "from_cypher_chain_log": "Phillip Noyce (grounded)",
+        "plain_passages": "Griffith (grounded)",
+        "own_retriever": "Griffith (grounded)",
+    }.items():
+        runpy.run_module(name, run_name="__main__")
+        assert result in capsys.readouterr().out, name
     assert len(list(tmp_path.glob("*.html"))) == 4
     assert kg_explain.explain(trace=EXAMPLES / "trace.json", depth="quick").verdict == "grounded"

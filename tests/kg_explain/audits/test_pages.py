@@ -4,6 +4,7 @@ import csv
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 from rich.console import Console
 
 import kg_explain
@@ -50,13 +51,13 @@ def test_a_wrong_answers_page_says_so_and_leads_back(browse, poisoned):
     page = browse(poisoned / "report.html")
     page.locator("#suspects").get_by_role("button", name="4 of 4 answers wrong").click()
     page.locator("#questions tbody a").first.click()
-    outcome = page.locator(".outcome").inner_text()
-    assert "Wrong answer. Expected Denver." in outcome
-    assert "Followed a wrong fact." in outcome
+    page.wait_for_url("**/pages/*")
+    expect(page.locator(".outcome")).to_contain_text("Wrong answer. Expected Denver.")
+    expect(page.locator(".outcome")).to_contain_text("Followed a wrong fact.")
     tone = "e => ['--tone', '--grey'].map(name => getComputedStyle(e).getPropertyValue(name))"
     assert len(set(page.locator(".verdict").evaluate(tone))) == 1
     page.get_by_role("link", name="Back to the audit").click()
-    assert count(page) == "1 to 4 of 4"
+    expect(page.locator("#questions [data-count]")).to_have_text("1 to 4 of 4")
 
 
 def test_a_page_can_be_mailed_and_a_copied_one_says_how(browse, large, tmp_path):
