@@ -98,6 +98,28 @@ def test_long_text_fits_a_phone_in_the_dark(browse):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 27)"
 
 
+def test_print_keeps_the_graph_the_tables_and_the_shading(browse):
+    page = browse.html(explanation_page(two_hops()), width=718)  # A4, less its margins.
+    page.emulate_media(media="print")
+    edges = "parts => parts.map(part => part.getBoundingClientRect().right)"
+    assert max(page.locator("canvas, table:visible, .ranks-chart").evaluate_all(edges)) <= 718
+    assert page.locator(".ranks-chart").evaluate("e => e.scrollHeight <= e.clientHeight")
+    assert page.evaluate("getComputedStyle(document.body).printColorAdjust") == "exact"
+
+
+def test_a_phone_opens_on_the_answer_and_shows_whole_facts_in_the_chart(browse):
+    page = browse.html(explanation_page(two_hops()), width=375)
+    across = page.evaluate("""() => {
+      const { network } = KGExplain.viewOf(document.querySelector("main")).graph;
+      const node = Object.values(network.body.nodes).find((n) => n.options.name === "Missoula");
+      return document.querySelector("canvas").getBoundingClientRect().left
+        + network.canvasToDOM(node).x;
+    }""")
+    assert 40 < across < 335
+    cut = "facts => facts.filter(fact => fact.scrollWidth > fact.clientWidth).length"
+    assert page.locator(".ranks .triple").evaluate_all(cut) == 0
+
+
 def test_a_quick_page_gives_reasons_in_place_of_scores(browse):
     page = browse.html(explanation_page(quick(sourced(FILM))))
     page.get_by_role("button", name="Generator influence").click()

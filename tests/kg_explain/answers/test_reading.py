@@ -187,3 +187,24 @@ def test_a_real_lightrag_prompt_sources_all_but_the_invention(data):
     assert (invented.verdict, invented.facts) == ("unsupported", [])
     assert "Harry Burnett" in invented.text
     assert max(len(quote) for claim in stated for quote in claim.quotes) < 400
+
+
+@pytest.mark.model
+def test_an_edge_keeps_its_own_word_and_borrows_none_from_another_firm():
+    def edge(predicate, value, text):
+        return {"subject": "Norvik Mills", "predicate": predicate, "object": value, "text": text}
+
+    evidence = [
+        edge(
+            "buys from",
+            "Ondara Works",
+            '{"description": "Norvik Mills buys wool from Ondara Works."}',
+        ),
+        edge("operates", "411", "Norvik Mills operates 411."),
+        "Halden Trading operates 215 looms. Halden Trading buys wool from Brenn Farms.",
+    ]
+    answer = "Norvik Mills buys wool from Ondara Works. Norvik Mills has 411 looms in operation."
+    trace = {"question": "Describe Norvik Mills.", "evidence": evidence, "answer": answer}
+    wool, looms = explain(trace=trace, depth="read").claims
+    assert (wool.verdict, wool.facts) == ("supported", [0])
+    assert 2 not in looms.facts
