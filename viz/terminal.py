@@ -85,7 +85,9 @@ class _OneScreen:
         taken = len(console.render_lines(parts, options.reset_height(), pad=False))
         room = max(self.height - taken, _LEAST_FOR_CLAIMS)
         listed = claim_lines(self.document, console, options.max_width, room)
-        yield Group(above, Text(), *listed, *([Text(), below] if below.renderables else []))
+        yield Group(above, Text(), *listed)
+        if below.renderables:
+            yield Group(Text(), below)
 
 
 def _joined(document: Document, sections: Iterable[Section]) -> Group:

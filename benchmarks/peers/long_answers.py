@@ -13,7 +13,7 @@ from benchmarks.peers.results import Row
 from graph_store.facts import Fact
 from kg_explain.generators.template import Template
 from kg_explain.traces.trace import parse_trace
-from perturb.claims.influence import tokens_within
+from perturb.estimators.claim_influence import tokens_within
 from perturb.games.oracle import Reply
 
 PROMPT_TOKENS = 2000

@@ -34,7 +34,7 @@ class AnalyseCommand(TyperCommand):
 
     @cached_property
     def params(self) -> list[Any]:  # type: ignore[override]
-        return self._with_flags.params
+        return list(self._with_flags.params)
 
     @cached_property
     def callback(self) -> Any:  # type: ignore[override]

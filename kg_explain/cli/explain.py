@@ -38,7 +38,7 @@ def explain(
     if trace is None and (question is None or graph is None):
         raise InputError("Give a QUESTION and --graph PATH, or --trace FILE.")
     check_outputs([json_file, html_file], [graph, trace], exports)
-    files = {"json_file": json_file, "html_file": html_file, "exports": exports}
+    files: dict[str, Any] = {"json_file": json_file, "html_file": html_file, "exports": exports}
     run_explain(settings, question, graph, graph_options, trace, dry_run, **files)
 
 

@@ -10,7 +10,7 @@ from kg_explain.document.claims import Claim
 from kg_explain.document.fields import ExplanationFields
 from kg_explain.document.proof import Span
 from kg_explain.document.record import LedgerEntry
-from perturb.claims.influence import tokens_within
+from perturb.estimators.claim_influence import tokens_within
 from perturb.estimators.used import used_units
 
 # A fact must move a span this much to count: in nats, or in how often the span is stated.

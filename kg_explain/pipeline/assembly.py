@@ -166,7 +166,8 @@ def _claims(prepared: PreparedQuery, findings: Findings) -> list[Claim]:
         return [stored_claim(prepared, answer, *proved(prepared, answer, read[0], findings.proof))]
     tested = (findings.tested.get(at, Tested()) for at in range(len(read)))
     claims = [stored_claim(prepared, answer, *pair) for pair in zip(read, tested, strict=True)]
-    scores = findings.claim_influence or [None] * len(claims)
+    if not (scores := findings.claim_influence):
+        return claims
     return [c.model_copy(update={"influence": s}) for c, s in zip(claims, scores, strict=True)]
 
 

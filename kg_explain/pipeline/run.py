@@ -14,8 +14,8 @@ from kg_explain.pipeline.judges import share_of_claims, targeting
 from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.testing import prove_answer, run_claim_tests
-from perturb.claims.influence import claim_influence
 from perturb.claims.reliance import reliance
+from perturb.estimators.claim_influence import claim_influence
 from perturb.estimators.influence import measure_influence
 from perturb.estimators.players import Players
 from perturb.games.game import Game

@@ -91,7 +91,8 @@ def _compared(bench: Workbench, before: str, after: str) -> dict[str, Any] | Non
     answered = [{row.question for row in side.rows() if row.answer is not None} for side in sides]
     if answered[0].isdisjoint(answered[1]):
         return None
-    compared = compare(old.folder.path, new.folder.path) | {"audits": [old.name, new.name]}
+    compared = compare(old.folder.path, new.folder.path)
+    compared["audits"] = [old.name, new.name]
     if bench.audits.before(new) is old and not new.items.keys() <= old.items.keys():
         compared["notes"].append(_NO_FILE)
         for name in _NEED_THE_FILE:

@@ -44,6 +44,7 @@ class HostedModel(Abilities):
 
     deterministic = False
     window = None
+    concurrency: int
 
     def __init__(
         self,
