@@ -38,7 +38,7 @@ class ChatChecker:
     def judge(self, pairs: Sequence[Pair]) -> list[Judgement | None]:
         """Each verdict as a certainty."""
         prompts = [(Message("user", _PROMPT.format(text=t, claim=c)),) for t, c in pairs]
-        with request_pool(self._model.concurrency) as pool:
+        with request_pool(self._model.concurrency or 1) as pool:
             replies = list(pool.map(lambda prompt: self._model.generate([prompt])[0], prompts))
         self.tokens += sum(reply.tokens for reply in replies)
         return [_read(reply.text, text) for reply, (text, _) in zip(replies, pairs, strict=True)]

@@ -44,7 +44,6 @@ class HostedModel(Abilities):
 
     deterministic = False
     window = None
-    concurrency: int
 
     def __init__(
         self,
