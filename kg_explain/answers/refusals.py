@@ -1,5 +1,7 @@
 """Sentences that make no claim: refusals, offers and pleasantries."""
 
+from collections.abc import Iterable
+
 from kg_explain.answers.query import Query, final_text
 from kg_explain.answers.words import keys, words
 
@@ -18,6 +20,7 @@ _REFUSING = (
 _FIRST_ALONE, _ALL_TOGETHER = 0.75, 1.05
 _OFFERING = "The speaker is offering help."
 _OFFER, _OFFER_IN_FIRST_PERSON = 0.8, 0.35
+_OFFERING_MORE, _OFFER_OF_MORE = "The speaker is offering to do more.", 0.8
 _EXCLAMATION_WORDS = 3
 
 
@@ -50,12 +53,24 @@ def is_pleasantry(query: Query, statement: str) -> bool:
         return True
     if statement.startswith(("Here ", "Here'", "Here’", "Below ")) and not query.values(statement):
         return True
-    is_personal = any(word.key in ("i", "me", "my") for word in words(statement))
+    is_personal = _is_personal(statement)
     wanted = query.index.terms_of(statement)
     if not is_personal and query.index.coverage(wanted, query.index.ranked(wanted)[:1]) >= 0.5:
         return False
     judged = query.checker.judge(statement, _OFFERING)
     return bool(judged and judged.states >= (_OFFER_IN_FIRST_PERSON if is_personal else _OFFER))
+
+
+def offers_more(query: Query, statement: str, earlier: Iterable[str]) -> bool:
+    """Whether it follows the answer proper with an offer, which may name what it would look up."""
+    if not _is_personal(statement) or all(map(_is_personal, earlier)):
+        return False
+    judged = query.checker.judge(statement, _OFFERING_MORE)
+    return bool(judged and judged.states >= _OFFER_OF_MORE)
+
+
+def _is_personal(statement: str) -> bool:
+    return any(word.key in ("i", "me", "my") for word in words(statement))
 
 
 def _tells_something(query: Query, statement: str) -> bool:

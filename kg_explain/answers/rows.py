@@ -8,9 +8,10 @@ from graph_store.facts import Fact
 from kg_explain.answers.excerpts import Excerpt
 from kg_explain.answers.query import Query
 from kg_explain.answers.reading import Support
-from kg_explain.answers.words import denies, name_terms, numbers, terms, words
+from kg_explain.answers.words import denies, keys, name_terms, numbers, terms, words
 
 _ADDRESS = re.compile(r"(?:urn:|https?://)\S*?([^:/#\s]+)$")
+_QUANTITY = re.compile(r"(?P<number>-?\d+(?:\.(?P<decimals>\d+))?)(?P<unit> \S+)?")
 _NEW_WORDS = 0.25
 _ID_LABELS = terms("IRI URI URN UUID ID mRID identifier name")
 
@@ -36,9 +37,43 @@ def may_follow_from_query(query: Query, claim: str) -> bool:
         return False
     known = query.asked.union(*(row.terms for row in rows))
     named, said = name_terms(claim) | numbers(claim), terms(claim)
+    if denies(claim) and named <= known:
+        return True  # No row states that there is none.
     gives_value = bool(named - query.asked) and named <= known
     return (gives_value and len(said - known) <= _NEW_WORDS * len(said)) or _counts_rows(
         query, claim
+    )
+
+
+def row_with_value(query: Query, item: str) -> Excerpt | None:
+    """A row that holds the value of an item such as "Voltage: 420 kV", under a like column.
+
+    Such an item is not made up, though it may stand under the wrong thing of a list.
+    """
+    label, _, value = item.rstrip(".,").rpartition(": ")
+    return next(
+        (
+            row
+            for row in query.index.excerpts
+            for column, cell in row.cells
+            if _gives(value, cell) and _names_column(label or "name label", column)
+        ),
+        None,
+    )
+
+
+def _gives(value: str, cell: str) -> bool:
+    """Whether the value is the cell, or its number rounded and perhaps with a unit."""
+    ours, theirs = _QUANTITY.fullmatch(value), _QUANTITY.fullmatch(cell)
+    if ours and theirs and not theirs["unit"]:
+        return round(float(theirs["number"]), len(ours["decimals"] or "")) == float(ours["number"])
+    return value == " ".join(cell.split())
+
+
+def _names_column(label: str, column: str) -> bool:
+    joined = column.replace(" ", "").lower()
+    return not set(keys(label)).isdisjoint(keys(column)) or (
+        len(joined) > 2 and joined in "".join(keys(label))
     )
 
 

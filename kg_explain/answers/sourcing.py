@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from graph_store.facts import Source
+from kg_explain.answers.blocks import plain_text
 from kg_explain.answers.claims import ClaimText
 from kg_explain.answers.excerpts import Excerpt, text_excerpts
 from kg_explain.answers.grounding import answer_values, paths_to, states_answer
 from kg_explain.answers.index import ExcerptIndex
 from kg_explain.answers.query import Query
 from kg_explain.answers.reading import ClaimCheck, Support, last_word, repeats
-from kg_explain.answers.refusals import is_pleasantry, is_refusal, refuses
-from kg_explain.answers.rows import may_follow_from_query, row_support
+from kg_explain.answers.refusals import is_pleasantry, is_refusal, offers_more, refuses
+from kg_explain.answers.rows import may_follow_from_query, row_support, row_with_value
 from kg_explain.answers.words import content, terms
 from perturb.games.paths import named_nodes, walks_from
 
@@ -73,6 +74,12 @@ def _read_answer(query: Query, answer: str) -> ReadAnswer:
                 continue
             if (not found or at >= len(texts) - 2) and is_pleasantry(query, statement):
                 continue
+            if offers_more(query, statement, (claim.statement for claim in found)):
+                continue
+        if support.stance in ("unsupported", "contradicted") and (
+            row := row_with_value(query, plain_text(words))
+        ):
+            support = Support("undetermined", nearest=(row,))
         found.append(ReadClaim(text, statement, support))
     main = query.main_index([claim.statement for claim in found])
     claims = tuple(replace(claim, main=at == main) for at, claim in enumerate(found))

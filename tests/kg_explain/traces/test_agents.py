@@ -97,6 +97,21 @@ def test_a_value_in_another_column_or_of_another_thing_is_no_source():
     assert [claim.verdict == "supported" for claim in e.claims] == [True, False, False]
 
 
+@pytest.mark.model
+def test_a_rows_own_values_and_an_offer_are_not_called_made_up():
+    rows = [{"name": "Kvila 132 T1", "p": "-739.9128", "x": "291.423842592593"}]
+    answer = (
+        "The terminal is Kvila 132 T1.\n\n- Active power p: -739.9128 MW\n- x: 291.42384\n"
+        "- x: 292.5\n- Owner: Harbex\n\nSo there is no other terminal in the dataset.\n\n"
+        "If you want, I can also show:\n- the SPARQL query that I used,\n"
+        "- the IRIs of all its bays,\n- or the equipment near Kvila."
+    )
+    e = kg_explain.explain(trace=agent("Which terminal is it?", rows, answer), depth="read")
+    flagged = [c.text for c in e.claims if c.verdict in ("unsupported", "contradicted")]
+    assert flagged == ["x: 292.5", "Owner: Harbex"]
+    assert e.claims[-1].text == "So there is no other terminal in the dataset."
+
+
 def request(system, reply):
     messages = [{"role": "system", "content": system}, {"role": "user", "content": "What of Acme?"}]
     return {"messages": messages, "response": reply}
