@@ -3,7 +3,7 @@
 from viz.claims import by_claim
 from viz.wording import Document, counted, quoted, sentence, spoken, why_unknown
 
-OVERLOOKED = "The model refused, although the prompt holds a likely answer"
+OVERLOOKED = "The model did not answer, although the prompt holds a likely answer"
 STILL_STATED = "Outside the evidence, the prompt still states the answer"
 _HOP_OUTCOMES = {
     "followed": "",

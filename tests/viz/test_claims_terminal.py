@@ -104,7 +104,7 @@ NO_PROOF = {"sufficient": None, "necessary": None}
         (NO_PROOF | {"proof": {"still_stated": "Est. 1874"}}, "Est. 1874"),
         (
             NO_PROOF | {"verdict": "abstained", "claims": [], "proof": {"overlooked": [3]}},
-            "The model refused, although the prompt holds a likely answer",
+            "The model did not answer, although the prompt holds a likely answer",
         ),
         ({"proof": {"sufficient_minimality": "cut_short"}}, "The search stopped early"),
     ],
