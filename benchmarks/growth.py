@@ -1,6 +1,6 @@
 """How time and memory grow with the evidence, up to ten times the usual size. Needs no model.
 
-python -m benchmarks.growth [deep] [standard] [scoring] [passages]
+python -m benchmarks.growth [deep] [standard] [scoring] [logged] [passages]
 
 Time is the processor's, after a rehearsal that pays for the imports. Memory is the process's peak.
 """
@@ -17,11 +17,13 @@ from typing import Any
 
 import kg_explain
 from benchmarks.games import Planted, chain
+from tests.word_model import WordModel
 
 SIZES = {
     "deep": (100, 250, 1000),
     "standard": (1000, 2500, 10_000),
     "scoring": (1000, 2500, 10_000),
+    "logged": (1000, 2500, 10_000),
     "passages": (20, 50, 200),
 }
 """In facts; for passages, the kilobytes of each of ten."""
@@ -35,8 +37,19 @@ class Scoring(Planted):
         return (-0.1 if self(question, facts) == answer else -8) - len(facts) / len(self.evidence)
 
 
+def explain_logged(planted: Planted) -> kg_explain.Explanation:
+    """Each run edits a logged prompt, in which every triple has first to be found."""
+    needed = {" | ".join(triple) for triple in planted.proofs[0]}
+    model = WordModel(lambda prompt: "Goal" if needed <= set(prompt.split("\n")) else "unknown")
+    prompt = "\n".join([*map(" | ".join, planted.evidence), planted.question])
+    trace = {"question": planted.question, "evidence": planted.evidence, "messages": prompt}
+    return kg_explain.explain(trace=trace, generator=model, cache=False)
+
+
 def explain(kind: str, size: int) -> kg_explain.Explanation:
     rng = random.Random(0)
+    if kind == "logged":
+        return explain_logged(chain(size, rng))
     if kind != "passages":
         planted = (Scoring if kind == "scoring" else Planted)(**vars(chain(size, rng)))
         depth = "deep" if kind == "deep" else "standard"
