@@ -33,6 +33,13 @@ CONDITIONS = {"kept": "Facts kept", "removed": "Facts removed", "swapped": "Valu
 SMALL_PROMPT = "Seen only on a small prompt, which held just the facts behind the claims."
 
 
+def is_small_prompt_only(claim: Document) -> bool:
+    """Whether its verdict may not hold among all the evidence. A supported claim's needs no run."""
+    test = claim["test"]
+    is_seen_whole = claim["verdict"] == "supported" and any(r["whole_prompt"] for r in test["runs"])
+    return not (test["whole_prompt"] or is_seen_whole)
+
+
 def by_claim(document: Document) -> bool:
     """Whether the answer is shown claim by claim, rather than with one proof."""
     return len(document["claims"]) > 1

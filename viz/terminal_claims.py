@@ -89,7 +89,7 @@ def _fitted(text: Text, width: int, lead: Text | None = None) -> Text:
 def _findings(document: Document, claim: Document) -> Iterator[Text]:
     """One line each, the most telling first."""
     tests = [plain(" ".join(line.split()), "dim") for line in claims.tests(claim)]
-    if tests and not claim["test"]["whole_prompt"]:
+    if tests and claims.is_small_prompt_only(claim):
         tests[0] = Text.assemble("(small prompt only) ", tests[0], style="dim")
     against = [
         _quote(document, excerpt, "but ", "yellow")

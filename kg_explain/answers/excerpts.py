@@ -40,7 +40,7 @@ class Excerpt:
     cells: tuple[tuple[str, str], ...] = ()
     """For a row of a query's result, its columns and values."""
     says_more: bool = False
-    """Whether a triple's text is the fact's own, with a word that its three parts lack."""
+    """Whether a triple's text is the fact's own, with a word or an order that its parts lack."""
 
     def is_beside(self, other: "Excerpt") -> bool:
         """Whether both are rows under the same columns."""
@@ -59,7 +59,8 @@ def excerpts_of(index: int, fact: Fact) -> list[Excerpt]:
         values = _RECORD_KEY.sub("", fact.text)
         own = [e for e in text_excerpts(index, values) if e.terms - terms(sentence)]
         if not any(len(e.terms - terms(sentence)) > 1 or "related to" in sentence for e in own):
-            text = next((e.text for e in own if e.terms > terms(sentence)), sentence)
+            longer = (e.text for e in own if e.terms > terms(sentence))
+            text = _description(fact) or next(longer, sentence)
             return [Excerpt(index, fact.text, text, triple=triple, says_more=text != sentence)]
     if fact.kind == "passage" and fact.object != fact.text:
         # A row of a query's result, whose object is its columns and values in plain words.
@@ -92,6 +93,15 @@ def readable(quote: str) -> str:
     text = re.sub(r"[\"']([^\"']+)[\"']: [\"']?([^\"',]*)[\"']?", r"\1: \2", text)
     text = " ".join(without_citations(text).replace("|", ", ").split())
     return re.sub(r" +([.,;])", r"\1", text).strip("#{}[], ")
+
+
+def _description(fact: Fact) -> str | None:
+    """A record's own sentence on both ends. LightRAG sorts them, so only this has the direction."""
+    if not _RECORD.match(fact.text):
+        return None
+    ends = terms(f"{fact.subject} {fact.object}")
+    fields = (readable(fact.text[start:end]) for start, end in _prose_fields(fact.text))
+    return next((field for field in fields if ends < terms(field)), None)
 
 
 def _prose_fields(text: str) -> Iterator[tuple[int, int]]:

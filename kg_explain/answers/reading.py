@@ -101,6 +101,10 @@ class ClaimCheck:
         yield from [cover] if cover else []
         joining = (chain for chain in chains if not self._is_idle(chain, cover))
         yield from (list(dict.fromkeys([*chain, *cover])) for chain in joining)
+        if not all(excerpt.triple for excerpt in cover):
+            # A sentence that merely names both ends can crowd out the edge between them.
+            edges = [excerpt for excerpt in self._ranked if excerpt.triple]
+            yield from filter(None, [self._index.cover(self._claim, edges, self._spoken_of)])
         prose = [excerpt for excerpt in self._ranked if not excerpt.triple]
         yield from ([e] for e in prose[: _SECOND_TRIES + 1] if self._coverage([e]) >= _NEAR)
         # A passage often spreads one statement over neighbouring sentences.

@@ -145,3 +145,13 @@ def test_a_paragraphs_citations_are_at_fault_only_when_none_states_the_claim():
         "right": "Entities (2) states the claim.",
         "wrong": "Entities (0, 1, 3) were not found to state the claim.",
     }
+
+
+def test_runs_on_the_whole_prompt_are_not_called_small():
+    document = mill()
+    for claim in (claim for claim in document["claims"] if claim["test"]):
+        claim["verdict"] = "supported"
+        for run in claim["test"]["runs"]:
+            run["whole_prompt"] = True
+    assert "small prompt" in words(mill())
+    assert "small prompt" not in words(document)

@@ -208,3 +208,26 @@ def test_an_edge_keeps_its_own_word_and_borrows_none_from_another_firm():
     wool, looms = explain(trace=trace, depth="read").claims
     assert (wool.verdict, wool.facts) == ("supported", [0])
     assert 2 not in looms.facts
+
+
+def test_an_edge_whose_ends_were_sorted_is_read_as_its_description_has_it():
+    record = (
+        '{"entity1": "Acme Tools", "entity2": "Borg", "description": "Borg acquired Acme Tools."}'
+    )
+    edge = {"subject": "Acme Tools", "predicate": "acquired", "object": "Borg", "text": record}
+    answer = "Borg acquired Acme Tools. Acme Tools acquired Borg."
+    trace = {"question": "Describe Borg.", "evidence": [edge], "answer": answer}
+    stated, reversed_ = explain(trace=trace, depth="read").claims
+    assert (stated.verdict, stated.facts) == ("supported", [0])
+    assert reversed_.verdict != "supported"
+
+
+def test_a_sentence_that_names_both_ends_does_not_hide_their_edge():
+    evidence = [
+        ("Eraserhead", "director", "David Lynch"),
+        "David Lynch spent five years shooting Eraserhead, his first feature. It opened in 1977.",
+    ]
+    answer = "David Lynch directed Eraserhead. Eraserhead opened in 1977."
+    trace = {"question": "Describe Eraserhead.", "evidence": evidence, "answer": answer}
+    directed, _ = explain(trace=trace, depth="read").claims
+    assert (directed.verdict, directed.facts) == ("supported", [0])
