@@ -1,7 +1,7 @@
 """Cutting an answer into claims, and filling in what each leaves to its surroundings."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from graph_store.stop_words import AUXILIARIES
@@ -59,16 +59,19 @@ class ClaimText:
     """The text whose reference marks cover it: its sentence, or the next one that has any."""
 
 
-def split_claims(answer: str, question: str, is_name: IsName) -> list[ClaimText]:
+def split_claims(
+    answer: str, question: str, is_name: IsName, entities: Iterable[str] = ()
+) -> list[ClaimText]:
     """The answer's claims in order. One short sentence is one claim.
 
-    `is_name` says whether a capitalised word that opens a sentence is a name.
+    `is_name` says whether a capitalised word that opens a sentence is a name. `entities` are the
+    evidence's names, which may hold words in lower case.
     """
     found = blocks(answer)
     sentences = [list(_sentences(answer, block)) for block in found]
     every = [answer[start:end] for bounds in sentences for start, end in bounds]
     is_short = len(every) == 1 and len(words(plain_text(every[0]))) <= _SHORT_ANSWER_WORDS
-    context = _Context(names(question, is_name), is_name)
+    context = _Context(question, is_name, [e for e in entities if e in answer or e in question])
     claims = []
     for block, bounds in zip(found, sentences, strict=True):
         context.enter(block)
@@ -131,14 +134,24 @@ def _without_opener(text: str, is_name: IsName) -> str:
 class _Context:
     """What the answer has been speaking of so far."""
 
-    def __init__(self, topics: list[str], is_name: IsName) -> None:
-        self._topics = topics
+    def __init__(self, question: str, is_name: IsName, entities: list[str]) -> None:
         self._is_name = is_name
-        self._referents = list(topics)
+        self._entities = entities
+        self._topics = self._names(question)
+        self._referents = list(self._topics)
         self._subjects: list[str] = []
         self._named_subject: list[str] = []
         self._last_name = ""
         self._block = Block(0, 0)
+
+    def _names(self, text: str) -> list[str]:
+        """The text's names in full: "United States of Belgium" is not the United States."""
+        spelt = [entity for entity in self._entities if entity in text]
+        whole = (
+            max([name, *(e for e in spelt if e.startswith(f"{name} "))], key=len)
+            for name in names(text, self._is_name)
+        )
+        return list(dict.fromkeys(whole))
 
     def enter(self, block: Block) -> None:
         if self._block.is_item and not block.is_item:
@@ -147,7 +160,7 @@ class _Context:
         self._block = block
 
     def see(self, *statements: str) -> None:
-        named = names(statements[0], self._is_name)
+        named = self._names(statements[0])
         self._last_name = named[-1] if named else ""
         # The subject is the likeliest referent, and then what earlier sentences were about.
         subject = [name for name in named[:1] if statements[0].find(name) <= len("The ")]

@@ -61,6 +61,10 @@ class Query:
         return ExcerptIndex(e for at, fact in enumerate(self.facts) for e in excerpts_of(at, fact))
 
     @cached_property
+    def _entities(self) -> list[str]:
+        return list(dict.fromkeys(name for fact in self.facts for name in fact.nodes.values()))
+
+    @cached_property
     def subjects(self) -> list[str]:
         """The names that the question asks about."""
         labels = [name for fact in self.facts for n, name in fact.nodes.items() if n in self.topic]
@@ -167,7 +171,7 @@ class Query:
         return has_pronoun and len(self.claims(answer)) == 1
 
     def _claims(self, answer: str) -> list[ClaimText]:
-        return split_claims(answer, self.question, self.is_name)
+        return split_claims(answer, self.question, self.is_name, self._entities)
 
     def _main_statement(self, answer: str) -> str:
         statements = [self.index.likeliest(claim.statements) for claim in self.claims(answer)]

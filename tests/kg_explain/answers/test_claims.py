@@ -117,3 +117,10 @@ def test_evidence_is_quoted_exactly_and_read_plainly(item, texts):
 )
 def test_language(text, english):
     assert reads_as_english(text) == english
+
+
+@pytest.mark.parametrize("name", ["United States of Belgium", "Motociklu vasara"])
+def test_a_pronoun_stands_for_an_entitys_whole_name(name):
+    answer = f"{name} is old. It has a flag."
+    claims = split_claims(answer, "What is there?", lambda word: True, [name, "United States"])
+    assert claims[1].statements[0] == f"{name} has a flag."
