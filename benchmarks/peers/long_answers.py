@@ -11,6 +11,7 @@ from benchmarks.peers.ours import Ours
 from benchmarks.peers.questions import Question
 from benchmarks.peers.results import Row
 from graph_store.facts import Fact
+from kg_explain.answers.sentences import sentence_bounds
 from kg_explain.generators.template import Template
 from kg_explain.traces.trace import parse_trace
 from perturb.estimators.claim_influence import tokens_within
@@ -38,11 +39,17 @@ def build_long(data: Path, number: int, ours: Ours) -> Question:
 
 
 def three_sentences(ours: Ours, question: Question) -> Row:
-    """The answer that both sides explain."""
-    written = ours.model.generate([TEMPLATE.render(question.text, question.facts)])[0].text
-    trace = {"question": question.text, "evidence": question.facts, "answer": written}
-    claims = kg_explain.explain(trace=trace, depth="read").claims[:3]
-    return {"answer": written[: claims[-1].end + 1].strip()}
+    """The answer that both sides explain.
+
+    The model stops after one sentence, so it is also asked about two of the passages.
+    """
+    about = (" ".join(fact.text.split()[:4]) for fact in question.facts[:2])
+    sentences = []
+    for asked in (question.text, *(f"What do the passages say of {words}?" for words in about)):
+        written = ours.model.generate([TEMPLATE.render(asked, question.facts)])[0].text
+        start, end = next(iter(sentence_bounds(written)))
+        sentences.append(written[start:end].rstrip(".") + ".")
+    return {"answer": " ".join(sentences)}
 
 
 def explain_long(ours: Ours, question: Question, answer: str) -> Row:
@@ -52,13 +59,15 @@ def explain_long(ours: Ours, question: Question, answer: str) -> Row:
     trace = {"question": question.text, "evidence": question.facts, "answer": answer}
     options = {"template": TEMPLATE.text, "method": "adaptive", "cache": False}
     e = kg_explain.explain(trace=trace, generator=ours.model, **options)
+    if any(claim.influence is None for claim in e.claims):
+        raise ValueError(f"The claims of {answer!r} got no influence of their own.")
     return {
         "seconds": time.perf_counter() - started,
         "tokens": e.cost.tokens,
         "calls": e.cost.calls,
         "verdict": e.verdict,
         "spans": [[claim.start, claim.end] for claim in e.claims],
-        "scores": [claim.influence or [0.0] * len(question.facts) for claim in e.claims],
+        "scores": [claim.influence for claim in e.claims],
     }
 
 
