@@ -65,9 +65,10 @@ class Ours:
             run.prove()
             run.findings.units = {"edge": units}
             run.measure()
-            influences = run.findings.influences
-        else:
-            influences = measure_influence(run.game, [units], method=explainer.settings.method)
+        # An answer of several claims gets no influence unless it is asked for.
+        influences = run.findings.influences or measure_influence(
+            run.game, [units], method=explainer.settings.method
+        )
         seconds = time.perf_counter() - started
         scores = dict(zip((u.id for u in units.members), influences["edge"].values, strict=True))
         return {
