@@ -72,6 +72,10 @@ class Browsing:
         path.write_text(text, encoding="utf-8")
         return self(path, **options)
 
+    def close(self):
+        while self.contexts:
+            self.contexts.pop().close()
+
     def _hear(self, message):
         if message.type == "error":
             self.problems.append(f"console: {message.text}")
@@ -97,6 +101,5 @@ def browse(chromium, tmp_path):
     browsing = Browsing(browser, tmp_path)
     with running_loop(loop):
         yield browsing
-        for context in browsing.contexts:
-            context.close()
+        browsing.close()
     assert browsing.problems == []

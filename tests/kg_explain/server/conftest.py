@@ -32,7 +32,7 @@ def scoring(monkeypatch):
 
 
 @pytest.fixture
-def start(tmp_path, model, scoring):
+def start(request, tmp_path, model, scoring):
     """Starts workbenches; by default over the small graph, its questions and the scripted model."""
     rows = [
         (*fact, "films.md", f"It is written that {fact[0]} goes with {fact[2]}.") for fact in GRAPH
@@ -46,8 +46,12 @@ def start(tmp_path, model, scoring):
         parts = {"store": open_graph(graph), "generator": model, "items": items, **parts}
         return stack.enter_context(serving(Workbench(settings or Settings(), **parts), token))
 
+    browse = request.getfixturevalue("browse") if "browse" in request.fixturenames else None
     with ExitStack() as stack:
         yield start
+        if browse:
+            # A tab that outlives its server logs a refused connection.
+            browse.close()
 
 
 @pytest.fixture

@@ -189,8 +189,12 @@ def test_many_questions_are_run_ranked_opened_and_compared(browse, client):
     press(page, "Run all 3")
     expect(page.locator("#audit-line")).to_contain_text("2 of 3 right")
     expect(rows.first).to_contain_text(re.compile("Vertigo.*Not in the graph"))
-    wrong, right = (page.locator(f"#corners .dot-{kind}").first for kind in ("wrong", "right"))
-    assert wrong.bounding_box()["x"] < right.bounding_box()["x"] - 30
+    # Both in one step, since the chart is drawn anew when the run ends.
+    wrong, right = page.evaluate(
+        """["wrong", "right"].map(
+            kind => document.querySelector(`#corners .dot-${kind}`).getBoundingClientRect().x)"""
+    )
+    assert wrong < right - 30
 
     for slider in page.get_by_role("slider").all()[1:]:
         slider.fill("0")
