@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, as_completed
 from contextvars import copy_context
 from typing import cast
 
@@ -100,7 +100,7 @@ class HostedOracle(RemoteOracle):
         )
 
     def _each(self, request: Callable[[list[int]], None], batches: list[list[int]]) -> None:
-        """A request that is waiting for its retry ends when the run does."""
+        """The first failure ends the run, and with it every request that waits for a retry."""
         ended = threading.Event()
 
         def go_on() -> None:
@@ -116,9 +116,11 @@ class HostedOracle(RemoteOracle):
             return copy_context().run(send, batches[0])
         with request_pool(self.concurrency) as pool:
             try:
-                list(pool.map(send, batches))
+                for request_done in as_completed([pool.submit(send, b) for b in batches]):
+                    request_done.result()
             finally:
                 ended.set()
+                pool.shutdown(cancel_futures=True)
         return None
 
     def _probe(self, model: HostedModel, facts: Sequence[Fact], answer: str) -> None:

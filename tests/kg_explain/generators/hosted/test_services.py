@@ -1,6 +1,7 @@
 """The habits of particular services, each played by the scripted server."""
 
 import json
+import threading
 import time
 import traceback
 from email.utils import formatdate
@@ -9,7 +10,10 @@ import pytest
 
 import kg_explain
 from graph_store.errors import InputError, ServiceError
+from graph_store.facts import make_passage
 from kg_explain.generators.hosted import HostedModel
+from kg_explain.generators.hosted.oracle import HostedOracle
+from kg_explain.generators.template import Template
 from tests.chat_server import ChatServer, chat, error, explain, in_turn
 from tests.films import CHAIN, EVIDENCE, QUESTION
 from tests.word_model import reads_chain
@@ -122,25 +126,23 @@ def test_a_limit_for_a_minute_is_outlasted_whatever_delay_it_names(slept, header
     assert sum(slept) < 125
 
 
+@pytest.mark.timeout(30)
 def test_a_run_that_fails_does_not_sit_out_its_other_waits(monkeypatch):
     monkeypatch.setattr("kg_explain.generators.hosted.retries.sleep", time.sleep)
-    with ChatServer() as server:
-        explain(server, depth="quick")
-        paid = {request.prompt for request in server.requests}
+    is_waiting = threading.Event()
 
-        def script(request):
-            if request.prompt in paid or not request.prompt:
-                return None
-            first = next(r for r in server.requests if r.prompt and r.prompt not in paid)
-            if request is first:
-                server.closing.wait(0.3)
-                return error(401)
+    def script(request):
+        if "Early" in request.prompt:
+            is_waiting.set()
             return error(429, **{"retry-after-ms": "100000"})
+        is_waiting.wait()
+        return error(401)
 
-        server.script, started = script, time.monotonic()
+    with ChatServer(script=script) as server:
+        oracle = HostedOracle(HostedModel(server.url, "scripted"), Template(), "Who?")
         with pytest.raises(ServiceError, match="401"):
-            explain(server)
-    assert time.monotonic() - started < 30
+            oracle.generate([[make_passage("Early")], [make_passage("Late")]])
+    assert len(server.requests) == 2
 
 
 def test_a_subset_that_azure_filters_does_not_end_the_run(slept):
