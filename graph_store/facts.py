@@ -51,6 +51,10 @@ class Fact:
     valid_from: str | None = None
     valid_until: str | None = None
     """In ISO 8601: when the fact began and ceased to hold, where the graph says."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """For a row or a record, each column's name and value."""
+    query: str = ""
+    """The query or the question that it was returned for, where the log shows one."""
 
     @property
     def nodes(self) -> dict[str, str]:

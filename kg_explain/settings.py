@@ -12,6 +12,8 @@ from kg_explain.document.record import Depth
 from perturb.vocabulary import Method
 
 DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MULTILINGUAL_CHECKER = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+LOCAL_CHECKER = "local"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_MODEL = "google/flan-t5-base"
 
@@ -38,11 +40,14 @@ class Settings(BaseModel):
     same: Sameness = _flag("auto", "KIND", f"When answers match: {', '.join(get_args(Sameness))}.")
     span: str | None = _flag(None, "TEXT", "Find the facts behind these words of the answer.")
     checker: str | None = _flag(
-        None, "NAME", f"The model that reads claims. Default: {DEFAULT_CHECKER}."
+        None,
+        "NAME",
+        "The model that reads claims, or `local`. Default: a hosted --model, else local.",
     )
     checker_url: str | None = _flag(
-        None, "URL", "An OpenAI-compatible server whose chat model is the checker."
+        None, "URL", "A server whose chat model is the checker. Key: KG_EXPLAIN_CHECKER_KEY."
     )
+    checker_max_tokens: Positive = _flag(8192, "N", "The longest reply of a chat checker.")
     price: tuple[Money, Money] | None = _flag(
         None, "IN,OUT", "Money for a million input and output tokens, to show a sum."
     )

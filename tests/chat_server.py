@@ -39,7 +39,7 @@ def in_turn(*replies):
 
 def explain(server, **options):
     options = {"model": "scripted", "base_url": server.url, "evidence": EVIDENCE, **options}
-    return kg_explain.explain(QUESTION, **options)
+    return kg_explain.explain(QUESTION, **{"checker": "local", **options})
 
 
 class ChatServer:

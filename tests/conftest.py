@@ -43,3 +43,20 @@ def program():
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KG_EXPLAIN_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def judged_once():
+    """Hundreds of tests put the same few pairs to the real checker. It judges each of them once."""
+    from kg_explain.answers.checkers.local.model import EntailmentModel
+
+    judge, known = EntailmentModel.judge, {}
+
+    def remembered(model, pairs):
+        if new := [pair for pair in pairs if (model.name, pair) not in known]:
+            known.update(zip(((model.name, pair) for pair in new), judge(model, new), strict=True))
+        return [known[model.name, pair] for pair in pairs]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(EntailmentModel, "judge", remembered)
+        yield

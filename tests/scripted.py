@@ -1,7 +1,7 @@
 """Scripted generators, for games whose answers are known."""
 
 from graph_store.facts import make_fact
-from kg_explain.answers.equivalence import same_text
+from kg_explain.answers.reader import same_text
 from perturb.games.game import Game
 from perturb.games.oracle import Oracle, Reply, Score
 from perturb.games.paths import named_nodes, reached

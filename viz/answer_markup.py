@@ -18,6 +18,7 @@ _LINK_TARGET = re.compile(r"[*_~` ]*\]\([^)]*\)")
 _CITATION = re.compile(r"(?<!\w)(\[[^\[\]\d]*\d[^\[\]]*\])")
 _BOLD = re.compile(r"(?<!\w)\*\*|\*\*(?!\w)")
 _HEADINGS = {"h1": "h3", "h2": "h3", "h3": "h4", "h4": "h5", "h5": "h5", "h6": "h5"}
+_UNCHECKED = Markup('<span class="unchecked" title="Taken for no claim, and not checked">{}</span>')
 
 Piece = tuple[str, int | None]
 """Text to show and its offset in the answer, or finished HTML and None."""
@@ -27,7 +28,10 @@ Wrap = Callable[[int, Markup, bool, bool], str]
 
 
 def answer_markup(
-    answer: str, claims: Sequence[Document] = (), wrap: Wrap = lambda _, text, *ends: text
+    answer: str,
+    claims: Sequence[Document] = (),
+    wrap: Wrap = lambda _, text, *ends: text,
+    asides: Sequence[Document] = (),
 ) -> Markup:
     """The answer as HTML. It loads nothing, and links only to web addresses."""
     pieces: list[Piece] = []
@@ -38,7 +42,11 @@ def answer_markup(
         pieces.append((folded.format(escape(thought.strip())) + "</details>", None))
         done = end
     pieces += _Reader(answer[done:], done).pieces()
-    cut = [part for piece in pieces for part in _cut(piece, claims)]
+    cut = [
+        (html, owner) if owner is None or owner < len(claims) else (_UNCHECKED.format(html), None)
+        for piece in pieces
+        for html, owner in _cut(piece, [*claims, *asides])
+    ]
     places: dict[int, list[int]] = {}
     for place, (_, claim) in enumerate(cut):
         if claim is not None:

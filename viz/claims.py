@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from viz.answer_markup import without_emphasis
 from viz.steps import place_of
-from viz.wording import Document, counted, quoted
+from viz.wording import Document, adds_to_edge, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class Kind:
 
 
 KINDS = {
-    "contradicted": Kind("contradicted", "×", "the evidence states otherwise"),
-    "unsupported": Kind("unsupported", "!", "the evidence does not state it"),
+    "contradicted": Kind("contradicted", "×", "the evidence says otherwise"),
+    "unsupported": Kind("unsupported", "!", "the evidence does not support it"),
     "undetermined": Kind("undetermined", "?", "the checker could not tell"),
-    "memory": Kind("from memory", "M", "stated, but made without those facts too"),
-    "grounded": Kind("grounded", "✓✓", "stated, and the model needs those facts", False),
-    "supported": Kind("supported", "✓", "the evidence states it", False),
+    "memory": Kind("from memory", "M", "supported, but made without those facts too"),
+    "grounded": Kind("grounded", "✓✓", "supported, and the model needs those facts", False),
+    "supported": Kind("supported", "✓", "the evidence supports it", False),
 }
 """What needs attention comes first."""
 
@@ -52,10 +52,49 @@ def lone_claim(document: Document) -> Document | None:
     claim: Document = document["claims"][0]
     if document["setup"]["generator"] is None:
         return claim
-    if document.get("origins"):
+    if document.get("origins") or claim.get("working") or document["verdict"] == "unsupported":
         return claim
     unproved = claim["facts"] and not document["sufficient"]
     return claim if unproved or claim["triggered_by"] or excerpts(claim, "contradicts") else None
+
+
+def asides(document: Document) -> list[Document]:
+    """The words in sight that were taken for no claim, where the answer has claims too."""
+    found = document.get("asides", []) if document["claims"] else []
+    return [aside for aside in found if aside["kind"] != "reasoning"]
+
+
+def checked_by(document: Document) -> str | None:
+    """Who read the answer, and how far to trust that."""
+    setup = document["setup"]
+    if document["claims"] and setup.get("checker_version", 1) == 1:
+        return (
+            "An earlier checker read this answer. It was often wrong on graphs: explain it again."
+        )
+    if not (checker := setup["checker"]):
+        return None
+    who = "the local checker" if checker["kind"] == "local" else f"the chat model {checker['name']}"
+    return f"Read by {who}. {checker.get('reliability') or ''}".strip()
+
+
+def heading_of_facts(claim: Document) -> str:
+    """What stands over the facts that support a claim."""
+    if not is_stated(claim):
+        return "Only part of it is stated"
+    plain = "Stated by" if len(parts(claim)) == 1 else "Stated together by"
+    by_basis = {"computed": "Computed from", "inferred": "Judged to follow from"}
+    return by_basis.get(claim.get("basis") or "", plain)
+
+
+def is_bare_edge(fact: Document, excerpt: Document) -> bool:
+    """Whether an excerpt is only our wording of an edge, which must not pass for a quote."""
+    is_edge, text = fact["kind"] not in ("passage", "description"), excerpt["text"]
+    return is_edge and text.rstrip(".") not in fact["text"] and not adds_to_edge(fact, text)
+
+
+def working_line(claim: Document) -> str:
+    """All that was computed for a claim, on one line."""
+    return " ".join(f"{step['text'].rstrip('.')}." for step in claim.get("working", []))
 
 
 def tally(claims: Sequence[Document]) -> dict[str, int]:

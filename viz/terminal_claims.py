@@ -91,19 +91,7 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
     tests = [plain(" ".join(line.split()), "dim") for line in claims.tests(claim)]
     if tests and claims.is_small_prompt_only(claim):
         tests[0] = Text.assemble("(small prompt only) ", tests[0], style="dim")
-    against = [
-        _quote(document, excerpt, "but ", "yellow")
-        for excerpt in claims.excerpts(claim, "contradicts")[:2]
-    ]
-    parts = claims.parts(claim)
-    stating = [
-        _quote(document, copies[0], f"{place}/{len(parts)} " * (len(parts) > 1))
-        for place, copies in enumerate(parts, 1)
-    ]
-    if len(claim["path"]) > 1:
-        stating = [plain(_path(document, claim), "dim")]
-    if not claims.is_stated(claim):
-        stating = []
+    stating, against = _grounds(document, claim)
     if claim["verdict"] == "memory":
         stating, tests = [*tests[:1], *stating], tests[1:]
     yield from [*stating[:1], *against]
@@ -122,6 +110,29 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
     if claim["verdict"] == "undetermined":
         yield plain(shorten(claim["reason"], 400), "dim")
     yield from [*tests[:1], *stating[1:], *tests[1:]]
+
+
+def _grounds(document: Document, claim: Document) -> tuple[list[Text], list[Text]]:
+    """What speaks for a claim, and what against it. A working stands for all its facts."""
+    against = [
+        _quote(document, excerpt, "but ", "yellow")
+        for excerpt in claims.excerpts(claim, "contradicts")[:2]
+    ]
+    parts = claims.parts(claim)
+    stating = [
+        _quote(document, copies[0], f"{place}/{len(parts)} " * (len(parts) > 1))
+        for place, copies in enumerate(parts, 1)
+    ]
+    if len(claim["path"]) > 1:
+        stating = [plain(_path(document, claim), "dim")]
+    if stating and claim.get("basis") == "inferred":
+        stating[0] = Text.assemble("(a judgement) ", stating[0], style="dim")
+    if not claims.is_stated(claim):
+        stating = []
+    if working := claims.working_line(claim):
+        line = plain(shorten(working, 400), "dim" if claims.is_stated(claim) else "yellow")
+        stating, against = [line], against if claims.is_stated(claim) else []
+    return stating, against
 
 
 def _quote(document: Document, excerpt: Document, start: str = "", style: str = "dim") -> Text:

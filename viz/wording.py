@@ -255,6 +255,8 @@ def cost_line(document: Document) -> str:
         parts.append(f"{about}{cost['money']:,.{digits}f} at the given price")
     if cost["checker_tokens"]:
         parts.append(counted(cost["checker_tokens"], "checker token"))
+    if spent := cost.get("checker_money"):
+        parts.append(f"{spent:,.{4 if spent < 0.1 else 2}f} for those")
     return ", ".join([*parts, f"{cost['seconds']:.1f} s"])
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.names import fold
-from kg_explain.answers.correctness import is_correct
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
@@ -36,7 +35,7 @@ def correctness(data: Path, part: int, limit: int, options: dict[str, Any]) -> I
     for row, prepared in _cases(data, part, limit, options):
         for answer in row["answers"]:
             text, right = answer["text"], answer["correct"]
-            ours.append(is_correct(prepared.query, text, row["gold"]) == right)
+            ours.append(prepared.reader.is_correct(text, row["gold"]) == right)
             mention.append(any(f" {fold(g)} " in f" {fold(text)} " for g in row["gold"]) == right)
     yield (
         f"{len(ours)} answers: agreement {sum(ours) / len(ours):.1%}; "

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import kg_explain
+from kg_explain.answers.text import sentence_bounds
 from kg_explain.document.claims import Claim
 
 FLAGGED = ("unsupported", "contradicted")
@@ -57,8 +58,6 @@ class ReadingBenchmark:
 
     def quintd(self) -> Iterator[str]:
         """Sentences with a span that a crowd worker marked incorrect or not checkable."""
-        from kg_explain.answers.sentences import sentence_bounds
-
         rows = [r for r in self._rows("quintd/wikidata.jsonl") if r["id"] // 2 % 2 == self._part]
         counts = Counter[tuple[bool, bool]]()
         for row in self._sample(rows):
@@ -119,6 +118,13 @@ class ReadingBenchmark:
         figures = _f1(sum(map(all, outcomes)), flagged, marked)
         everything = 2 * marked / (marked + len(outcomes))
         yield f"{len(outcomes)} answers: {figures}; flagging everything gives {everything:.2f}"
+        found, passed = (
+            outcomes.count((m, m)) / sum(o[0] == m for o in outcomes) for m in (True, False)
+        )
+        yield (
+            f"balanced accuracy {(found + passed) / 2:.1%} "
+            f"({found:.0%} of the marked ones flagged, {passed:.0%} of the others not)"
+        )
 
     def _read(self, question: str, evidence: Sequence[Any], answer: str) -> list[Claim]:
         trace = {"question": question, "evidence": evidence, "answer": answer}

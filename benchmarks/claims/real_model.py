@@ -26,7 +26,7 @@ def words(text: str) -> set[str]:
 
 def examine(given: argparse.Namespace, name: str, triples: list[list[str]]) -> Counter[str]:
     question = f"Using only the facts, write three short sentences about {name}."
-    server = {"base_url": given.url, "timeout": 900, "concurrency": 1}
+    server = {"base_url": given.url, "checker": "local", "timeout": 900, "concurrency": 1}
     options = {"model": given.model, "template": TEMPLATE, "max_new_tokens": 96, **server}
     e = kg_explain.explain(question, evidence=triples, **options)
     oracle = restore_query(explainer_for(e, **server), e).oracle

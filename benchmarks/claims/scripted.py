@@ -1,6 +1,5 @@
 """Verdicts and cost against the scripted writer, and what reading its prompt takes."""
 
-import random
 import resource
 import time
 from collections import Counter
@@ -15,8 +14,6 @@ from kg_explain.pipeline.cost import forecast
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
-
-_PAIRS_TIMED = 24
 
 
 def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
@@ -47,20 +44,14 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
 
 
 def reading_speed(part: int) -> Iterator[str]:
-    """Reading beside checking every claim against every item, which is timed on a sample."""
-    trace = Writer(part).trace()
-    checker = Explainer(Settings(cache=False)).checker()
-    checker.judge("The model is loaded.", "It is loaded.")
-    started = time.perf_counter()
+    """One long answer against a large prompt, once the model is loaded."""
+    kg_explain.explain(trace=Writer(part + 2).trace(), depth="read", cache=False)
+    trace, started = Writer(part).trace(), time.process_time()
     e = kg_explain.explain(trace=trace, depth="read", cache=False)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    pairs = [(fact.text, claim.statement) for fact in e.evidence for claim in e.claims]
-    started = time.perf_counter()
-    checker.judge_all(random.Random(0).sample(pairs, _PAIRS_TIMED))
-    every = (time.perf_counter() - started) * len(pairs) / _PAIRS_TIMED
-    yield f"{len(e.claims)} claims, {len(e.evidence)} items: {seconds:.1f} s, {memory:.2f} GB"
-    yield f"every pair would take {every:.0f} s: {every / seconds:.0f} times as long"
+    yield f"{len(e.claims)} claims, {len(e.evidence)} items: {seconds:.1f} processor seconds"
+    yield f"{memory:.2f} GB at most"
 
 
 def _likely_input(trace: dict[str, object]) -> int:

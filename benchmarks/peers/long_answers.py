@@ -11,7 +11,7 @@ from benchmarks.peers.ours import Ours
 from benchmarks.peers.questions import Question
 from benchmarks.peers.results import Row
 from graph_store.facts import Fact
-from kg_explain.answers.sentences import sentence_bounds
+from kg_explain.answers.text import sentence_bounds
 from kg_explain.generators.template import Template
 from kg_explain.traces.trace import parse_trace
 from perturb.estimators.claim_influence import tokens_within

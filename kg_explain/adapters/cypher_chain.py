@@ -25,9 +25,11 @@ def trace_from_cypher_chain(result: Mapping[str, Any], prompt: Any = None) -> di
             "return_intermediate_steps=True and without return_direct."
         )
     question = check_question(result.get("query"))
+    query = next((s["query"] for s in steps or () if isinstance(s, Mapping) and "query" in s), "")
+    triples = (triple_of_row(row) if isinstance(row, Mapping) else {} for row in rows)
     evidence = [
-        {**(triple_of_row(row) if isinstance(row, Mapping) else {}), "text": repr(row)}
-        for row in rows
+        {**triple, "text": repr(row), "query": query}
+        for row, triple in zip(rows, triples, strict=True)
     ]
     trace = {"question": question, "answer": result.get("result"), "order": "none"}
     if prompt is not None:

@@ -129,7 +129,9 @@ def analyse_with(
     record = {
         "ledger": record_ledger(game),
         "setup": explanation.setup.model_copy(update={"budget": explanation.setup.budget + budget}),
-        "cost": cost_of(prepared, game.calls, seconds, spent.price, spent),
+        "cost": cost_of(
+            prepared, game.calls, seconds, explainer.settings.changed(price=spent.price), spent
+        ),
         "analysed_claims": targets,
     }
     return _with(explanation, {kind: section, **record}, {})

@@ -1,1 +1,1 @@
-"""All reading of answers: claims, the checker, equivalence, refusals, citations, correctness."""
+"""All reading of answers. `reader` is the way in, and `checkers` decide."""

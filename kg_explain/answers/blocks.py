@@ -1,41 +1,40 @@
-"""The paragraphs, list items and table rows of a Markdown answer, with their offsets."""
+"""The headings, paragraphs, list items and table rows of a Markdown answer, with their offsets."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from kg_explain.answers.citations import without_citations
+from kg_explain.answers.text import sentence_bounds, words
+from kg_explain.generators.reasoning import reasoning_end
+from kg_explain.traces.values import cells_of, literal
+
+BlockKind = Literal["reasoning", "heading", "columns", "code", "paragraph", "item", "row"]
 
 # Indented text is seldom code in an answer, and what looks like HTML is usually a name.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
-_REASONING = re.compile(r"\A(?:.*</(think|thinking|reasoning)>|\s*<think>.*)", re.S)
-_REFERENCES = re.compile(r"\W*(?:references?|sources?|citations?|bibliography)\W*(?::|$)", re.I)
-_REFERENCE_LINE = re.compile(r"\[\^?\w{1,6}\]:? *[^\n]*(?<![.!?])$")
-_EMPHASISED_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
+_EMPHASISED_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!?])\1:?")
+_LONGEST_PARENT = 12
+"""In words. A longer list item is a statement of its own, and not a name for those under it."""
 
 
 @dataclass(frozen=True)
 class Block:
     """Characters `start` to `end` of the answer, and what stands over them."""
 
+    kind: BlockKind
     start: int
     end: int
+    text: str
+    """In plain words. A table row has each cell after its column's name."""
     heading: str = ""
     lead_in: str = ""
-    """For a list item, the line that introduces its list."""
-    is_item: bool = False
-    row: str | None = None
-    """For a table row, its cells in words, each after its column's name."""
-
-
-def reasoning_end(answer: str) -> int:
-    """Where the reasoning that some models put first ends. Some send only its closing tag."""
-    found = _REASONING.match(answer)
-    return found.end() if found else 0
+    """For a list item, the item that it is part of, or the line that introduces its list."""
 
 
 def plain_text(markdown: str) -> str:
@@ -43,20 +42,28 @@ def plain_text(markdown: str) -> str:
     children = _PARSER.parseInline(without_citations(markdown))[0].children or ()
     text = "".join(" " if "break" in token.type else token.content for token in children)
     # A clause may begin or end inside emphasis.
-    return re.sub(r" +([.,;:!?])(?!\d)", r"\1", " ".join(text.replace("**", "").split()))
+    return re.sub(r" ([.,;:!?])(?!\d)", r"\1", " ".join(text.replace("**", "").split()))
+
+
+def final_text(answer: str) -> str:
+    """An answer as plain text, without its reasoning and its reference marks."""
+    return plain_text(answer[reasoning_end(answer) :])
 
 
 def blocks(answer: str) -> list[Block]:
-    """The blocks that may hold claims: no reasoning, headings, code or reference list."""
+    """Every block, in order. Together they hold all the words of the answer."""
     offset = reasoning_end(answer)
     source = answer[offset:]
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", source)
     starts = list(accumulate(map(len, lines), initial=offset))
     found = list(_Walk(answer, starts).blocks(_PARSER.parse(source)))
     # An answer such as "1984." or "# 1" parses as an empty list or a heading.
-    if not found and source.strip():
-        return [Block(offset + len(source) - len(source.lstrip()), offset + len(source.rstrip()))]
-    return found
+    if all(block.kind in ("heading", "code") for block in found) and len(found) < 2:
+        start, end = offset + len(source) - len(source.lstrip()), offset + len(source.rstrip())
+        text = found[0].text if found else plain_text(source)
+        found = [Block("row" if "\n" in source.strip() else "paragraph", start, end, text)]
+    reasoning = [Block("reasoning", 0, offset, "")] if offset else []
+    return [*reasoning, *(block for block in found if block.start < block.end)]
 
 
 class _Walk:
@@ -64,50 +71,72 @@ class _Walk:
         self._answer, self._starts = answer, starts
         self._heading = ""
         self._previous = ""
+        """What a list that began here would be under."""
         self._lead_ins: list[str] = []
-        self._in_references = False
 
     def blocks(self, tokens: Sequence[Token]) -> Iterator[Block]:
         columns: list[str] = []
         for at, token in enumerate(tokens):
             if token.type.endswith("_list_open"):
-                introduces = self._previous.endswith(":") or self._lead_ins
-                self._lead_ins.append(self._previous.rstrip(":") if introduces else "")
+                self._lead_ins.append(self._previous)
             elif token.type.endswith("_list_close"):
-                self._previous = f"{self._lead_ins.pop()}:"
+                self._previous = self._lead_ins.pop()
             elif token.type == "heading_open":
-                self._begin_section(tokens[at + 1].content)
+                yield self._title(token, tokens[at + 1].content)
             elif token.type == "paragraph_open":
                 yield from self._paragraph(tokens[at + 1])
+            elif token.type == "fence":
+                yield self._fence(token)
             elif token.type == "tr_open" and tokens[at + 1].type == "th_open":
                 columns = _cells(tokens, at)
-            elif token.type == "tr_open" and token.map and not self._in_references:
-                start, end = self._starts[token.map[0]], self._starts[token.map[1]]
-                first, *rest = _cells(tokens, at)
-                said = ", ".join(f"{c.lower()} {v}" for c, v in zip(columns[1:], rest, strict=True))
-                end = start + len(self._answer[start:end].rstrip())
-                yield Block(start, end, self._heading, row=f"{first}: {said}".rstrip(": "))
+                yield Block("columns", *self._bounds(token), "; ".join(columns))
+            elif token.type == "tr_open":
+                text = _row_text(list(zip(columns, _cells(tokens, at), strict=True)))
+                yield Block("row", *self._bounds(token), text, self._heading)
 
-    def _begin_section(self, heading: str) -> None:
-        self._heading, self._previous = plain_text(heading).rstrip(":"), ""
-        self._in_references = bool(_REFERENCES.fullmatch(heading))
+    def _bounds(self, token: Token, opening: str = "") -> tuple[int, int]:
+        start, end = (self._starts[line] for line in token.map or (0, 0))
+        first = self._answer.find(opening.partition("\n")[0].strip(), start, end)
+        return max(first, start), start + len(self._answer[start:end].rstrip())
+
+    def _title(self, token: Token, content: str) -> Block:
+        text = plain_text(content)
+        self._heading, self._previous = text.rstrip(":"), ""
+        return Block("heading", *self._bounds(token, content), text)
+
+    def _fence(self, token: Token) -> Block:
+        """A JSON object says what its cells do. Other code is shown, not claimed."""
+        if isinstance(record := literal(token.content), dict | list):
+            return Block("row", *self._bounds(token), _row_text(list(cells_of(record))))
+        return Block("code", *self._bounds(token), " ".join(token.content.split()))
 
     def _paragraph(self, inline: Token) -> Iterator[Block]:
-        text, (first, last) = inline.content, inline.map or (0, 0)
-        if _REFERENCES.match(text.partition("\n")[0]):
-            self._in_references = True
-        elif _EMPHASISED_LINE.fullmatch(text) and not self._lead_ins and text[-3] not in ".!?":
-            self._begin_section(text)
-        elif not self._in_references and not _REFERENCE_LINE.match(text):
-            lines = text.split("\n")
-            start = self._answer.find(lines[0].strip(), self._starts[first])
-            end = self._starts[first] + len(
-                self._answer[self._starts[first] : self._starts[last]].rstrip()
-            )
-            lead_in = self._lead_ins[-1] if self._lead_ins else ""
-            start = max(start, self._starts[first])
-            yield Block(start, end, self._heading, lead_in, bool(self._lead_ins))
-            self._previous = re.split(r"(?<=[.!?]) ", plain_text(text))[-1]
+        start, end = self._bounds(inline, inline.content)
+        content, lead_in = inline.content, self._lead_ins[-1] if self._lead_ins else ""
+        first, _, rest = content.partition("\n")
+        if _EMPHASISED_LINE.fullmatch(first.strip()) and (rest or not self._lead_ins):
+            title, title_end = plain_text(first), start + len(first.rstrip())
+            if self._lead_ins:
+                yield Block("heading", start, title_end, title, self._heading, lead_in)
+            else:
+                yield Block("heading", start, title_end, title)
+                self._heading, self._previous = title.rstrip(":"), ""
+            if not rest:
+                return
+            content, lead_in = rest, title.rstrip(":") if self._lead_ins else ""
+            start = max(self._answer.find(rest.partition("\n")[0].strip(), title_end), title_end)
+        text = plain_text(content)
+        yield Block(
+            "item" if self._lead_ins else "paragraph", start, end, text, self._heading, lead_in
+        )
+        last = text[bounds[-1][0] :] if (bounds := sentence_bounds(text)) else ""
+        is_parent = bool(self._lead_ins) and len(words(text)) <= _LONGEST_PARENT
+        self._previous = last.rstrip(":.") if last.endswith(":") or is_parent else lead_in
+
+
+def _row_text(cells: Sequence[tuple[str, str]]) -> str:
+    filled = [(name, value) for name, value in cells if words(value) or (value in "✓✔✗✘" and value)]
+    return "; ".join(f"{name}: {value}".removeprefix(": ") for name, value in filled)
 
 
 def _cells(tokens: Sequence[Token], row: int) -> list[str]:

@@ -13,7 +13,7 @@ _BRACKETS = re.compile(
     re.I,
 )
 _TABLE_ROWS = re.compile(r"([A-Za-z]+)\s*\(([^()]*)\)")
-_NUMBERED = re.compile(r"(?:(?:fact|doc|document|passage|source|ref)\W*)?(\d{1,6})", re.I)
+_NUMBERED = re.compile(r"(?:(?:fact|doc|document|passage|source|ref|id)\W*)?(\d{1,6})", re.I)
 _RANGE = re.compile(r"(\d{1,3})\s*[-–]\s*(\d{1,3})")
 _FILE_NAME = re.compile(r"\S.*\.[A-Za-z]\w{1,4}")
 _LINE_LABEL = re.compile(r"[\s*-]*(?:\[([^\[\]\n]{1,40})\]|\(?(\d{1,6})[.):]\s)")

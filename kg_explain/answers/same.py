@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from graph_store.errors import InputError
-from kg_explain.answers.equivalence import same_answer, same_text
-from kg_explain.answers.query import Query, final_text
-from kg_explain.answers.words import keys
+from kg_explain.answers.blocks import final_text
+from kg_explain.answers.reader import Reader, same_text
+from kg_explain.answers.text import keys
 from kg_explain.generators.messages import Message
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import GeneratorOracle
@@ -23,7 +23,7 @@ _JUDGE = (
 
 
 def choose_sameness(
-    kind: str, query: Query, oracle: GeneratorOracle, encoder: Callable[[], Encoder]
+    kind: str, reader: Reader, oracle: GeneratorOracle, encoder: Callable[[], Encoder]
 ) -> Same:
     """The test for one question. Answers that are equal as text are the same under every kind."""
     if kind == "text":
@@ -34,7 +34,7 @@ def choose_sameness(
         if not isinstance(oracle, ModelOracle):
             raise InputError("A judge needs a model. With a function, pass your own as `same`.")
         return or_equal_text(lambda *pair: _judge(oracle, *pair))
-    return or_equal_text(partial(_same_entities if kind == "entities" else same_answer, query))
+    return or_equal_text(partial(_same_entities, reader) if kind == "entities" else reader.same)
 
 
 def or_equal_text(same: Same) -> Same:
@@ -47,9 +47,9 @@ def by_user(same: Same) -> Same:
     return cache(lambda first, second: first == second or bool(same(first, second)))
 
 
-def _same_entities(query: Query, first: str, second: str) -> bool:
+def _same_entities(reader: Reader, first: str, second: str) -> bool:
     ours, theirs = (
-        named_nodes(query.facts, final_text(answer)).keys() - query.topic
+        named_nodes(reader.facts, final_text(answer)).keys() - reader.topic
         for answer in (first, second)
     )
     return bool(ours) and ours == theirs
@@ -62,4 +62,4 @@ def _cosine(encoder: Encoder, first: str, second: str) -> float:
 
 def _judge(oracle: ModelOracle, first: str, second: str) -> bool:
     prompt = _JUDGE.format(question=oracle.question, first=first, second=second)
-    return keys(oracle.ask((Message("user", prompt),)))[:1] == ["yes"]
+    return keys(oracle.ask((Message("user", prompt),)))[:1] == ("yes",)

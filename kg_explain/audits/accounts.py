@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kg_explain.answers.words import terms
+from kg_explain.answers.text import terms
 from kg_explain.audits.result import FactUse, Result
 
 _QUOTE_LENGTH = 300

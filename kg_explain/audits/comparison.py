@@ -10,6 +10,8 @@ from kg_explain.audits.differences import differences
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import mean, paired_mean, paired_rate, rate
 from kg_explain.audits.row import Row, row_of
+from kg_explain.pipeline.explainer import Explainer
+from kg_explain.settings import Settings
 
 _RATES: dict[str, Callable[[Row], bool | None]] = {
     "accuracy": lambda row: row.correct,
@@ -55,12 +57,12 @@ def compare(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> di
             f"{before} and {after} completed no question in common. Audit one file twice."
         )
     differing = sorted(name for name in old.keys() & new.keys() if old[name] != new[name])
-    changed, notes = [], set()
+    changed, notes, checker = [], set(), Explainer(Settings()).checker()
     for pair in comparison["questions"]:
         was, now = (f.result(pair[side]["key"]) for f, side in zip(folders, _SIDES, strict=True))
         if was is None or now is None:
             raise InputError("An audit changed while it was being read. Compare them again.")
-        pair |= differences(was, now)
+        pair |= differences(was, now, checker)
         notes |= {_OTHER_RELEASE} if was.format_version != now.format_version else set()
         if pair["main_claim_differs"] and {was.correct, now.correct} != {True, False}:
             changed.append(pair)

@@ -9,7 +9,7 @@ from statistics import fmean
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.names import mentions
 from kg_explain.analyses.running import AnalysedRun
-from kg_explain.answers.correctness import is_correct, overlaps
+from kg_explain.audits.overlap import overlaps
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import STATED, FactUse, Measures, Result
 from kg_explain.audits.stages import is_right_without_evidence, place_gold, stage_of
@@ -68,10 +68,10 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     prepared = prepare_item(explainer, item)
     run = AnalysedRun(explainer, prepared)
     run.prove()
-    answer, query = run.findings.answer, prepared.query
+    answer, reader = run.findings.answer, prepared.reader
     correct = None
     if item.answers:
-        correct = not run.findings.reading.refuses and is_correct(query, answer, item.answers)
+        correct = not run.findings.reading.refuses and reader.is_correct(answer, item.answers)
     is_misled = correct is False and is_right_without_evidence(run, item)
     critical, fragility, confidence = _critical(run), _fragility(run, item), _confidence(run)
     run.measure()
@@ -79,7 +79,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     confidence = _confidence(run) if confidence is None else confidence
     run.deepen()
     e = run.document()
-    support = support_of(e, critical, query)
+    support = support_of(e, critical, reader)
     uses: list[FactUse] = support["facts"]
     rests_on = [prepared.facts[part[0]] for part in support["rests_on"]]
     is_stated = any(claim.main and claim.verdict in STATED for claim in e.claims)
@@ -95,7 +95,9 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     )
     stage = None
     if correct is False:
-        stage = "right_without_evidence" if is_misled else stage_of(item, query, e, place, rests_on)
+        stage = (
+            "right_without_evidence" if is_misled else stage_of(item, reader, e, place, rests_on)
+        )
     result = Result(
         id=item.id,
         key=item.key,

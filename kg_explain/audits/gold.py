@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from graph_store.facts import Fact, has_own_text
 from graph_store.names import fold, mentions
 from graph_store.store import Step, Store
-from kg_explain.answers.equivalence import same_text
-from kg_explain.answers.query import Query
-from kg_explain.answers.retrieved import facts_giving
+from kg_explain.answers.reader import YES_OR_NO, Reader, same_text
+from kg_explain.answers.text import keys
 from kg_explain.audits.questions import Item, Triple
 
 # Past this many facts on one step, not finding something no longer shows that it is absent.
@@ -33,21 +32,23 @@ def holds_answer(fact: Fact, answers: Iterable[str]) -> bool:
     )
 
 
-def recall(item: Item, query: Query) -> tuple[float | None, Sequence[Fact]]:
+def recall(item: Item, reader: Reader) -> tuple[float | None, Sequence[Fact]]:
     """The share of the gold facts that the evidence holds, and the facts that hold them.
 
     With gold answers only, whether it gives one. None without gold, or when that cannot be told.
     """
     if item.gold_facts:
-        found = (next((f for f in query.facts if states(f, g)), None) for g in item.gold_facts)
+        found = (next((f for f in reader.facts if states(f, g)), None) for g in item.gold_facts)
         held = [fact for fact in found if fact is not None]
         return len(held) / len(item.gold_facts), held
-    answers = [answer for answer in item.answers if query.polarity(answer) is None]
+    # Evidence that lacks a yes or a no may still have all that the answer needs.
+    answers = [answer for answer in item.answers if keys(answer) not in YES_OR_NO]
     is_unclear = not answers
     for answer in answers:
-        if giving := facts_giving(query, answer):
-            return 1.0, [query.facts[index] for index in giving]
-        is_unclear |= giving is None
+        finding = reader.check_reply(answer)
+        if finding.is_supported:
+            return 1.0, [reader.facts[part[0].fact] for part in finding.parts]
+        is_unclear |= finding.holds is None
     return None if is_unclear else 0.0, []
 
 

@@ -12,7 +12,16 @@ from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL
 
 # These change how fast results come, not what they are.
-NO_EFFECT = {"cache", "concurrency", "timeout", "device", "base_url", "checker_url", "price"}
+NO_EFFECT = {
+    "checker_max_tokens",
+    "cache",
+    "concurrency",
+    "timeout",
+    "device",
+    "base_url",
+    "checker_url",
+    "price",
+}
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FACTS_PER_STEP = 2000
 

@@ -7,7 +7,7 @@ from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
 
-AUDIT_VERSION = 2
+AUDIT_VERSION = 3
 STATED = ("grounded", "supported", "memory")
 """The verdicts of a claim that the evidence states."""
 

@@ -14,6 +14,7 @@ from kg_explain.audits.folder import AuditFolder, GraphFile
 from kg_explain.audits.identity import fingerprint, identity, with_renamed_sources
 from kg_explain.audits.questions import Item, are_traces, read_items
 from kg_explain.audits.reporting import write_reports
+from kg_explain.audits.result import AUDIT_VERSION
 from kg_explain.audits.summary import Audit, summarise
 from kg_explain.pipeline.cost import Forecast, forecast
 from kg_explain.pipeline.explainer import Explainer
@@ -24,6 +25,10 @@ Progress = Callable[[int, int], None]
 """Told how many questions are done, and of how many. It may raise to stop the run."""
 
 _FAILURES_IN_A_ROW = 25
+_EARLIER_CHECKER = (
+    "An earlier checker judged the finished questions, and their verdicts stay. "
+    "To judge all alike, audit into a new folder."
+)
 
 
 def audit(
@@ -91,6 +96,11 @@ def run_audit(
         done = len(items) - len(waiting)
         progress(done, len(items))
         if waiting:
+            if any(
+                result.format_version < AUDIT_VERSION and not result.error
+                for result in folder.results()
+            ):
+                warnings.warn(_EARLIER_CHECKER, stacklevel=3)
             with closing(_outcomes(explainer, waiting, ray)) as outcomes:
                 for _ in _stored(outcomes, folder):
                     done += 1

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 from graph_store.facts import Fact
 from kg_explain.analyses.running import AnalysedRun
-from kg_explain.answers.correctness import is_correct
-from kg_explain.answers.grounding import answer_values
-from kg_explain.answers.query import Query
-from kg_explain.answers.refusals import refuses
+from kg_explain.answers.leads import values_in
+from kg_explain.answers.reader import Reader
 from kg_explain.audits import gold
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import Stage
@@ -37,13 +35,14 @@ def place_gold(
 ) -> GoldPlace:
     """`proved_by` holds the facts that state the answer, if it is a correct one."""
     in_prompt, found = (
-        (1.0, proved_by) if proved_by and not item.gold_facts else gold.recall(item, prepared.query)
+        (1.0, proved_by)
+        if proved_by and not item.gold_facts
+        else gold.recall(item, prepared.reader)
     )
     retrieved = in_prompt
     if prepared.left_out and in_prompt != 1:
         every = (*prepared.facts, *prepared.left_out)
-        query = Query(prepared.question, every, prepared.topic, prepared.query.checker)
-        retrieved, found = gold.recall(item, query)
+        retrieved, found = gold.recall(item, prepared.reader.with_facts(every))
     if retrieved == 1:
         rank = max(prepared.ranks.get(fact.id, 0) for fact in found) or None
         return GoldPlace(retrieved, in_prompt, rank, in_graph=True)
@@ -60,13 +59,13 @@ def is_right_without_evidence(run: AnalysedRun, item: Item) -> bool:
     if run.settings.depth == "read" or not run.prepared.facts:
         return False
     with suppress(BudgetExhaustedError):
-        query, answer = run.prepared.query, run.game.answers([()])[0]
-        return is_correct(query, answer, item.answers) and not refuses(query, answer)
+        reader, answer = run.prepared.reader, run.game.answers([()])[0]
+        return reader.is_correct(answer, item.answers) and not reader.refuses(answer)
     return False
 
 
 def stage_of(
-    item: Item, query: Query, e: Explanation, place: GoldPlace, rests_on: Sequence[Fact]
+    item: Item, reader: Reader, e: Explanation, place: GoldPlace, rests_on: Sequence[Fact]
 ) -> Stage:
     """The earliest stage at which the right answer was lost."""
     if place.in_graph is False:
@@ -78,7 +77,8 @@ def stage_of(
     if e.verdict == "memory" or any(c.main and c.verdict == "memory" for c in e.claims):
         return "answered_from_memory"
     others = [f for f in rests_on if not any(gold.states(f, triple) for triple in item.gold_facts)]
-    given = [e.answer, *answer_values(query, e.answer)] if others else []
+    main = next((claim.statement for claim in e.claims if claim.main), "")
+    given = [e.answer, *values_in(reader, main)]
     if any(gold.holds_answer(fact, given) for fact in others):
         return "followed_wrong_fact"
     return "retrieved_but_ignored" if place.in_prompt == 1 else "unclear"

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from graph_store.facts import has_own_text
 from graph_store.names import fold
 from graph_store.phrasing import phrase
-from kg_explain.answers.query import Query
-from kg_explain.answers.rivals import rivals_of
-from kg_explain.answers.sourcing import read_statement
-from kg_explain.answers.words import terms
+from kg_explain.answers.evidence import items_of
+from kg_explain.answers.findings import Statement
+from kg_explain.answers.reader import Reader
+from kg_explain.answers.text import roots
 from kg_explain.audits.result import ClaimUse, Dispute, FactUse
 from kg_explain.document.claims import Claim, grounded_facts
 from kg_explain.document.evidence import Evidence
@@ -18,6 +19,7 @@ from perturb.estimators.used import used_units
 
 _EDGES = ("relation", "literal")
 _LABEL_LENGTH = 200
+_MOST_COMPARED = 8
 
 
 @dataclass
@@ -30,13 +32,13 @@ class _Basis:
     """A part, and a fact that the checker found to contradict it."""
 
 
-def support_of(e: Explanation, critical: Collection[int], query: Query | None) -> dict[str, Any]:
-    """A result's `claims`, `rests_on`, `disputes` and `facts`. With no query, no prose is read."""
+def support_of(e: Explanation, critical: Collection[int], reader: Reader | None) -> dict[str, Any]:
+    """A result's `claims`, `rests_on`, `disputes` and `facts`. With no reader, no prose is read."""
     basis = _main_basis(e)
     for number, part in enumerate(basis.parts):
         part += [i for i, fact in enumerate(e.evidence) if _same_edge(fact, e.evidence[part[0]])]
-        if query is not None:
-            _read_around(query, basis, number)
+        if reader is not None:
+            _read_around(reader, basis, number)
         part[:] = dict.fromkeys(part)
     main = next((claim for claim in e.claims if claim.main), None)
     is_unneeded = e.verdict in ("memory", "abstained") or (main and main.verdict == "memory")
@@ -82,32 +84,31 @@ def _main_basis(e: Explanation) -> _Basis:
     return basis
 
 
-def _read_around(query: Query, basis: _Basis, number: int) -> None:
-    """Read one part's own words against the other facts, for what repeats or denies them."""
+def _read_around(reader: Reader, basis: _Basis, number: int) -> None:
+    """Check one part's words against the facts most like it, for copies and rivals."""
     part = basis.parts[number]
-    own = [excerpt for excerpt in query.index.excerpts if excerpt.fact == part[0]]
+    own = items_of(reader.facts[part[0]])
     statement = basis.quotes.get(part[0]) or (own[0].text if len(own) == 1 else None)
     if statement is None:
         return
-    # Edges are compared with edges by their ends, which takes no model.
-    is_edge = any(excerpt.triple for excerpt in own)
-    others = {
-        excerpt.fact
-        for excerpt in query.index.ranked(terms(statement))
-        if excerpt.fact not in part and not (is_edge and excerpt.triple)
+    wanted, is_edge = roots(statement), reader.facts[part[0]].kind in _EDGES
+    shared = {
+        index: max((len(wanted & item.roots) for item in items_of(fact)), default=0)
+        for index, fact in enumerate(reader.facts)
+        # Edges are compared with edges by their ends, which takes no model.
+        if index not in part and not (is_edge and fact.kind in _EDGES and not has_own_text(fact))
     }
+    alike = [index for index in shared if 2 * shared[index] >= len(wanted)]
+    others = sorted(alike, key=lambda index: -shared[index])[:_MOST_COMPARED]
     if not others:
         return
-    support = read_statement(query, statement, among={part[0], *others})
-    if len(support.parts) == 1:
-        part += [excerpt.fact for excerpt in support.parts[0]]
-        basis.rivals += [(number, excerpt.fact) for excerpt in support.contradicting]
-        for excerpt in (*support.parts[0], *support.contradicting):
+    finding = reader.check(Statement(statement), {part[0], *others})
+    if len(finding.parts) == 1:
+        denying = finding.with_stance("contradicts")
+        part += [excerpt.fact for excerpt in finding.parts[0]]
+        basis.rivals += [(number, excerpt.fact) for excerpt in denying]
+        for excerpt in (*finding.parts[0], *denying):
             basis.quotes.setdefault(excerpt.fact, excerpt.text)
-    copies = [basis.quotes.get(index, statement) for index in part]
-    for excerpt in rivals_of(query, copies, others.difference(part)):
-        basis.rivals.append((number, excerpt.fact))
-        basis.quotes.setdefault(excerpt.fact, excerpt.text)
 
 
 def _same_edge(first: Evidence, second: Evidence) -> bool:

@@ -61,7 +61,7 @@ def audit(
             ahead = total(forecasts(explainer, items))
             print(
                 f"Dry run: at most {ahead.most_calls:,} calls and {ahead.most_tokens:,} tokens. "
-                f"Nothing was generated.\n{likely_cost(ahead, settings.price)}"
+                f"Nothing was generated.\n{likely_cost(ahead, settings)}"
             )
             return
         try:

@@ -94,5 +94,5 @@ def _state_cost(explainer: "Explainer", prepared: "PreparedQuery") -> None:
         f"Answer    {'logged, with' if prepared.logged_answer else 'expected to make'} {expected}\n"
         f"Calls     at most {ahead.most_calls:,} (--budget)\n"
         f"Tokens    at most {ahead.most_tokens:,} (--token-cap); up to {each:,} a request, "
-        f"answer included\n{likely_cost(ahead, explainer.settings.price)}"
+        f"answer included\n{likely_cost(ahead, explainer.settings)}"
     )

@@ -10,6 +10,9 @@ from perturb.vocabulary import Condition
 ClaimVerdict = Literal[
     "grounded", "supported", "memory", "unsupported", "contradicted", "undetermined"
 ]
+Basis = Literal["stated", "computed", "inferred"]
+Stance = Literal["states", "contradicts", "nearest"]
+AsideKind = Literal["reasoning", "heading", "reference", "code", "refusal", "remark"]
 
 
 class Excerpt(Part):
@@ -18,12 +21,33 @@ class Excerpt(Part):
     fact: int
     text: str
     """The words as one reads them, without the prompt's escapes and line breaks."""
-    stance: Literal["states", "contradicts", "nearest"]
+    quote: str | None = None
+    """The same words exactly as the fact has them. Null in documents from before format 3."""
+    stance: Stance
     """`nearest` is the closest that the evidence comes to a claim that it does not state."""
     part: int = 0
     """A claim needs one excerpt of each part. Excerpts of one part are copies of each other."""
     source: Source | None = None
     """Where the fact came from. Its `passage` is the one sentence that states it, if one does."""
+
+
+class Working(Part):
+    """A count, sum, comparison or conversion that kg-explain computed from the evidence."""
+
+    text: str
+    """What was computed and its result, such as "12 ACTED_IN edges from Tom Hanks"."""
+    facts: Indices
+    query: str | None = None
+    """The SQL that a chat checker wrote for it, and that kg-explain ran."""
+
+
+class Aside(Part):
+    """Characters `start` to `end` of the answer, which were taken for no claim."""
+
+    start: int
+    end: int
+    kind: AsideKind
+    """A `remark` is a greeting, an offer, a lead-in or an agent's account of its search."""
 
 
 class ClaimCitation(Part):
@@ -91,6 +115,9 @@ class Claim(Part):
     """Whether this is the claim that answers the question."""
     verdict: ClaimVerdict
     reason: str
+    basis: Basis | None = None
+    """How the facts bear on it. Null where no fact does, and in documents from before format 3."""
+    working: list[Working] = []
     facts: Indices
     """The facts that state the claim, or if it is contradicted, those that contradict it."""
     quotes: list[str]

@@ -40,6 +40,10 @@ class Evidence(Part):
     valid_from: str | None = None
     valid_until: str | None = None
     """The fact's period of validity, where the graph keeps one."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """For a row or a record, each column's name and value."""
+    query: str = ""
+    """The query that returned it, where the log shows one."""
     relevance: float | None = None
     """The retriever's score."""
     rank: int | None = None

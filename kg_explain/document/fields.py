@@ -7,7 +7,7 @@ from pydantic import BaseModel, model_validator
 
 from kg_explain.document.analyses import Sections
 from kg_explain.document.analysis_parts import CONTEXT_FIELDS
-from kg_explain.document.claims import Claim
+from kg_explain.document.claims import Aside, Claim
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Citation, Proof, Span, Verdict
@@ -15,7 +15,7 @@ from kg_explain.document.record import Cost, Ledger, Setup
 from kg_explain.document.scores import Alignment, Attribution, Levels
 from kg_explain.document.steps import Origin, Step, check_steps
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _CLAIM_FIELDS = ("facts", "fact", "path", "linking", "triggered_by", "overlooked")
 
 
@@ -26,6 +26,8 @@ class _Findings(Part):
     verdict: Verdict
     claims: list[Claim] = []
     """In the answer's order. A short answer is one claim, and a refusal none."""
+    asides: list[Aside] = []
+    """The rest of the answer: the words that were taken for no claim, and so were not checked."""
     sufficient: Indices | None
     """Facts that give the answer on their own."""
     linking: Indices | None

@@ -30,7 +30,9 @@ def parse_explanation(data: Any, name: str) -> Explanation:
         )
     try:
         explanation = Explanation.model_validate(data)
-        return _from_format_1(explanation) if version == 1 else explanation
+        for upgrade in (_from_format_1, _from_format_2)[version - 1 :]:
+            explanation = upgrade(explanation)
+        return explanation
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
@@ -49,5 +51,11 @@ def _from_format_1(old: Explanation) -> Explanation:
     behind = {s.passage for fact in old.evidence if fact.kind != "passage" for s in fact.sources}
     passages = any(fact.kind == "passage" and fact.text in behind for fact in old.evidence)
     setup = old.setup.model_copy(update={"passages": passages})
-    changes = {"format_version": FORMAT_VERSION, "unknown": reasons | old.unknown, "setup": setup}
-    return old.model_copy(update=changes)
+    return old.model_copy(update={"unknown": reasons | old.unknown, "setup": setup})
+
+
+def _from_format_2(old: Explanation) -> Explanation:
+    """Format 3 only adds fields too. The earlier checker's verdicts stand."""
+    reason = "An earlier checker read the answer. Explain the question again."
+    unknown = dict.fromkeys(("asides", "claims.basis"), reason) | old.unknown
+    return old.model_copy(update={"format_version": FORMAT_VERSION, "unknown": unknown})

@@ -8,6 +8,7 @@ from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
 
 Depth = Literal["read", "quick", "standard", "deep"]
+CHECKER_VERSION = 2
 
 
 class LoggedMessage(Part):
@@ -38,6 +39,8 @@ class CheckerSetup(Part):
 
     kind: Literal["local", "hosted"]
     name: str
+    reliability: str | None = None
+    """How far its verdicts can be trusted, in words."""
 
 
 class Served(Part):
@@ -62,7 +65,9 @@ class Setup(Part):
     generator: GeneratorSetup | None
     """Null at depth read."""
     checker: CheckerSetup | None = None
-    """Null when exact rules decided everything."""
+    """Null when no model had to be asked."""
+    checker_version: int = 1
+    """That of kg-explain's own way of checking claims. Version 1 went by word rules."""
     graph: str | None = None
     encoder: str | None = None
     query_prefix: str = ""
@@ -116,4 +121,6 @@ class Cost(Part):
     """Money for a million input and output tokens, as the user gave it."""
     money: float | None = None
     """The generator's tokens at that price."""
+    checker_money: float | None = None
+    """The checker's tokens at that price, where the checker is the generator's own model."""
     seconds: float

@@ -29,11 +29,16 @@ class Counted(NamedTuple):
     """Providers behind one address have templates of their own, so their counts differ."""
 
 
+def is_undercounted(tokens: int, words: int) -> bool:
+    """Whether a server's count is too low for a whole prompt of so many words."""
+    return tokens < _FEWEST_TOKENS_PER_WORD * words
+
+
 def sign_of_cut(prompts: Collection[Counted]) -> str | None:
     """What shows a cut. Fewer tokens to a word than elsewhere do not: some text is denser."""
     longest = sorted(prompts, key=lambda prompt: -prompt.size)[:_COMPARED]
     for prompt in longest:
-        if prompt.tokens < _FEWEST_TOKENS_PER_WORD * prompt.words:
+        if is_undercounted(prompt.tokens, prompt.words):
             return f"it counted only {prompt.tokens} tokens in {prompt.words} words"
     most = max((prompt.tokens for prompt in prompts), default=0)
     for whole, part in permutations(longest, 2):

@@ -18,7 +18,9 @@ _IMPOSSIBLE = -100.0
 
 def _as_key(fact: Fact) -> dict[str, Any]:
     # Caches of version 1 hold keys of facts without a period of validity.
-    return {k: v for k, v in asdict(fact).items() if v is not None or not k.startswith("valid_")}
+    fields = {k: v for k, v in asdict(fact).items() if v is not None or not k.startswith("valid_")}
+    # Nor do they hold a row's cells, which its text already says, or an empty query.
+    return {k: v for k, v in fields.items() if k != "cells" and (k != "query" or v)}
 
 
 class FunctionOracle(GeneratorOracle):

@@ -7,23 +7,23 @@ from pathlib import PurePath
 
 from graph_store.errors import InputError
 from kg_explain.answers.citations import check_citations, cited_facts
-from kg_explain.answers.grounding import likely_answers
-from kg_explain.answers.sourcing import ReadAnswer
+from kg_explain.answers.findings import Reading
+from kg_explain.answers.leads import overlooked_facts
 from kg_explain.document import proof as stored
 from kg_explain.document.claims import Claim, grounded_facts
 from kg_explain.document.evidence import Evidence, Node
 from kg_explain.document.explanation import Explanation
-from kg_explain.document.record import Setup
+from kg_explain.document.record import CHECKER_VERSION, Setup
 from kg_explain.document.scores import Attribution, Levels
 from kg_explain.document.spans import chosen_span, claim_span
 from kg_explain.generators.hosted.oracle import HostedOracle
 from kg_explain.pipeline.claim_tests import Tested
-from kg_explain.pipeline.claims import proved, stored_claim, verdict_of
+from kg_explain.pipeline.claims import stored_claim, tested_by, verdict_of, verdict_with
 from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.ledger import record_ledger
 from kg_explain.pipeline.levels import NO_UNITS, Reliance, score_levels
-from kg_explain.pipeline.origins import followed_back, origin_notes
+from kg_explain.pipeline.origins import followed_back
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.steps import stored_steps
 from perturb.claims.tally import Target
@@ -49,7 +49,7 @@ class Findings:
 
     answer: str
     units: Mapping[Level, Units]
-    reading: ReadAnswer = field(default_factory=lambda: ReadAnswer(()))
+    reading: Reading = field(default_factory=Reading)
     proof: Proof | None = None
     """Where the answer was judged as one, or is unstable."""
     regenerated: str | None = None
@@ -121,6 +121,7 @@ def assemble(
         answer=findings.answer,
         verdict=verdict,
         claims=claims,
+        asides=list(findings.reading.asides),
         sufficient=_listed(sets.sufficient),
         linking=_listed(sets.linking),
         necessary=_listed(sets.necessary),
@@ -147,7 +148,6 @@ def assemble(
         attribution=findings.attribution,
         alignment=alignment,
         notes=[
-            *origin_notes(claims, origins),
             *_expired(prepared, findings, claims),
             *_notes(prepared, game, findings),
             *findings.notes,
@@ -156,14 +156,14 @@ def assemble(
         unknown=unknown,
         setup=_setup(explainer, prepared, game),
         ledger=record_ledger(game),
-        cost=cost_of(prepared, game.calls, seconds, settings.price),
+        cost=cost_of(prepared, game.calls, seconds, settings),
     )
 
 
 def _claims(prepared: PreparedQuery, findings: Findings) -> list[Claim]:
     read, answer = findings.reading.claims, findings.answer
     if len(read) == 1 and findings.proof is not None:
-        return [stored_claim(prepared, answer, *proved(prepared, answer, read[0], findings.proof))]
+        return [stored_claim(prepared, answer, read[0], tested_by(findings.proof, read[0]))]
     tested = (findings.tested.get(at, Tested()) for at in range(len(read)))
     claims = [stored_claim(prepared, answer, *pair) for pair in zip(read, tested, strict=True)]
     if not (scores := findings.claim_influence):
@@ -173,7 +173,7 @@ def _claims(prepared: PreparedQuery, findings: Findings) -> list[Claim]:
 
 def _verdict(findings: Findings, claims: Sequence[Claim]) -> tuple[stored.Verdict, str]:
     if findings.proof is not None:
-        return findings.proof.verdict, findings.proof.reason
+        return verdict_with(findings.proof, claims)
     return (ABSTAINED.verdict, ABSTAINED.reason) if findings.reading.refuses else verdict_of(claims)
 
 
@@ -209,7 +209,7 @@ def _proof(prepared: PreparedQuery, findings: Findings, verdict: str, reason: st
         connection_tested=proof.connection_tested,
         hop_tests=[stored.HopTest(**asdict(test)) for test in proof.hop_tests],
         still_stated=proof.still_stated,
-        overlooked=likely_answers(prepared.query) if verdict == "abstained" else [],
+        overlooked=overlooked_facts(prepared.reader) if verdict == "abstained" else [],
         noise=stored.Noise(repeats=proof.repeats, changed=proof.changed) if proof.repeats else None,
         logged_answer=prepared.logged_answer,
         regenerated_answer=findings.regenerated,
@@ -258,7 +258,7 @@ def _unknown(prepared: PreparedQuery, findings: Findings, depth: str) -> Iterato
 def _notes(prepared: PreparedQuery, game: Game, findings: Findings) -> Iterator[str]:
     yield from prepared.retrieval.notes
     yield from prepared.oracle.notes()
-    yield from prepared.query.checker.notes()
+    yield from prepared.reader.checker.notes()
     if prepared.left_out:
         logged = prepared.logged_prompt is not None
         cause = "not found in the logged prompt" if logged else "no room in the model's window"
@@ -293,7 +293,8 @@ def _setup(explainer: Explainer, prepared: PreparedQuery, game: Game) -> Setup:
         "sameness": settings.same if explainer.own_same is None else "custom",
         "generator": prepared.generator,
         "served": oracle.served() if isinstance(oracle, HostedOracle) else None,
-        "checker": prepared.query.checker.setup,
+        "checker": prepared.reader.checker.setup,
+        "checker_version": CHECKER_VERSION,
         "graph": None if explainer.store is None else _graph_name(explainer.store.name),
         "encoder": explainer.encoder().name if prepared.retrieved_here else settings.encoder,
         **({} if prepared.retrieved_here else {"top_k": None, "hops": None}),

@@ -10,14 +10,14 @@ from perturb.claims.tally import Tally, Target
 from perturb.games.game import Context
 
 _REASONS = {
-    "grounded": "The evidence states it, and the model dropped or changed it with those facts.",
-    "memory": "The evidence states it, but the model makes it without those facts too.",
-    "untested": "The evidence states it. No run could test whether the model needs those facts.",
-    "never": "The evidence states it. The model did not make it again, so it could not be tested.",
-    "unclear": "The evidence states it. The runs do not show whether the model needs those facts.",
-    "elsewhere": "The evidence states it. It outlived those facts only in the whole prompt, where "
-    "other evidence may imply it.",
-    "in_rest": "The evidence states it, and so does the prompt outside the evidence: “{}”",
+    "grounded": "The model dropped or changed it with those facts.",
+    "memory": "But the model makes it without those facts too.",
+    "untested": "No run could test whether the model needs those facts.",
+    "never": "The model did not make it again, so it could not be tested.",
+    "unclear": "The runs do not show whether the model needs those facts.",
+    "elsewhere": "With those facts removed, the model still made it from the full prompt. Other "
+    "facts may imply it.",
+    "in_rest": "The prompt states it outside the evidence too: “{}”",
 }
 
 

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from kg_explain.answers.citations import cited_facts
-from kg_explain.answers.excerpts import Excerpt
-from kg_explain.answers.reading import Support
-from kg_explain.answers.sourcing import ReadClaim, read_short, read_statement, source_of
+from kg_explain.answers.findings import Finding, ReadClaim, Statement
+from kg_explain.answers.leads import source_of
 from kg_explain.document import claims as stored
 from kg_explain.document.evidence import Source
 from kg_explain.document.proof import Verdict
@@ -16,61 +14,57 @@ from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.proofs.proof import Proof
 
 _AS_READ = {
-    "supported": "The evidence states it. Whether the model needs those facts was not tested.",
+    "supported": "The evidence states it.",
     "unsupported": "No fact was found that states it.",
     "contradicted": "The evidence states otherwise.",
-    "undetermined": "It could not be told whether the evidence states it.",
+    "undetermined": "The checker could not tell whether the evidence supports it.",
 }
+_BY_BASIS = {
+    ("supported", "computed"): "Computed from the evidence, it holds. The evidence may be only a "
+    "part of the graph.",
+    ("supported", "inferred"): "The checker judges that it follows from the evidence.",
+    ("contradicted", "computed"): "Computed from the evidence, it does not hold.",
+    ("contradicted", "inferred"): "The checker judges that the evidence rules it out.",
+}
+_UNTESTED = "Whether the model needs those facts was not tested."
 
 
 def stored_claim(
     prepared: PreparedQuery, answer: str, read: ReadClaim, tested: Tested
 ) -> stored.Claim:
     """One claim, with what reading and testing found."""
-    support = read.support
-    shown = [e for part in support.parts for e in part] or support.contradicting
-    quotes = {excerpt.fact: excerpt.quote for excerpt in reversed(shown)}
-    facts = list(dict.fromkeys(excerpt.fact for excerpt in shown))
+    finding = read.finding
+    shown = finding.with_stance("states") or finding.with_stance("contradicts")
+    quotes = {excerpt.fact: excerpt.quote or "" for excerpt in reversed(shown)}
+    how = _BY_BASIS.get((finding.verdict, finding.basis or "")) or _AS_READ[finding.verdict]
+    untested = _UNTESTED if finding.is_supported else ""
     return stored.Claim(
-        text=answer[read.text.start : read.text.end],
-        start=read.text.start,
-        end=read.text.end,
+        text=answer[read.start : read.end],
+        start=read.start,
+        end=read.end,
         statement=read.statement,
         main=read.main,
-        verdict=tested.verdict or support.stance,
-        reason=tested.reason or _AS_READ[support.stance],
-        facts=facts,
-        quotes=[quotes[fact] for fact in facts],
-        excerpts=list(_excerpts(prepared, support)),
-        path=_path(prepared, [part[0].fact for part in support.parts]),
+        verdict=tested.verdict or finding.verdict,
+        reason=f"{finding.reason or how} {tested.reason or untested}".strip(),
+        basis=finding.basis,
+        working=list(finding.working),
+        facts=finding.facts,
+        quotes=[quotes[fact] for fact in finding.facts],
+        excerpts=list(_excerpts(prepared, finding)),
+        path=[] if finding.working else _path(prepared, [part[0].fact for part in finding.parts]),
         linking=list(tested.linking),
-        citations=list(_citations(prepared, read, facts)),
+        citations=list(_citations(prepared, answer[read.start : read.end], read)),
         test=tested.test,
         triggered_by=list(tested.triggered_by),
     )
 
 
-def proved(
-    prepared: PreparedQuery, answer: str, read: ReadClaim, proof: Proof
-) -> tuple[ReadClaim, Tested]:
-    """The one claim of a short answer, in the light of the answer's proof."""
-    if proof.verdict == "grounded":
-        hops = (test.fact for test in proof.hop_tests)
-        facts = {*(proof.sufficient or ()), *(proof.linking or ()), *hops}
-        support = read_short(prepared.query, answer, facts)
-        adds_details = len(prepared.query.values(read.statement)) > 1 and not prepared.query.bare(
-            answer
-        )
-        if support.stance != "supported" and not adds_details:
-            wanted = prepared.query.index.terms_of(read.statement)
-            nearest = {e.fact: e for e in reversed(prepared.query.index.ranked(wanted, facts))}
-            support = Support("supported", tuple((nearest[fact],) for fact in sorted(nearest)))
-        if support.parts:
-            return replace(read, support=support), Tested("grounded", proof.reason)
-    if read.support.stance != "supported":
-        return read, Tested()
-    verdict: stored.ClaimVerdict = "memory" if proof.verdict == "memory" else "supported"
-    return read, Tested(verdict, f"The evidence states it. {proof.reason}")
+def tested_by(proof: Proof, read: ReadClaim) -> Tested:
+    """What the proof of a short answer shows of its one claim. It never changes the reading."""
+    if not read.finding.is_supported:
+        return Tested()
+    verdicts: dict[str, stored.ClaimVerdict] = {"grounded": "grounded", "memory": "memory"}
+    return Tested(verdicts.get(proof.verdict, "supported"), proof.reason)
 
 
 def verdict_of(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
@@ -78,39 +72,37 @@ def verdict_of(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
     count, total = Counter(claim.verdict for claim in claims), len(claims)
     flagged = count["unsupported"] + count["contradicted"]
     if total == 1:
-        return "unsupported" if claims[0].verdict == "contradicted" else claims[0].verdict, claims[
-            0
-        ].reason
+        only = claims[0]
+        return "unsupported" if only.verdict == "contradicted" else only.verdict, only.reason
     if flagged:
-        return "unsupported", f"The evidence does not state {flagged} of the {total} claims."
+        return "unsupported", f"The evidence does not support {flagged} of the {total} claims."
+    open_claims = f"The checker could not judge {count['undetermined']} of the {total} claims."
+    if 2 * count["undetermined"] >= total:
+        return "undetermined", open_claims
+    rest = f" {open_claims}" if count["undetermined"] else ""
     if count["grounded"]:
         needed = f"{count['grounded']} of the {total} claims"
-        return "grounded", f"The model was seen to need the evidence for {needed}."
+        return "grounded", f"The model was seen to need the evidence for {needed}.{rest}"
     if count["memory"] == total:
         return "memory", "The model makes every claim without the facts that state it."
-    if count["undetermined"] == total:
-        return "undetermined", "It could not be told whether the evidence states any claim."
     stated = total - count["undetermined"]
-    return "supported", f"The evidence states {stated} of the {total} claims."
+    return "supported", f"The evidence supports {stated} of the {total} claims.{rest}"
 
 
-def _excerpts(prepared: PreparedQuery, support: Support) -> Iterator[stored.Excerpt]:
-    def record(excerpt: Excerpt, stance: str, part: int = 0, *, follow: bool) -> stored.Excerpt:
-        source = source_of(prepared.query, excerpt, follow=follow)
-        return stored.Excerpt.model_validate(
-            {
-                "fact": excerpt.fact,
-                "text": excerpt.text,
-                "stance": stance,
-                "part": part,
-                "source": source and Source.model_validate(source, from_attributes=True),
-            }
-        )
+def verdict_with(proof: Proof, claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
+    """The verdict of an answer that was proved whole. It is grounded only if its claims are."""
+    if proof.verdict == "grounded" and claims:
+        as_read = verdict_of(claims)
+        if as_read[0] in ("unsupported", "undetermined"):
+            return as_read
+    return proof.verdict, proof.reason
 
-    for number, part in enumerate(support.parts):
-        yield from (record(e, "states", number, follow=e is part[0]) for e in part)
-    yield from (record(e, "contradicts", follow=True) for e in support.contradicting)
-    yield from (record(e, "nearest", follow=False) for e in support.nearest)
+
+def _excerpts(prepared: PreparedQuery, finding: Finding) -> Iterator[stored.Excerpt]:
+    for excerpt in finding.excerpts:
+        source = source_of(prepared.facts[excerpt.fact], excerpt.text)
+        stored_source = source and Source.model_validate(source, from_attributes=True)
+        yield excerpt.model_copy(update={"source": stored_source})
 
 
 def _path(prepared: PreparedQuery, facts: Sequence[int]) -> list[int]:
@@ -136,16 +128,16 @@ def _path(prepared: PreparedQuery, facts: Sequence[int]) -> list[int]:
 
 
 def _citations(
-    prepared: PreparedQuery, read: ReadClaim, facts: Sequence[int]
+    prepared: PreparedQuery, words: str, read: ReadClaim
 ) -> Iterator[stored.ClaimCitation]:
-    cited = cited_facts(read.text.cited, prepared.facts, prepared.references)
-    stance, every = read.support.stance, {fact for found in cited.values() for fact in found}
-    stating = set(facts) if stance == "supported" else set()
-    if stating and every and stating.isdisjoint(every) and not prepared.query.bare(read.text.cited):
+    cited = cited_facts(words, prepared.facts, prepared.references)
+    stance, every = read.finding.verdict, {fact for found in cited.values() for fact in found}
+    stating = set(read.finding.facts) if stance == "supported" else set()
+    if stating and every and stating.isdisjoint(every):
         # The cited facts may state it in other words than the best ones do.
-        again = read_statement(prepared.query, read.statement, among=every)
+        again = prepared.reader.check(Statement(read.statement), every)
         stating |= {excerpt.fact for part in again.parts for excerpt in part}
-        stance = "undetermined" if again.stance == "undetermined" else stance
+        stance = "undetermined" if again.verdict == "undetermined" else stance
     for marker, found in cited.items():
         is_open = stance == "undetermined" and bool(found)
         supports = None if is_open else not stating.isdisjoint(found)

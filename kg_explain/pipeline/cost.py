@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kg_explain.answers.blocks import blocks
+from kg_explain.answers.splitting import pieces_of
 from kg_explain.document.record import Cost
 from kg_explain.generators.oracle import CHARACTERS_PER_TOKEN
 from kg_explain.generators.remote_oracle import RemoteOracle
+from kg_explain.pipeline.checkers import checker_in_words, checker_kind, is_generators_model
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS
@@ -19,6 +22,7 @@ _CLAIMS_ON_SMALL_PROMPT = (10, 0.8)
 _CLAIMS_ON_LARGE_PROMPT = (15, 0.25)
 _SCORES = (64, 0.5)
 _SHORT_ANSWER_TOKENS, _LONG_ANSWER_TOKENS = 8, 300
+_CHECKER_RULES, _CHECKER_LINE, _NEW_SHORT_ANSWERS = 700, 60, 4
 
 
 class Forecast(NamedTuple):
@@ -32,6 +36,8 @@ class Forecast(NamedTuple):
     most_output_tokens: int = 0
     long_answers: int = 0
     """How many answers of several claims were logged, or are expected."""
+    checker_input_tokens: int = 0
+    checker_output_tokens: int = 0
 
 
 def budget_for(settings: Settings, prepared: PreparedQuery) -> int:
@@ -50,9 +56,9 @@ def forecast(settings: Settings, prepared: PreparedQuery) -> Forecast:
     """Calls no model. With no logged answer, a logged prompt is expected to get a long one."""
     logged, most_calls = prepared.logged_answer, budget_for(settings, prepared)
     length = prepared.oracle.length(prepared.facts)
-    is_long = (
-        len(prepared.query.claims(logged)) > 1 if logged else prepared.logged_prompt is not None
-    )
+    is_long = prepared.logged_prompt is not None
+    if logged:
+        is_long = sum(piece.form != "heading" for piece in pieces_of(logged, blocks(logged))) > 1
     stages = [_PROOF]
     if is_long:
         stages = [_CLAIMS_ON_LARGE_PROMPT if length > LARGE_PROMPT else _CLAIMS_ON_SMALL_PROMPT]
@@ -73,7 +79,16 @@ def forecast(settings: Settings, prepared: PreparedQuery) -> Forecast:
     most_tokens = min(most_tokens, settings.token_cap or most_tokens)
     likely = min(round(prompts / CHARACTERS_PER_TOKEN), most_tokens)
     written = min(most_calls * prepared.oracle.longest_answer, most_tokens)
-    return Forecast(calls, likely, round(calls * each), most_calls, most_tokens, written, is_long)
+    ahead = Forecast(calls, likely, round(calls * each), most_calls, most_tokens, written, is_long)
+    if checker_kind(settings) == "local":
+        return ahead
+    # It reads the answer once against the evidence, and then each answer that is new.
+    requests = 1 + (calls if is_long else min(calls, _NEW_SHORT_ANSWERS))
+    evidence = sum(len(fact.text) for fact in prepared.facts) / CHARACTERS_PER_TOKEN
+    return ahead._replace(
+        checker_input_tokens=round(evidence + requests * (_CHECKER_RULES + 2 * each)),
+        checker_output_tokens=round(requests * (_CHECKER_LINE + 3 * each)),
+    )
 
 
 def total(forecasts: Iterable[Forecast]) -> Forecast:
@@ -81,16 +96,21 @@ def total(forecasts: Iterable[Forecast]) -> Forecast:
     return Forecast(*map(sum, zip(*forecasts, strict=True)))
 
 
-def likely_cost(ahead: Forecast, price: Price | None) -> str:
+def likely_cost(ahead: Forecast, settings: Settings) -> str:
     """The lines of a dry run that say what to expect."""
     lines = [
         f"Likely    {ahead.calls:,} calls, {ahead.input_tokens:,} input and "
-        f"{ahead.output_tokens:,} output tokens"
+        f"{ahead.output_tokens:,} output tokens",
     ]
-    if price is not None:
+    if (price := settings.price) is not None:
         likely = money(price, ahead.input_tokens, ahead.output_tokens)
         most = money(price, ahead.most_tokens - ahead.most_output_tokens, ahead.most_output_tokens)
         lines.append(f"Money     likely {likely:,.4f}, at most {most:,.4f} (--price)")
+    lines.append(f"Checker   {checker_in_words(settings)}")
+    if any(more := (ahead.checker_input_tokens, ahead.checker_output_tokens)):
+        spent = money(price, *more) if is_generators_model(settings) else None
+        cost = "" if spent is None else f", for {spent:,.4f}"
+        lines.append(f"          likely {more[0]:,} more input and {more[1]:,} output tokens{cost}")
     return "\n".join(lines)
 
 
@@ -105,11 +125,11 @@ def cost_of(
     prepared: PreparedQuery,
     calls: int,
     seconds: float,
-    price: Price | None,
+    settings: Settings,
     before: Cost | None = None,
 ) -> Cost:
     """What the query's generator and checker have spent, on top of what was spent `before`."""
-    oracle = prepared.oracle
+    oracle, price, checking = prepared.oracle, settings.price, prepared.reader.checker.usage
     before = before or Cost(calls=0, tokens=0, input_tokens=0, output_tokens=0, seconds=0)
     tokens, read, written = before.tokens + oracle.tokens, None, None
     if before.output_tokens is not None:
@@ -117,6 +137,7 @@ def cost_of(
         read = tokens - written
     received = oracle.received if isinstance(oracle, RemoteOracle) else []
     paid = [reply for _, reply in received if not reply.cached]
+    spent = money(price, *checking) if is_generators_model(settings) else None
     return Cost(
         calls=before.calls + calls,
         tokens=tokens,
@@ -125,7 +146,8 @@ def cost_of(
         cached_input_tokens=_reported([before, *paid], "cached_input_tokens"),
         reasoning_tokens=_reported([before, *paid], "reasoning_tokens"),
         estimated=before.estimated or oracle.estimated,
-        checker_tokens=before.checker_tokens + prepared.query.checker.tokens,
+        checker_tokens=before.checker_tokens + sum(checking),
+        checker_money=(before.checker_money or 0) + spent if spent else before.checker_money,
         price=price,
         money=None if read is None or written is None else money(price, read, written),
         seconds=round(before.seconds + seconds, 3),

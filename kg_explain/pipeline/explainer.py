@@ -12,19 +12,15 @@ from typing import Any, Self, TypeVar, cast
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact
 from graph_store.store import Store
-from kg_explain.answers.chat_checker import ChatChecker
-from kg_explain.answers.checker import Checker
 from kg_explain.answers.citations import line_label
-from kg_explain.answers.entailment import entailment_model
-from kg_explain.answers.query import Query
+from kg_explain.answers.findings import Checker
+from kg_explain.answers.reader import Reader
 from kg_explain.answers.same import Same, by_user, choose_sameness
-from kg_explain.answers.words import reads_as_english
 from kg_explain.document.record import GeneratorSetup, LoggedMessage
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.cache import CallCache
 from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
-from kg_explain.generators.hosted.failures import CHECKER_FLAGS
 from kg_explain.generators.hosted.oracle import HostedOracle
 from kg_explain.generators.local.on_demand import OnDemandModel
 from kg_explain.generators.messages import details_of
@@ -33,6 +29,7 @@ from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.generators.remote_oracle import RemoteOracle
 from kg_explain.generators.template import Template
+from kg_explain.pipeline.checkers import checker_kind, checker_of
 from kg_explain.pipeline.prepared import (
     PreparedQuery,
     in_messages,
@@ -47,7 +44,7 @@ from kg_explain.retrieval.linking import named_entities
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.retrieval.retriever import GraphRetriever
 from kg_explain.runtime.user_code import call_user_code
-from kg_explain.settings import DEFAULT_CHECKER, DEFAULT_ENCODER, DEFAULT_MODEL, Settings
+from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL, Settings
 from kg_explain.traces.logged_prompt import LoggedPrompt
 from kg_explain.traces.trace import Trace, check_question, parse_trace
 from perturb.games.paths import named_nodes
@@ -83,6 +80,7 @@ class Explainer:
             raise InputError("--extra-body is for a model on a server. Name that with --base-url.")
         if settings.template is not None:
             Template(settings.template)
+        checker_kind(settings)
         self.settings = settings
         self.store = store
         self.generator = generator
@@ -133,23 +131,8 @@ class Explainer:
         return self._load(OnDemandModel, name, self._cache_in_use(), dtype=settings.dtype, **where)
 
     def checker(self) -> Checker:
-        """A checker for one question, whose model is loaded only if the rules leave it work."""
-        settings, cache = self.settings, self._cache_in_use()
-        if settings.checker_url is not None:
-            limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
-            chat = ChatChecker(
-                self._load(
-                    HostedModel,
-                    settings.checker_url,
-                    settings.checker,
-                    flags=CHECKER_FLAGS,
-                    **limits,
-                )
-            )
-            return Checker(lambda: chat, cache=cache)
-        name = settings.checker or DEFAULT_CHECKER
-        load = partial(self._load, entailment_model, name, settings.device)
-        return Checker(load, is_default=name == DEFAULT_CHECKER, cache=cache)
+        """A checker for one question. It loads its model, or asks its server, on first use."""
+        return checker_of(self.settings, self._cache_in_use(), self._load)
 
     def retrieve(self, question: str, store: Store | None = None) -> Retrieval:
         """What the built-in retriever finds, in our graph or in an overlay of it."""
@@ -192,8 +175,6 @@ class Explainer:
             prepared = self._prepare(trace.question, retrieval, shown, prompt)
             labels = {f.id: line_label(prompt.text_at(i)) for i, f in enumerate(shown.facts)}
             references = dict(trace.references) or {k: v for k, v in labels.items() if v}
-        if not reads_as_english(f"{trace.question} {trace.answer or ''}"):
-            prepared.query.checker.beyond_english()
         attribute = partial(self._attribute, prepared) if self.settings.encoder else None
         after = enumerate(trace.dropped if prepared.ranks else (), len(prepared.ranks) + 1)
         return replace(
@@ -247,14 +228,10 @@ class Explainer:
                 "The prompt is too long for this model's window. "
                 "Name the model that your system used with --model."
             )
-        query = Query(question, shown.facts, [e.id for e in shown.entities], self.checker())
-        is_read = self.settings.depth == "read"
-        query.rules_only = not (is_read or self._reads_prompts()) and query.checker.is_default
-        if not reads_as_english(question):
-            query.checker.beyond_english()
-        setup = None if is_read else self._generator_setup(oracle, logged)
-        same = self._sameness(query, oracle)
-        return PreparedQuery(question, shown, oracle, setup, query, same, ranks, left_out, logged)
+        reader = Reader(question, shown.facts, [e.id for e in shown.entities], self.checker())
+        setup = None if self.settings.depth == "read" else self._generator_setup(oracle, logged)
+        same = self._sameness(reader, oracle)
+        return PreparedQuery(question, shown, oracle, setup, reader, same, ranks, left_out, logged)
 
     def _prepare(
         self, question: str, retrieved: Retrieval, shown: Retrieval, logged: LoggedPrompt | None
@@ -263,10 +240,10 @@ class Explainer:
         left_out = tuple(fact for fact in retrieved.facts if fact.id not in in_prompt)
         return self.prepare_exactly(question, shown, logged, ranks_of(retrieved), left_out)
 
-    def _sameness(self, query: Query, oracle: GeneratorOracle) -> Same:
+    def _sameness(self, reader: Reader, oracle: GeneratorOracle) -> Same:
         if self.own_same is not None:
             return by_user(partial(call_user_code, "The sameness test", self.own_same))
-        return choose_sameness(self.settings.same, query, oracle, self.encoder)
+        return choose_sameness(self.settings.same, reader, oracle, self.encoder)
 
     def _generator_setup(
         self, oracle: GeneratorOracle, logged: LoggedPrompt | None

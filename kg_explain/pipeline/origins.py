@@ -4,16 +4,14 @@ After VeriTrail (Metropolitansky and Larson, 2025): the claim is read against th
 that wrote it, and so on, until it is found in original text or no longer found.
 """
 
-from collections.abc import Iterator, Sequence
 from functools import cache
 
-from kg_explain.answers.query import Query
-from kg_explain.answers.sourcing import read_short, read_statement
+from kg_explain.answers.findings import Statement
+from kg_explain.answers.reader import Reader
 from kg_explain.document.claims import Claim
 from kg_explain.document.evidence import Source
 from kg_explain.document.steps import Link, Origin
 from kg_explain.pipeline.prepared import PreparedQuery
-from perturb.games.paths import named_nodes
 
 STATED = ("grounded", "supported", "memory")
 _BEST_FIRST = ("original", "undetermined", "introduced")
@@ -25,7 +23,7 @@ def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Cl
     origins = [
         origin
         for index, claim in enumerate(claims)
-        if claim.verdict in STATED and (origin := follower.origin(index, claim, len(claims) == 1))
+        if claim.verdict in STATED and (origin := follower.origin(index, claim))
     ]
     if any(step.kind == "model" and step.rows for step in prepared.steps):
         last = {"reason": "It came in at the last call, whose prompt was not found to state it."}
@@ -37,21 +35,16 @@ def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Cl
     ], origins
 
 
-def origin_notes(claims: Sequence[Claim], origins: Sequence[Origin]) -> Iterator[str]:
-    """A short answer keeps the verdict of its proof, so the finding needs a note."""
-    if len(claims) == 1 and origins and origins[0].outcome == "introduced":
-        yield f"The answer's source is itself unsupported. {claims[0].reason}"
-
-
 def _unsupported(claim: Claim, step: int) -> Claim:
     reason = f"It came in at step {step + 1}, whose prompt was not found to state it."
     is_needed = claim.verdict == "grounded"
     changes = {
         "verdict": "unsupported",
         "reason": reason,
+        "basis": None,
         "test": claim.test if is_needed else None,
     }
-    emptied = ("facts", "quotes", "excerpts", "path", "linking", "citations")
+    emptied = ("facts", "quotes", "excerpts", "path", "linking", "citations", "working")
     return claim.model_copy(update=changes | {name: [] for name in emptied})
 
 
@@ -60,43 +53,41 @@ class _Follower:
         self._prepared = prepared
         steps = enumerate(prepared.steps)
         self._writers = {row: at for at, step in steps if step.kind == "model" for row in step.rows}
-        self._query = cache(self._query_of)
+        self._reader = cache(self._reader_of)
 
-    def origin(self, index: int, claim: Claim, is_short: bool) -> Origin | None:
+    def origin(self, index: int, claim: Claim) -> Origin | None:
         """None where the prompt states the claim in original text."""
         parts: dict[int, list[tuple[int | None, str]]] = {}
         for excerpt in claim.excerpts:
             if excerpt.stance == "states":
                 writer = self._writers.get(self._prepared.facts[excerpt.fact].id)
                 parts.setdefault(excerpt.part, []).append((writer, excerpt.text))
-        short = claim.text if is_short else None
-        return self._of_parts(index, claim.statement, short, list(parts.values()))
+        return self._of_parts(index, claim.statement, list(parts.values()))
 
     def _of_parts(
-        self, claim: int, said: str, short: str | None, parts: list[list[tuple[int | None, str]]]
+        self, claim: int, said: str, parts: list[list[tuple[int | None, str]]]
     ) -> Origin | None:
         """The way of the part that fares worst, each part by its best copy."""
         ways = []
         for copies in parts:
             if all(writer is not None for writer, _ in copies):
                 # A claim joined from several texts is in none of their prompts whole.
-                asked = (said, short) if len(parts) == 1 else (copies[0][1], None)
-                each = (self._from(claim, at or 0, text, *asked) for at, text in copies)
+                asked = said if len(parts) == 1 else copies[0][1]
+                each = (self._from(claim, at or 0, text, asked) for at, text in copies)
                 ways.append(min(each, key=lambda way: _BEST_FIRST.index(way.outcome)))
         return max(ways, key=lambda way: _BEST_FIRST.index(way.outcome), default=None)
 
-    def _from(self, claim: int, at: int, written: str, said: str, short: str | None) -> Origin:
-        step, query = self._prepared.steps[at], self._query(at)
-        support = read_statement(query, said) if short is None else read_short(query, short)
+    def _from(self, claim: int, at: int, written: str, said: str) -> Origin:
+        step, finding = self._prepared.steps[at], self._reader(at).check(Statement(said))
         links = [Link(step=at, text=written)]
-        if support.stance == "undetermined":
+        if finding.verdict == "undetermined":
             return Origin(claim=claim, outcome="undetermined", step=at, links=links)
-        if support.stance != "supported":
+        if finding.verdict != "supported":
             return Origin(claim=claim, outcome="introduced", step=at, links=links)
-        parts = [[(step.given_by[e.fact], e.text) for e in part] for part in support.parts]
-        if earlier := self._of_parts(claim, said, short, parts):
+        parts = [[(step.given_by[e.fact], e.text) for e in part] for part in finding.parts]
+        if earlier := self._of_parts(claim, said, parts):
             return earlier.model_copy(update={"links": [*links, *earlier.links]})
-        for part in support.parts:
+        for part in finding.parts:
             excerpt = next(e for e in part if step.given_by[e.fact] is None)
             named = (
                 Source(document=s.document, locator=s.locator)
@@ -105,8 +96,5 @@ class _Follower:
             links.append(Link(step=at, text=excerpt.text, original=True, source=next(named, None)))
         return Origin(claim=claim, outcome="original", step=at, links=links)
 
-    def _query_of(self, step: int) -> Query:
-        last, given = self._prepared.query, self._prepared.steps[step].given
-        query = Query(last.question, given, named_nodes(given, last.question), last.checker)
-        query.rules_only = last.rules_only
-        return query
+    def _reader_of(self, step: int) -> Reader:
+        return self._prepared.reader.with_facts(self._prepared.steps[step].given)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from graph_store.errors import InputError
 from graph_store.facts import Entity, Fact, has_own_text, make_passage
-from kg_explain.answers.query import Query
+from kg_explain.answers.reader import Reader
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.messages import Messages
@@ -26,7 +26,7 @@ class PreparedQuery:
     oracle: GeneratorOracle
     generator: GeneratorSetup | None
     """None at depth read."""
-    query: Query
+    reader: Reader
     same: Callable[[str, str], bool]
     ranks: Mapping[str, int] = field(default_factory=dict)
     """The retriever's rank by fact id; empty when it gave no order."""

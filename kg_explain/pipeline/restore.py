@@ -5,14 +5,14 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.facts import Entity
 from graph_store.store import Store
-from kg_explain.answers.words import reads_as_english
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.record import Setup
 from kg_explain.generators.messages import turn_with
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.retrieval.result import Retrieval
-from kg_explain.settings import Settings
+from kg_explain.settings import LOCAL_CHECKER, Settings
 from kg_explain.traces.logged_prompt import LoggedPrompt, Place
 
 
@@ -27,10 +27,6 @@ def explainer_for(
     """An explainer set up as the document records. An address never comes from the document."""
     setup, made_by = explanation.setup, explanation.setup.generator
     is_ours = generator is None and made_by is not None
-    if setup.checker and setup.checker.kind == "hosted" and not options.get("checker_url"):
-        raise InputError(
-            f"{setup.checker.name} checked this on a server. Name it with --checker-url."
-        )
     if is_ours and made_by and made_by.kind == "callable":
         raise InputError(
             f"This was explained with a Python function ({made_by.name}). "
@@ -46,7 +42,7 @@ def explainer_for(
         "extra_body": setup.extra_body if is_ours else None,
         "depth": None if made_by else "read",
         "model": made_by.name if is_ours and made_by else None,
-        "checker": setup.checker and setup.checker.name,
+        **recorded_checker(setup, options.get("checker_url"), options.get("base_url")),
         "price": explanation.cost.price,
         "same": None if callable(same) else same or setup.sameness,
     }
@@ -55,6 +51,17 @@ def explainer_for(
     )
     own_same = same if callable(same) else None
     return Explainer(settings, store=store, generator=generator, same=own_same)
+
+
+def recorded_checker(setup: Setup, checker_url: str | None, base_url: str | None) -> dict[str, Any]:
+    """The options that name a document's checker. It may have been the generator's own model."""
+    checker, made_by = setup.checker, setup.generator
+    if checker is None or checker.kind == "local":
+        return {"checker": None if checker_url else checker.name if checker else LOCAL_CHECKER}
+    is_generator = made_by is None or made_by.name == checker.name
+    if not (checker_url or (base_url and is_generator)):
+        raise InputError(f"{checker.name} checked this on a server. Name it with --checker-url.")
+    return {"checker": checker.name, "checker_url": checker_url or base_url}
 
 
 def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQuery:
@@ -75,8 +82,6 @@ def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQue
         ranks={evidence.id: evidence.rank for evidence in every if evidence.rank is not None},
         left_out=tuple(evidence.to_fact() for evidence in explanation.left_out),
     )
-    if not reads_as_english(f"{explanation.question} {explanation.answer}"):
-        prepared.query.checker.beyond_english()
     by_claims = len(explanation.claims) > 1 and explanation.setup.sameness == "auto"
     main = [claim.statement for claim in explanation.claims if claim.main and by_claims]
     return targeting(prepared, main[0]) if main else prepared

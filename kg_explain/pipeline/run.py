@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from graph_store.errors import InputError
-from kg_explain.answers.sourcing import read_answer
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.assembly import OUT_OF_BUDGET, Findings, assemble
 from kg_explain.pipeline.cost import budget_for, wants_influence
@@ -68,7 +67,7 @@ class Run:
         """Read the answer's claims, and test what the model needs for them."""
         findings = self.findings
         self.begin("Reading the answer")
-        findings.reading = read_answer(self.prepared.query, findings.answer)
+        findings.reading = self.prepared.reader.read(findings.answer)
         if self.settings.depth == "read":
             return
         if self._is_tested_by_claims(findings.answer):
@@ -128,7 +127,7 @@ class Run:
             )
         if findings.influences and findings.grounded is not None and self.game.oracle.can_score:
             claims = [
-                ((c.text.start, c.text.end), {e.fact for part in c.support.parts for e in part})
+                ((c.start, c.end), {e.fact for part in c.finding.parts for e in part})
                 for c in findings.reading.claims
             ]
             edges = Players(self.game, findings.units["edge"])
@@ -161,7 +160,7 @@ class Run:
 
     def _is_tested_by_claims(self, answer: str) -> bool:
         """A test of sameness that the user chose is one of whole answers, and decides alone."""
-        reading = read_answer(self.prepared.query, answer)
+        reading = self.prepared.reader.read(answer)
         is_chosen = self.explainer.own_same is not None or self.settings.same != "auto"
         return len(reading.claims) > 1 and not reading.refuses and not is_chosen
 

@@ -1,16 +1,18 @@
 """Testing what the model needs: for each claim of a long answer, or for a short one whole."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from kg_explain.answers.sourcing import read_answer
+from kg_explain.answers.findings import Finding, Reading, Statement
+from kg_explain.answers.reader import Reader
 from kg_explain.pipeline.assembly import Findings
 from kg_explain.pipeline.claim_tests import outcomes
 from kg_explain.pipeline.judges import ClaimsJudge, ProofJudge
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS, ClaimRuns
 from perturb.games.game import Context, Game
-from perturb.games.oracle import BudgetExhaustedError
+from perturb.games.oracle import BudgetExhaustedError, Reply
 from perturb.proofs.proof import Proof, find_proof, find_sets
 
 _RETRIES_FOR_LOGGED_ANSWER = 2
@@ -64,12 +66,35 @@ def prove_answer(prepared: PreparedQuery, game: Game, findings: Findings) -> Non
         proof = find_proof(game, prepared.question, prepared.topic, ProofJudge(prepared))
     # A vote on a noisy generator may have settled on another answer.
     if proof is not None and _is_logged(prepared, game.answer):
+        if prepared.logged_answer not in (None, game.answer):
+            game.turn_to(Reply(findings.answer))
         findings.proof, findings.answer = proof, game.answer
-        findings.reading = read_answer(prepared.query, game.answer)
+        findings.reading = _read_with_proof(prepared, findings)
     else:
         findings.proof = Proof("unstable", _NOT_REPRODUCED + _cache_hint(prepared))
         findings.regenerated = game.answer
     _probe_for_cut(prepared, game)
+
+
+def _read_with_proof(prepared: PreparedQuery, findings: Findings) -> Reading:
+    """The reading, with its one claim checked against the facts that the model was seen to use."""
+    reader, answer = prepared.reader, findings.answer
+    reading = reader.read(answer)
+    if findings.sets.verdict != "grounded" or len(reading.claims) != 1:
+        return reading
+    (claim,), proof = reading.claims, findings.sets
+    used = {*(proof.sufficient or ()), *(proof.linking or ()), *(t.fact for t in proof.hop_tests)}
+    if claim.finding.is_supported and not used.isdisjoint(claim.finding.facts):
+        return reading
+    finding = check_among(reader, claim.statement, answer, used)
+    return replace(reading, claims=(replace(claim, finding=finding),)) if finding.holds else reading
+
+
+def check_among(reader: Reader, statement: str, words: str, facts: Collection[int]) -> Finding:
+    """What some facts say of a claim. A bare value has no side details, so it is just a reply."""
+    if reader.is_value(words):
+        return reader.check_reply(words, facts)
+    return reader.check(Statement(statement), facts)
 
 
 def _probe_for_cut(prepared: PreparedQuery, game: Game) -> None:

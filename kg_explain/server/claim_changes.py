@@ -5,11 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from kg_explain.answers.equivalence import same_text
-from kg_explain.answers.query import Query
-from kg_explain.answers.recurrence import Recurrence
-from kg_explain.answers.refusals import refuses
-from kg_explain.answers.words import terms
+from kg_explain.answers.reader import Reader
+from kg_explain.answers.text import terms
 from kg_explain.document.explanation import Explanation
 
 _LEAST_SHARED = 0.5
@@ -28,23 +25,18 @@ class ClaimChange(BaseModel):
 
 
 def claim_changes(
-    query: Query, explanation: Explanation, answer: str, kept: Collection[int]
+    reader: Reader, explanation: Explanation, answer: str, kept: Collection[int]
 ) -> list[ClaimChange]:
-    """The main claim's comes first. `query` knows the facts of both prompts."""
-    recurrence, claims = Recurrence(query), explanation.claims
-    found = [] if refuses(query, answer) else query.claims(answer)
-    old, new = [c.statement for c in claims], [query.index.likeliest(c.statements) for c in found]
-
-    def is_made(statement: str, among: list[str], text: str) -> bool | None:
-        if any(same_text(statement, other) for other in among):
-            return True
-        return recurrence.made(statement, text).made if among else False
-
-    came = [] if answer == explanation.answer else new
-    came = [claim for claim in came if is_made(claim, old, explanation.answer) is False]
+    """The main claim's comes first. `reader` knows the facts of both prompts."""
+    if answer == explanation.answer:
+        return []
+    claims, new = explanation.claims, [claim.statement for claim in reader.read(answer).claims]
+    kept_claims = reader.made_in(answer, [claim.statement for claim in claims])
+    known = reader.made_in(explanation.answer, new)
+    came = [text for text, found in zip(new, known, strict=True) if found.holds is False]
     changes = []
     for index, claim in sorted(enumerate(claims), key=lambda pair: not pair[1].main):
-        if answer == explanation.answer or (made := is_made(claim.statement, new, answer)):
+        if made := kept_claims[index].holds:
             continue
         change = ClaimChange(
             kind="unclear" if made is None else "went",

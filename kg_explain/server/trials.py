@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact, make_fact, make_passage
-from kg_explain.answers.query import Query
+from kg_explain.answers.reader import Reader
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model_oracle import ModelOracle
@@ -22,10 +22,10 @@ from viz.wording import plain
 
 
 class Tried(NamedTuple):
-    """A trial's result, and a query that knows the facts of both prompts."""
+    """A trial's result, and a reader that knows the facts of both prompts."""
 
     result: TrialResult
-    query: Query
+    reader: Reader
     may_vary: bool
 
 
@@ -53,8 +53,7 @@ def try_prompt(models: Models, job: Job, entry: Entry, trial: Trial) -> Tried:
     seconds = round(time.perf_counter() - started, 3)
     result = TrialResult(answer=reply.text, changed=changed, prompt=prompt, seconds=seconds)
     both = list(dict.fromkeys([*prepared.facts, *facts]))
-    query = Query(prepared.question, both, prepared.topic, prepared.query.checker)
-    return Tried(result, query, not oracle.deterministic)
+    return Tried(result, prepared.reader.with_facts(both), not oracle.deterministic)
 
 
 def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
@@ -63,7 +62,7 @@ def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
 
     def work(job: Job) -> None:
         job.stage = "Asking"
-        result, query, may_vary = try_prompt(models, job, entry, trial)
+        result, reader, may_vary = try_prompt(models, job, entry, trial)
         shown: dict[str, Any] = {
             **result.model_dump(),
             "plain": plain(result.answer),
@@ -75,7 +74,7 @@ def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
             job.revision += 1
             job.report("Comparing the claims", 0)
             kept = {given for given in trial.facts if isinstance(given, int)}
-            job.result = shown | {"claims": claim_changes(query, explanation, result.answer, kept)}
+            job.result = shown | {"claims": claim_changes(reader, explanation, result.answer, kept)}
 
     return models.jobs.start(Urgency.TRIAL, work)
 

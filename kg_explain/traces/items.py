@@ -9,11 +9,12 @@ from typing import Any, get_args
 from graph_store.errors import InputError
 from graph_store.facts import Fact, FactKind, Source, make_fact, make_passage
 from kg_explain.retrieval.result import Order
+from kg_explain.traces.values import cells_of, literal
 
 _TRIPLE = ("subject", "predicate", "object")
 ITEM_KEYS = frozenset(
     {*_TRIPLE, "subject_id", "predicate_id", "object_id", "relation", "text", "kind", "score"}
-    | {"sources", "source", "reference"}
+    | {"sources", "source", "reference", "row", "query"}
 )
 
 
@@ -41,6 +42,14 @@ def _fact(item: object, number: int) -> Fact:
     if not isinstance(item, Mapping):
         raise InputError(f"Evidence item {number} must be three names, a passage or an object.")
     given = {key: value for key, value in item.items() if value is not None and value != ""}
+    fact = _plain_fact(given, number)
+    is_record = fact.text.lstrip().startswith(("{", "[{"))
+    row = given.get("row") or (literal(fact.text.strip()) if is_record else None)
+    query = checked_text(given.get("query", ""), f"The query of evidence item {number}")
+    return replace(fact, cells=tuple(cells_of(row)) if row else (), query=query)
+
+
+def _plain_fact(given: Mapping[str, Any], number: int) -> Fact:
     if "relation" in given and "object" in given:
         given = {"predicate": given["relation"], **given}
     where = f"of evidence item {number}"

@@ -126,7 +126,8 @@ def _sourced(rows: Sequence[Found], index: int, step: LoggedStep) -> list[Found]
     for number, (place, item) in enumerate(rows, 1):
         row = f"row {number}{f' of {query}' * bool(query)}" if step.kind == "tool" else None
         source = {"document": f"step {index + 1}: {step.name}", "locator": row}
-        sourced.append(Found(place, {**item, "sources": [source, *item.get("sources", ())]}))
+        sources = [source, *item.get("sources", ())]
+        sourced.append(Found(place, {**item, "sources": sources, "query": step.query}))
     return sourced
 
 

@@ -1,10 +1,14 @@
 """Values of a log, which may be absent, of another type, or JSON inside a string."""
 
+import ast
 import json
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 Record = Mapping[str, Any]
+
+_DEEPEST = 8
 
 
 def decoded(value: Any) -> Any:
@@ -15,6 +19,38 @@ def decoded(value: Any) -> Any:
         except (ValueError, RecursionError):
             break
     return value
+
+
+def literal(text: str) -> Any:
+    """The value that JSON or a Python literal spells; None if it is neither."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def unwrapped(value: Any) -> Any:
+    """A value without the type that SPARQL wraps it in."""
+    is_term = isinstance(value, Mapping) and {"type", "value"} <= value.keys()
+    return value["value"] if is_term else value
+
+
+def cells_of(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """Each value of a record under its column's name. A nested one is `outer.inner`."""
+    value = unwrapped(value)
+    if isinstance(value, Mapping) and len(path) < _DEEPEST:
+        for name, inner in value.items():
+            yield from cells_of(inner, (*path, as_string(name)))
+    elif isinstance(value, list | tuple) and len(path) < _DEEPEST:
+        for inner in value:
+            yield from cells_of(inner, (*path, "") if isinstance(inner, list | tuple) else path)
+    else:
+        yield ".".join(filter(None, path)), as_string(None if value is None else str(value))
 
 
 def as_record(value: Any) -> Record:

@@ -9,6 +9,7 @@ from kg_explain.analyses.table import analysis_checks
 from kg_explain.answers.recurrence import Recurrence
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.alignment import warg
+from kg_explain.pipeline.claims import verdict_with
 from kg_explain.pipeline.judges import ProofJudge
 from kg_explain.pipeline.levels import LEVELS, pooled
 from kg_explain.pipeline.prepared import PreparedQuery
@@ -16,6 +17,7 @@ from kg_explain.pipeline.replay import Check, Replay, all_of
 from kg_explain.verification.claims import claim_checks, is_judged_whole
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
+from perturb.proofs.proof import Proof
 from perturb.proofs.verdict import judge_memory, judge_proof
 
 _SCORES_REPLAYED = 6
@@ -40,7 +42,8 @@ class Verification:
 
 def verify_prepared(explanation: Explanation, prepared: PreparedQuery) -> Verification:
     """Put each claim to the query's generator."""
-    prepared.oracle.cache = prepared.query.checker.cache = None
+    prepared.oracle.cache = None
+    prepared.reader.checker.skip_cache()
     replay = Replay(explanation, prepared)
     whole = (_answer, _verdict) if is_judged_whole(explanation) else ()
     sets = (_sufficient, _necessary, _no_facts)
@@ -148,12 +151,15 @@ def _verdict(replay: Replay) -> Iterator[Check]:
         was_cut = e.linking is None or (finding.hop_tests and not e.proof.hop_tests)
         was_cut = was_cut or (finding.verdict == "shortcut" and not e.ledger.answer_ended)
         verdict = e.verdict if was_cut and e.verdict == "undetermined" else finding.verdict
+        verdict = (
+            verdict_with(Proof("grounded", ""), e.claims)[0] if verdict == "grounded" else verdict
+        )
     yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
 
 
 def _spans(replay: Replay) -> Iterator[Check]:
     """Format 1 has spans in place of claims."""
-    recurrence = Recurrence(replay.prepared.query)
+    recurrence = Recurrence(replay.prepared.reader)
     for span in replay.explanation.spans if "claims" in replay.explanation.unknown else ():
         if span.facts is not None and span.status == "exact":
 

@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 
 from graph_store.names import mentions
+from kg_explain.answers.findings import Finding, ReadClaim, Reading, Statement
 from kg_explain.answers.recurrence import Recurrence
-from kg_explain.answers.sourcing import ReadClaim, read_answer, read_statement
 from kg_explain.document.claims import Claim, Count
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.record import CHECKER_VERSION
 from kg_explain.pipeline.assembly import Findings
-from kg_explain.pipeline.claims import proved, verdict_of
+from kg_explain.pipeline.claims import verdict_of
 from kg_explain.pipeline.replay import Check, Replay, all_of
-from kg_explain.pipeline.testing import run_claim_tests
+from kg_explain.pipeline.testing import check_among, run_claim_tests
 from perturb.claims.runs import MOST_CALLS
 from perturb.claims.tally import Observation, Run, Tally
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
-from perturb.proofs.proof import Proof
 
 _STATED = ("grounded", "supported", "memory")
+_BY_EARLIER_CHECKER = "An earlier checker judged these claims, and today's says the same of each"
 
 
 def is_judged_whole(e: Explanation) -> bool:
@@ -31,8 +32,8 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
     e = replay.explanation
     if "claims" in e.unknown:
         return
-    reading = read_answer(replay.prepared.query, e.answer)
-    found = [(c.text.start, c.text.end, c.statement, c.main) for c in reading.claims]
+    reading, is_earlier = _read_again(replay), e.setup.checker_version < CHECKER_VERSION
+    found = [(c.start, c.end, c.statement, c.main) for c in reading.claims]
     saved = [(c.start, c.end, c.statement, c.main) for c in e.claims]
     if found != saved or any(claim.text != e.answer[claim.start : claim.end] for claim in e.claims):
         yield Check("The claims are those of the answer", False, f"it makes {len(found)}")
@@ -43,10 +44,14 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
         p for at, p in enumerate(zip(e.claims, reading.claims, strict=True)) if at not in introduced
     ]
     if pairs:
-        yield all_of(
-            "The evidence says of each claim what was found", (_read(replay, *p) for p in pairs)
+        title = (
+            _BY_EARLIER_CHECKER if is_earlier else "The evidence says of each claim what was found"
         )
+        yield all_of(title, (_read(replay, claim, read.finding) for claim, read in pairs))
     if is_judged_whole(e):
+        if len(e.claims) == 1 and e.claims[0].verdict in _STATED:
+            wanted = e.verdict if e.verdict in ("grounded", "memory") else "supported"
+            yield Check("The claim's verdict is that of the proof", e.claims[0].verdict == wanted)
         return
     if e.verdict != "unstable" or e.setup.depth == "read":
         verdict = "abstained" if reading.refuses else verdict_of(e.claims)[0]
@@ -60,29 +65,45 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
         yield from _tested_afresh(replay, Findings(e.answer, {}, reading))
 
 
-def _read(replay: Replay, claim: Claim, read: ReadClaim) -> Check:
-    e, verdict = replay.explanation, None
-    if len(e.claims) == 1 and e.verdict not in ("supported", "unsupported") and is_judged_whole(e):
-        facts = (*(e.sufficient or ()), *(test.fact for test in e.proof.hop_tests))
-        proof = Proof(e.verdict, "", facts, tuple(e.linking or ()))
-        read, tested = proved(replay.prepared, e.answer, read, proof)
-        verdict = tested.verdict or read.support.stance
-    support = read.support
-    stance = "supported" if claim.verdict in _STATED else claim.verdict
-    if stance != support.stance or verdict not in (None, claim.verdict):
-        return Check(f'"{claim.text}"', False, f"it is {verdict or support.stance}")
-    found = [x for part in support.parts for x in part] or support.contradicting
-    # Testing may bring further copies to light, which a reading of those alone must confirm.
-    extra = set(claim.facts) - {excerpt.fact for excerpt in found}
-    if extra and claim.test:
-        again = read_statement(replay.prepared.query, claim.statement, among=extra)
-        extra -= {excerpt.fact for part in again.parts for excerpt in part}
+def _cuts_alike(e: Explanation) -> bool:
+    """Whether the checker will cut the answer as it did. A chat model never does so twice."""
+    is_local = e.setup.checker is None or e.setup.checker.kind == "local"
+    return is_local and e.setup.checker_version == CHECKER_VERSION
+
+
+def _read_again(replay: Replay) -> Reading:
+    e, reader = replay.explanation, replay.prepared.reader
+    if _cuts_alike(e):
+        return reader.read(e.answer)
+    findings = reader.against(reader.facts, [Statement(claim.statement) for claim in e.claims])
+    claims = (
+        ReadClaim(claim.start, claim.end, claim.statement, finding, claim.main)
+        for claim, finding in zip(e.claims, findings, strict=True)
+    )
+    may_refuse = e.verdict == "abstained" or not e.claims
+    return Reading(tuple(claims), refuses=may_refuse and reader.read(e.answer).refuses)
+
+
+def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
+    e, name = replay.explanation, f'"{claim.text}"'
     quoted = len(claim.quotes) == len(claim.facts) and all(
         quote and quote in e.evidence[fact].text
         for fact, quote in zip(claim.facts, claim.quotes, strict=True)
     )
-    holds = quoted and not extra and {excerpt.fact for excerpt in found} <= set(claim.facts)
-    return Check(f'"{claim.text}"', holds, "its facts or quotes are others")
+    if not quoted:
+        return Check(name, False, "its facts do not hold its quotes")
+    if claim.verdict not in _STATED:
+        flags = ("unsupported", "contradicted") if not _cuts_alike(e) else ()
+        is_alike = claim.verdict == finding.verdict or {claim.verdict, finding.verdict} <= {*flags}
+        return Check(name, is_alike, f"it is {finding.verdict}")
+    if finding.is_supported and set(claim.facts) == set(finding.facts):
+        return Check(name, True)
+    # Testing may have shown other facts than reading does. They too must state it.
+    again = check_among(replay.prepared.reader, claim.statement, claim.text, claim.facts)
+    if not again.is_supported:
+        return Check(name, False, f"by its facts it is {again.verdict}")
+    is_idle = _cuts_alike(e) and set(claim.facts) - {*finding.facts, *again.facts}
+    return Check(name, not is_idle, "its facts are others")
 
 
 def _follows(replay: Replay, claim: Claim) -> Check:
@@ -90,7 +111,10 @@ def _follows(replay: Replay, claim: Claim) -> Check:
     name, test = f'"{claim.text}"', claim.test
     if test is None:
         return Check(name, claim.verdict == "supported", "it has no runs")
-    made, seen = Recurrence(replay.prepared.query).made, []
+    made, seen = (
+        Recurrence(replay.prepared.reader, [c.statement for c in replay.explanation.claims]).made,
+        [],
+    )
     for run in test.runs:
         entry = replay.explanation.ledger.entries[run.entry]
         if run.condition == "swapped":

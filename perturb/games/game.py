@@ -197,6 +197,12 @@ class Game:
             for context in distinct:
                 self._elect(context)
 
+    def turn_to(self, original: Reply) -> None:
+        """Explain this answer from now on. The scores so far were of the other one."""
+        self.original = original
+        for evaluation in self.ledger.values():
+            evaluation.score = None
+
     def _votes_short(self, context: Context, margin: int) -> int:
         if len(self._known(context).answers) >= _VOTES_PER_LEAD * margin:
             return 0
@@ -205,11 +211,8 @@ class Game:
     def _elect(self, context: Context) -> None:
         known = self._known(context)
         known.answers = [answer for group in self.tally(context) for answer in group]
-        if context == self.full and known.answers[0] != self.answer:
-            self.original = self._full_replies.get(known.answers[0]) or Reply(known.answers[0])
-            # Those scores were of the answer that has just lost.
-            for evaluation in self.ledger.values():
-                evaluation.score = None
+        if context == self.full and not self.same(self.answer, known.answers[0]):
+            self.turn_to(self._full_replies.get(known.answers[0]) or Reply(known.answers[0]))
 
     def _generate(self, contexts: Sequence[Context], *, fresh: bool = False) -> list[Reply]:
         if not contexts:

@@ -46,6 +46,7 @@ def swap_value(fact: Fact, old: str, new: str) -> Fact:
         text=text,
         sources=tuple(replace(source, passage=None) for source in fact.sources),
         mentions=tuple(mentions),
+        cells=tuple((column, swap_text(cell, old, new)) for column, cell in fact.cells),
     )
 
 

@@ -176,6 +176,8 @@ def _finding(game: Game, sets: ProofSets, judge: AnswerJudge) -> Finding:
         finding = judge_proof(game, judge, proof, has_room=has_room)
     except BudgetExhaustedError:
         return _UNDETERMINED
+    if finding.verdict == "undetermined" and not (game.original.ended or finding.hop_tests):
+        return _CUT_OFF
     if finding.verdict != "shortcut":
         return finding
     if sets.linking is None:  # Those that there was no budget to test might have closed the gap.

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from graph_store.facts import Fact
-from kg_explain.answers.correctness import is_correct
-from kg_explain.answers.equivalence import same_answer
-from kg_explain.answers.query import Query
-from kg_explain.answers.recurrence import Recurrence
-from kg_explain.answers.refusals import refuses
-from kg_explain.answers.sourcing import read_short, read_statement
-from kg_explain.answers.words import terms
+from kg_explain.answers.findings import Statement
+from kg_explain.answers.reader import Reader
 from kg_explain.audits.result import ClaimUse, Result
 from kg_explain.pipeline.prepared import PreparedQuery
 
@@ -85,16 +81,15 @@ class Replay:
         }
 
     def _after(self, answer: str, outcome: str) -> dict[str, Any]:
-        query, correct, rests_on = self.new.query, self.result.correct, []
-        is_long = len(query.claims(answer)) > 1
-        main = query.main_statement(answer) if is_long else answer
+        reader, correct, rests_on = self.new.reader, self.result.correct, []
+        reading = reader.read(answer)
+        leading = next((claim for claim in reading.claims if claim.main), None)
+        main = leading.statement if leading and len(reading.claims) > 1 else answer
         if outcome != "unchanged":
-            is_refusal = refuses(query, answer)
-            if self.result.gold_answers:
-                correct = not is_refusal and is_correct(query, answer, self.result.gold_answers)
-            if not is_refusal and self.new.facts:
-                support = (read_statement if is_long else read_short)(query, main)
-                rests_on = [self.new.facts[part[0].fact] for part in support.parts]
+            if gold := self.result.gold_answers:
+                correct = not reading.refuses and reader.is_correct(answer, gold)
+            if leading and not reading.refuses:
+                rests_on = [self.new.facts[part[0].fact] for part in leading.finding.parts]
         after = {"answer": answer, "main_claim": main}
         return {**after, "correct": correct, "rests_on": _plain(rests_on)}
 
@@ -108,33 +103,23 @@ class Replay:
         if claim is None or not _besides(self.new, self.old):
             return True
         # What is retrieved instead may state it too.
-        if len(self.result.claims) == 1:
-            return read_short(self.new.query, self.result.answer or "").stance != "supported"
-        return read_statement(self.new.query, claim.statement).stance != "supported"
+        return not self.new.reader.check(Statement(claim.statement)).is_supported
 
-    def _both(self) -> Query:
-        """A query that knows the names of both prompts."""
-        facts = (*self.old.facts, *_besides(self.new, self.old))
-        return Query(self.old.question, facts, self.old.topic, self.old.query.checker)
+    @cached_property
+    def _both(self) -> Reader:
+        """A reader that knows the names of both prompts."""
+        return self.old.reader.with_facts((*self.old.facts, *_besides(self.new, self.old)))
 
     def _is_made(self, statement: str, answer: str | None) -> bool | None:
-        return None if answer is None else Recurrence(self._both()).made(statement, answer).made
+        return None if answer is None else self._both.made_in(answer, [statement])[0].holds
 
     def _keeps_main_claim(self, answer: str) -> bool:
-        before, query = self.result.answer or "", self._both()
+        before = self.result.answer or ""
         if self.is_same_chosen:
             return self.old.same(before, answer)
-        if len(self.result.claims) < 2 or len(query.claims(answer)) < 2:
-            return same_answer(query, before, answer)
-        if not self._is_made(self.result.main_claim or "", answer):
-            return query.asks_for_value and same_answer(query, before, answer)
-        # An essay may move its main claim down. It has changed if a new answer now comes first.
-        leading = query.main_statement(answer)
-        return (
-            not query.relations & terms(leading)
-            or bool(self._is_made(leading, before))
-            or same_answer(query, before, answer)
-        )
+        if len(self.result.claims) < 2:
+            return self._both.same(before, answer)
+        return bool(self._is_made(self.result.main_claim or "", answer))
 
 
 def _besides(ours: PreparedQuery, theirs: PreparedQuery) -> list[Fact]:

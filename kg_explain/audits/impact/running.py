@@ -17,6 +17,7 @@ from kg_explain.audits.impact.question import Replay
 from kg_explain.audits.impact.replies import Replies
 from kg_explain.audits.impact.setting import audited_graph, explainer_like
 from kg_explain.audits.result import Result
+from kg_explain.pipeline.checkers import checker_kind
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery, narrowed
 from kg_explain.pipeline.restore import restore_query
@@ -176,7 +177,7 @@ class AuditReplay:
             return None
         explanation, settings = self._folder.with_prompt(result.key), self._explainer.settings
         checker = explanation.setup.checker
-        if checker and checker.kind == "hosted" and not settings.checker_url:
+        if checker and checker.kind == "hosted" and checker_kind(settings) == "local":
             raise InputError(f"{checker.name} checked this on a server. Give --checker-url.")
         old = restore_query(self._explainer, explanation)
         new = self._retrieved(result.question) if self._retrieves else self._edited(old)

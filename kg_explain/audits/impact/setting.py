@@ -12,7 +12,7 @@ from kg_explain.audits.folder import GraphFile, Manifest
 from kg_explain.audits.identity import fingerprint
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.settings import Settings
+from kg_explain.settings import LOCAL_CHECKER, Settings
 
 _NOT_INHERITED = {"model", "same", "cache_id", "token_cap", "depth", "span"}
 
@@ -25,6 +25,9 @@ def explainer_like(
     kind = made_by.kind if made_by else None
     given = {name: value for name, value in options.items() if value is not None}
     settings = {k: stored[k] for k in stored.keys() & Settings.model_fields.keys() - _NOT_INHERITED}
+    checker = sample.setup.checker
+    if "checker_url" not in given and (checker is None or checker.kind == "local"):
+        settings["checker"] = stored.get("checker") or LOCAL_CHECKER
     if functions["generator"] is None and made_by and kind != "callable":
         if kind == "hosted" and "model" in given and "base_url" not in given:
             raise InputError("The audit's model ran on a server. Name one with --base-url.")

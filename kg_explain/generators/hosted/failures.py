@@ -26,10 +26,12 @@ class Flags(NamedTuple):
 
     url: str
     model: str
+    key: str
+    """The environment variable that holds its key."""
 
 
-GENERATOR_FLAGS = Flags("--base-url", "--model")
-CHECKER_FLAGS = Flags("--checker-url", "--checker")
+GENERATOR_FLAGS = Flags("--base-url", "--model", "OPENAI_API_KEY")
+CHECKER_FLAGS = Flags("--checker-url", "--checker", "KG_EXPLAIN_CHECKER_KEY")
 
 
 class RejectedError(ServiceError):
@@ -42,6 +44,10 @@ class RejectedError(ServiceError):
 
 class FilteredError(RejectedError):
     """The server's content filter stopped this prompt. It may let the next one through."""
+
+
+class TooLongError(RejectedError):
+    """The prompt and the room for its answer do not fit the server's window."""
 
 
 class PassingError(ServiceError):
@@ -72,7 +78,7 @@ def failure(
         fix = "Enlarge the server's window, or lower --top-k or --max-new-tokens."
     if status in (408, 409) or (status >= 500 and status != 501):
         return PassingError(cause, fix, delay=delay)
-    return RejectedError(f"{cause}. {fix}", text)
+    return (TooLongError if _TOO_LONG.search(text) else RejectedError)(f"{cause}. {fix}", text)
 
 
 def advice(status: int, flags: Flags) -> str:
@@ -80,8 +86,8 @@ def advice(status: int, flags: Flags) -> str:
     if status >= 500:
         return "Run again when it is well: finished calls are cached."
     return {
-        401: "Set OPENAI_API_KEY to a key that it accepts.",
-        403: "Check that OPENAI_API_KEY may use this model.",
+        401: f"Set {flags.key} to a key that it accepts.",
+        403: f"Check that {flags.key} may use this model.",
         404: f"Check {flags.model}, and that {flags.url} ends as the server wants, usually in /v1.",
     }.get(status, f"Check {flags.model}, the prompt and any --extra-body.")
 

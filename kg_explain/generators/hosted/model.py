@@ -100,7 +100,7 @@ class HostedModel(Abilities):
 
     def generate(self, prompts: Sequence[Messages]) -> list[Reply]:
         """Answer each prompt, at temperature 0 where the model allows it."""
-        return [self._answer(prompt) for prompt in prompts]
+        return [self.answer(prompt) for prompt in prompts]
 
     def score(self, prompts: Sequence[Messages], answer: Reply) -> list[Score]:
         """The log-probability of `answer.text`."""
@@ -130,7 +130,8 @@ class HostedModel(Abilities):
             return ScoreReply(self.count_tokens(prompt) + self._max_new_tokens + 1)
         return read_score(route, reply, sent, answer)
 
-    def _answer(self, prompt: Messages) -> RemoteReply:
+    def answer(self, prompt: Messages) -> RemoteReply:
+        """One answer, with what the server said about it."""
         try:
             sent = self._chat(prompt)
         except FilteredError:
@@ -174,7 +175,7 @@ class HostedModel(Abilities):
         try:
             names = [str(model["id"]) for model in self._server.request("/models")["data"]]
         except (RejectedError, LookupError, TypeError) as error:
-            if isinstance(error, RejectedError) and "OPENAI_API_KEY" in str(error):
+            if isinstance(error, RejectedError) and self._flags.key in str(error):
                 raise
             names = []
         if len(names) == 1:

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 from graph_store.addresses import Address
 from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted.failures import (
+    GENERATOR_FLAGS,
     Flags,
     PassingError,
     RejectedError,
@@ -37,9 +38,9 @@ class Server:
         self.name = self._address.name.rstrip("/")
         """The address without its credentials or query."""
         self._query = dict(parse_qsl(urlsplit(self._address.url).query))
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._key = os.environ.get(flags.key, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("OPENAI_API_KEY holds characters that no key has. Set it again.")
+            raise InputError(f"{flags.key} holds characters that no key has. Set it again.")
         self._header_values = _header_values()
         self._timeout = timeout
         self._client: Any = None
@@ -114,6 +115,17 @@ class Server:
         pair = f"{self._address.username}:{self._address.password or ''}"
         return base64.b64encode(pair.encode()).decode()
 
+    def _headers(self, omit: object) -> dict[str, Any]:
+        """The client adds headers from the environment, which are for the generator's server."""
+        headers: dict[str, Any] = {}
+        if self._flags.key != GENERATOR_FLAGS.key:
+            lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+            names = [line.partition(":")[0].strip() for line in lines if line]
+            headers = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], omit)
+            headers = {name: omit for name in headers if name.lower() != "authorization"}
+            headers["Authorization"] = f"Bearer {self._key or 'none'}"
+        return headers | ({"Authorization": f"Basic {login}"} if (login := self._login()) else {})
+
     def _connect(self) -> Any:
         import openai
 
@@ -125,11 +137,10 @@ class Server:
                     trust_env=not _LOOPBACK.fullmatch(urlsplit(self.name).hostname or ""),
                 )
                 weakref.finalize(self, transport.close)
-                login = self._login()
                 self._client = openai.OpenAI(
                     base_url=self.name,
                     api_key=self._key or "none",
-                    default_headers={"Authorization": f"Basic {login}"} if login else None,
+                    default_headers=self._headers(openai.omit),
                     default_query=self._query,
                     timeout=self._timeout,
                     max_retries=0,

@@ -1,13 +1,10 @@
 """The rows of JSON, or of Python's spelling of it, each with its place in the text."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
 
 from kg_explain.traces.finding.rows import Piece, item_of_row
+from kg_explain.traces.values import literal
 
 _OPENING = re.compile(
     r"(?:^[ \t]*|(?<=[:=>]) *)(\[\s*(?:[{\"']|[\[(]\s*[\"'{\d])|\{\s*[\"'])", re.M
@@ -23,19 +20,6 @@ _ENVELOPE = frozenset(
 """Keys that describe a result, and are no part of it."""
 
 Bounds = tuple[int, int]
-
-
-def literal(text: str) -> Any:
-    """The value that JSON or a Python literal spells; None if it is neither."""
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
 
 
 def record_blocks(text: str) -> Iterator[tuple[int, int, list[Piece]]]:

@@ -1,9 +1,11 @@
 """What one row or line of evidence states: an edge, a description, or just its values."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
+
+from kg_explain.traces.values import cells_of, unwrapped
 
 Item = dict[str, Any]
 """One piece of a trace's evidence."""
@@ -62,9 +64,9 @@ def item_of_row(row: Any, text: str) -> Item:
     if not isinstance(row, Mapping):
         return {**triple_of_line(row if isinstance(row, str) else ""), "text": text}
     is_flat = not any(isinstance(value, Mapping) for value in row.values())
-    row = {str(key): _value(value) for key, value in row.items()}
+    row = {str(key): unwrapped(value) for key, value in row.items()}
     score = next((row[k] for k in ("score", "similarity", "relevance") if k in row), None)
-    item: Item = {"text": text, "reference": row.get("reference_id") or None}
+    item: Item = {"text": text, "reference": row.get("reference_id") or None, "row": row}
     item["score"] = float(str(score)) if re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(score)) else None
     names = (row.get(key) for key in ("file_path", "document", "url"))
     item["sources"] = [name for name in names if name and isinstance(name, str)][:1]
@@ -74,7 +76,8 @@ def item_of_row(row: Any, text: str) -> Item:
     if about and isinstance(row.get("description"), str) and row["description"]:
         return item | _triple((about, "description", row["description"]))
     # A stored query, as a tool of examples returns it, says nothing of the graph.
-    cells = [cell for cell in _cells(row) if cell[0] != "query"]
+    item["row"] = {key: value for key, value in row.items() if key != "query"}
+    cells = [(_plain_column(k), " ".join(v.split())) for k, v in cells_of(item["row"]) if v.strip()]
     if is_flat and any(len(value.split()) >= _PROSE_WORDS for _, value in cells):
         return item
     # An identifier that another column repeats would only make the row harder to read.
@@ -160,19 +163,7 @@ def _is_name(value: str) -> bool:
     return any(map(str.isupper, value)) and not is_identifier and value not in ("True", "False")
 
 
-def _value(value: Any) -> Any:
-    """SPARQL wraps each value with its type."""
-    is_term = isinstance(value, Mapping) and {"type", "value"} <= value.keys()
-    return value["value"] if is_term else value
-
-
-def _cells(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    """Each value under its column's name in plain words: `p.birthPlace` is "birth place"."""
-    if isinstance(value, Mapping):
-        for name, inner in value.items():
-            words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", re.sub(r"^\w\d?\.", "", str(name)))
-            yield from _cells(inner, "" if words.isdigit() else words.lower())
-    elif isinstance(value, list | tuple):
-        yield from (cell for inner in value for cell in _cells(inner, key))
-    elif _is_scalar(value):
-        yield key, " ".join(str(value).split())
+def _plain_column(name: str) -> str:
+    """A column's name in plain words: `p.birthPlace` is "birth place"."""
+    plain = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name.rpartition(".")[2])
+    return "" if plain.isdigit() else plain.lower()

@@ -8,9 +8,8 @@ from graph_store.errors import InputError
 from graph_store.readers.table import read_table
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES
 from graph_store.text import format_suffix
-from kg_explain.traces.finding.records import literal
 from kg_explain.traces.formats.run import Numbered, document_of
-from kg_explain.traces.values import Record, first
+from kg_explain.traces.values import Record, first, literal
 
 _QUOTED = re.compile(r"""(?s)"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
 _QUESTIONS = {"user_input", "question", "input"}

@@ -1,3 +1,5 @@
+import pytest
+
 from kg_explain import explain
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import Settings
@@ -12,3 +14,10 @@ def case_of(question, evidence):
 def read(question, evidence, answer, **options):
     trace = {"question": question, "evidence": evidence, "answer": answer}
     return explain(trace=trace, depth="read", **options)
+
+
+def missed(*values):
+    """A case that the local checker still gets wrong. The test fails once it gets it right."""
+    return pytest.param(
+        *values, marks=pytest.mark.xfail(strict=True, reason="the local model errs")
+    )

@@ -4,10 +4,10 @@ import pytest
 import torch
 import transformers
 
-from kg_explain.answers.entailment import EntailmentModel
+from kg_explain.answers.checkers.local.model import EntailmentModel, Pair
 from tests.tiny_models import FACTS, tiny_tokenizer
 
-PAIRS = [(" ".join(FACTS[:size]), claim) for size in (1, 2, 5) for claim in FACTS[:3]]
+PAIRS = [Pair(tuple(FACTS[:size]), claim) for size in (1, 2, 5) for claim in FACTS[:3]]
 
 
 def test_judgements_equal_a_plain_pass(tmp_path):
@@ -34,6 +34,7 @@ def test_judgements_equal_a_plain_pass(tmp_path):
     judged = EntailmentModel(str(tmp_path)).judge(PAIRS)
     for pair, found in zip(PAIRS, judged, strict=True):
         with torch.no_grad():
-            shares = network(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0].tolist()
+            inputs = tokenizer(" ".join(pair.lines), pair.claim, return_tensors="pt")
+            shares = network(**inputs).logits.softmax(-1)[0].tolist()
         assert (found.contradicts, found.states) == pytest.approx(shares[::2], abs=1e-4)
     assert len({round(found.states, 2) for found in judged}) > 3

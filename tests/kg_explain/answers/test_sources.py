@@ -23,7 +23,7 @@ def test_the_demos_long_answer():
         ("unsupported", []),
     ]
     assert e.claims[1].path == [0, 1]
-    assert e.claims[-1].statement.startswith("Skarvik Ferries won")
+    assert "won a national safety award" in e.claims[-1].statement
 
 
 def test_a_namesake_neither_states_nor_contradicts():
@@ -31,10 +31,3 @@ def test_a_namesake_neither_states_nor_contradicts():
     answer = "Veltrano Mills was founded in 1902. Veltrano Mills opened in 1874."
     e = read("Tell me about Veltrano Mills.", evidence, answer)
     assert [claim.facts for claim in e.claims] == [[], []]
-
-
-def test_in_another_language_only_a_missing_number_is_flagged():
-    answer = "Die Firma wurde 1874 gegründet und ist sehr groß. Dort arbeiten heute 90 Menschen."
-    e = read("Was weißt du über Veltrano?", ["Veltrano opened in 1874."], answer)
-    assert [claim.verdict for claim in e.claims] == ["undetermined", "unsupported"]
-    assert "does not read as English" in e.notes[0]

@@ -7,10 +7,10 @@ import pytest
 
 import kg_explain
 from kg_explain import KGExplainError
-from kg_explain.answers.correctness import rouge_l
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.gates import missed_gates, parse_gates
 from kg_explain.audits.intervals import mean, paired_rate, rate
+from kg_explain.audits.overlap import rouge_l
 from kg_explain.audits.summary import summarise
 from tests.command import run
 from tests.kg_explain.audits.world import FILMS, GRAPH, answer, question, retrieve, traces

@@ -78,7 +78,7 @@ def test_it_is_unstable_only_when_no_claim_comes_back(explained):
 def test_a_fact_that_sets_off_an_invention_is_a_finding_and_no_source():
     def embroider(question, facts):
         paints = any(fact.object == "painter" for fact in facts)
-        said = "David Lynch is a painter. David Lynch paints only horses."
+        said = "David Lynch is a painter. David Lynch paints horses for the Danish court."
         return f"{essay(question, facts)} {said if paints else ''}"
 
     invented = explain(QUESTION, evidence=EVIDENCE, generator=Recording(embroider)).claims[-1]

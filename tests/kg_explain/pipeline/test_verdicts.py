@@ -1,7 +1,5 @@
 """The verdict of a short answer says only what was seen."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -48,7 +46,7 @@ def logged(prompt, evidence=(NOYCE, NEILL), *replies):
             "Who founded Norvik Pumps?",
             ["Norvik Valves was founded by Ilse Tarn.", "Norvik Pumps makes pumps."],
             "Norvik Pumps was founded by Ilse Tarn.",
-            "shortcut",
+            "undetermined",
         ),
         (
             "Who founded Norvik Pumps?",
@@ -66,21 +64,21 @@ def logged(prompt, evidence=(NOYCE, NEILL), *replies):
             "Who directed Dead Calm?",
             [("Dead Calm", "writer", "Terry Hayes"), ("Dead Calm", "director", "Phillip Noyce")],
             "Terry Hayes directed it.",
-            "shortcut",
+            "undetermined",
         ),
-        (BORN, [NOYCE, NEILL], "He was born in Griffith, not Sydney.", "grounded"),
+        (BORN, [NOYCE, NEILL], "He was born in Griffith, not Sydney.", "undetermined"),
         (BORN, [NOYCE, NEILL], "Griffith", "grounded"),
         (BORN, [NOYCE, NEILL], "He was born in Omagh.", "shortcut"),
         (
             "Who was Scrooge's partner?",
             [("Scrooge", "partner", "Old Marley"), ("Fred", "uncle", "Scrooge")],
             "Jacob Marley",
-            "undetermined",
+            "shortcut",
         ),
         ("Is Dead Calm a thriller?", [("Dead Calm", "genre", "thriller")], "Yes", "grounded"),
-        ("Is Dead Calm a comedy?", [("Dead Calm", "genre", "thriller")], "Yes", "undetermined"),
+        ("Is Dead Calm a comedy?", [("Dead Calm", "genre", "thriller")], "Yes", "shortcut"),
         ("How many sequels has Jaws?", [("Jaws", "sequel", "Jaws II")], "one", "grounded"),
-        ("How many sequels has Jaws?", [("Jaws", "sequel", "Jaws II")], "7", "undetermined"),
+        ("How many sequels has Jaws?", [("Jaws", "sequel", "Jaws II")], "7", "shortcut"),
     ],
 )
 def test_grounded_means_that_the_facts_state_the_answer(question, evidence, answer, verdict):
@@ -150,7 +148,10 @@ def test_a_function_that_fails_on_a_changed_fact_only_loses_that_test():
         (f"{NOYCE}\n{NEILL}\nSummary: {NOYCE}", NOYCE),
         (f"{NOYCE}\n{NEILL}", "Phillip Noyce was\nborn in  Griffith."),
         (f"Phillip Noyce was born\n  in Griffith.\n{NEILL}", NOYCE),
-        (repr(['Noyce\'s "home" is Griffith.\nYes.', NEILL]), 'Noyce\'s "home" is Griffith.\nYes.'),
+        (
+            repr(['Noyce\'s "birthplace" is Griffith.\nYes.', NEILL]),
+            'Noyce\'s "birthplace" is Griffith.\nYes.',
+        ),
         (
             f"<p>Noyce &amp; kin were born in Griffith.</p>{NEILL}",
             "Noyce & kin were born in Griffith.",
@@ -225,22 +226,7 @@ def test_verify_fails_an_edited_document(edit):
     assert not verify(e.model_copy(update={name: change}), generator=walk)
 
 
-def test_short_answers_from_a_function_load_no_model():
-    script = """
-import sys, kg_explain
-from tests.films import EVIDENCE, QUESTION, walk
-passages = [" ".join(triple) + "." for triple in EVIDENCE]
-for evidence, answer in [(EVIDENCE, "Missoula"), (passages, "Missoula"), (EVIDENCE, "no"),
-                         (EVIDENCE, "3"), (EVIDENCE, "I don't know"), (EVIDENCE, "los angeles")]:
-    for generator in (lambda q, f: answer if len(f) > 3 else "unknown", lambda q, f: answer):
-        e = kg_explain.explain(QUESTION, evidence=evidence, generator=generator)
-        assert kg_explain.verify(e, generator=generator)
-assert "torch" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.parametrize(("ended", "verdict"), [(True, "shortcut"), (False, "undetermined")])
+@pytest.mark.parametrize(("ended", "verdict"), [(True, "undetermined"), (False, "undetermined")])
 def test_an_answer_cut_off_in_a_name_is_not_accused(ended, verdict):
     def send(messages):
         has_fact = "Griffith" in messages[-1].content

@@ -21,7 +21,9 @@ def server():
 
 
 def hosted(start, server, **settings):
-    settings = Settings(base_url=server.url, model="scripted", depth="quick", **settings)
+    settings = Settings(
+        base_url=server.url, model="scripted", checker="local", depth="quick", **settings
+    )
     return start(settings, generator=None)
 
 

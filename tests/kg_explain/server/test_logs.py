@@ -62,7 +62,7 @@ def test_an_agents_log_that_was_only_read_is_tried_without_a_step(browse, start,
     log = {"messages": MESSAGES[:-1], "response": "Griffith"}
     kg_explain.audit(traces=[log], out=tmp_path / "log", depth="read")
     with ChatServer(follows_rows) as server:
-        settings = Settings(base_url=server.url, model="scripted")
+        settings = Settings(base_url=server.url, model="scripted", checker="local")
         client = start(settings, store=None, generator=None, items=[], saved=[tmp_path / "log"])
         page = browse(f"{client.address}#view=many", width=1400)
         page.locator("#questions tbody a").click()

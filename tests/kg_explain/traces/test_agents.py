@@ -30,7 +30,7 @@ def test_only_the_last_turn_is_asked_again_as_a_valid_conversation(tmp_path):
     log = {"messages": MESSAGES[:-1], "tools": [TOOL], "response": "Griffith"}
     log = json.loads(json.dumps(log).replace("AS object", "AS object ORDER BY o.rank"))
     with ChatServer(follows_rows) as server:
-        e = kg_explain.explain(trace=log, base_url=server.url)
+        e = kg_explain.explain(trace=log, base_url=server.url, checker="local")
         e.save(tmp_path / "e.json")
         assert kg_explain.verify(tmp_path / "e.json", base_url=server.url).holds
     asked = [r.body for r in server.requests if r.path.endswith("chat/completions")]
@@ -58,7 +58,9 @@ def test_a_model_that_calls_a_tool_again_has_given_no_answer():
         return None
 
     with ChatServer(follows_rows, insists) as server:
-        e = kg_explain.explain(trace=MESSAGES[:-1], base_url=server.url, depth="quick")
+        e = kg_explain.explain(
+            trace=MESSAGES[:-1], base_url=server.url, checker="local", depth="quick"
+        )
     assert (e.verdict, e.sufficient) == ("grounded", [0, 3])
     assert any("called a tool" in note for note in e.notes)
 
@@ -68,7 +70,8 @@ def agent(question, rows, answer, query="MATCH (n) RETURN n"):
     return {"question": question, "steps": steps, "answer": answer}
 
 
-def test_listed_rows_are_found_with_no_checker():
+@pytest.mark.model
+def test_listed_rows_are_counted_and_none_is_flagged():
     rows = [
         {"area": f"urn:uuid:0fd1ebd{n}-300c", "name": name} for n, name in enumerate(["GB", "EU"])
     ]
@@ -76,12 +79,11 @@ def test_listed_rows_are_found_with_no_checker():
         "There are 2 areas:\n\n- GB\n  IRI: urn:uuid:0fd1ebd0-300c\n\n- EU\n  IRI: 0fd1ebd1-300c"
     )
     e = kg_explain.explain(trace=agent("Which areas are there?", rows, answer), depth="read")
-    assert {(claim.verdict, *claim.facts) for claim in e.claims} == {
-        ("supported", 0),
-        ("supported", 1),
-    }
-    assert e.setup.checker is None
-    assert "step 1, row 2" in str(e)
+    count, first, *rest = e.claims
+    assert (count.verdict, count.basis, count.facts) == ("supported", "computed", [0, 1])
+    assert (first.verdict, first.facts) == ("supported", [0])
+    assert {claim.verdict for claim in rest} <= {"supported", "undetermined"}
+    assert "step 1, row 1" in str(e)
 
 
 @pytest.mark.model
@@ -224,7 +226,9 @@ def test_a_real_agent_on_neo4j_is_explained_from_its_own_spans(neo4j_db, tmp_pat
             instrumentor.uninstrument()
 
     with ChatServer(follows_rows) as server:
-        e = kg_explain.explain(trace=tmp_path / "spans.json", base_url=server.url, depth="quick")
+        e = kg_explain.explain(
+            trace=tmp_path / "spans.json", base_url=server.url, checker="local", depth="quick"
+        )
     assert (e.question, e.verdict) == (QUESTION, "grounded")
     assert [e.evidence[at].object for at in e.sufficient] == ["Phillip Noyce", "Griffith"]
     assert [(step.query, step.wasted) for step in e.steps] == list(
@@ -237,7 +241,7 @@ def test_a_real_agent_on_neo4j_is_explained_from_its_own_spans(neo4j_db, tmp_pat
 def test_picking_a_step_on_the_page_marks_its_rows(browse, tmp_path):
     log = json.loads(json.dumps(MESSAGES[:-1]).replace("s:Award", "<img src=x>"))
     with ChatServer(follows_rows) as server:
-        e = kg_explain.explain(trace=log, base_url=server.url, depth="quick")
+        e = kg_explain.explain(trace=log, base_url=server.url, checker="local", depth="quick")
     (tmp_path / "page.html").write_text(e.to_html(), encoding="utf-8")
     page = browse(tmp_path / "page.html")
     steps = page.locator(".agent-steps li")

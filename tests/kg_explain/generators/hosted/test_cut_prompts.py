@@ -46,7 +46,12 @@ def test_a_logged_answer_of_several_claims_and_an_audit(tmp_path):
     logged = "Ronnie Rocket was directed by David Lynch. David Lynch was born in Missoula."
     trace = {"question": QUESTION, "evidence": EVIDENCE, "answer": logged}
     with ChatServer(answer=lambda prompt: "Pears are sweet. Plums are sour.", window=36) as server:
-        options = {"model": "scripted", "base_url": server.url, "depth": "quick"}
+        options = {
+            "model": "scripted",
+            "base_url": server.url,
+            "checker": "local",
+            "depth": "quick",
+        }
         e = kg_explain.explain(trace=trace, **options)
         summary = kg_explain.audit(traces=[trace], out=tmp_path, **options)
     assert (e.verdict, is_cut(e)) == ("unstable", True)

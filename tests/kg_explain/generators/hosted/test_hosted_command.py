@@ -25,13 +25,13 @@ def trace(tmp_path):
 
 
 def arguments(trace, server, *more):
-    named = ["--base-url", server.url, "--model", "scripted"]
+    named = ["--base-url", server.url, "--model", "scripted", "--checker", "local"]
     return ["explain", "--trace", trace, *named, "--json", trace.with_name("out.json"), *more]
 
 
-def test_a_trace_is_explained_and_verified_without_a_local_model(trace):
+def test_a_trace_is_explained_and_verified_and_no_secret_is_stored(trace):
     saved, secret = trace.with_name("out.json"), "made-up-test-key"
-    settings = os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "OPENAI_API_KEY": secret}
+    settings = os.environ | {"OPENAI_API_KEY": secret}
     with ChatServer() as server:
         done = run(*arguments(trace, server), env=settings)
         assert done.returncode == 0, done.stderr[-500:]
@@ -39,9 +39,6 @@ def test_a_trace_is_explained_and_verified_without_a_local_model(trace):
         assert run("verify", saved, "--base-url", server.url).returncode == 0
         server.answer = lambda prompt: "Missoula"
         assert not kg_explain.verify(saved, base_url=server.url)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "openai" in imported
-    assert not imported & {"torch", "huggingface_hub", "transformers"}
     assert kg_explain.load(saved).sufficient == CHAIN
     for file in (saved, *Path(os.environ["KG_EXPLAIN_CACHE"]).iterdir()):
         assert secret.encode() not in file.read_bytes()

@@ -64,11 +64,22 @@ def test_an_answer_is_explained_and_verified(ollama, tmp_path):
     prompt = "".join(f"{' '.join(fact)}.\n" for fact in EVIDENCE) + f"\n{QUESTION}"
     messages = [{"role": "user", "content": prompt}]
     trace.write_text(json.dumps({"question": QUESTION, "evidence": EVIDENCE, "messages": messages}))
-    flags = ["--base-url", ollama, "--max-new-tokens", 11, "--json", saved]
+    flags = [
+        "--base-url",
+        ollama,
+        "--max-new-tokens",
+        11,
+        "--checker-max-tokens",
+        30,
+        "--json",
+        saved,
+    ]
     done = run("explain", "--trace", trace, *flags)
     assert done.returncode == 0, done.stderr
     e = kg_explain.load(saved)
     assert "Quimby" in e.answer
+    assert e.setup.checker.kind == "local"
+    assert any("trial claims rightly, so the local checker" in note for note in e.notes)
     assert (e.verdict, e.sufficient, e.levels.value) == ("grounded", [0], "similarity")
     assert (e.setup.served.fingerprints, e.setup.served.scoring) == (["fp_ollama"], "unavailable")
     assert not any("cut the prompt" in note for note in e.notes)
@@ -79,8 +90,15 @@ def test_an_answer_is_explained_and_verified(ollama, tmp_path):
 def test_a_cut_prompt_is_noticed(ollama):
     """With over one token for each word left, so that only comparing two counts shows it."""
     evidence = [*EVIDENCE, *((f"Isle {n}", "exports", f"{n}71 tons of wool") for n in range(9))]
-    options = {"base_url": ollama, "max_new_tokens": 4, "depth": "quick"}
+    options = {"base_url": ollama, "max_new_tokens": 4, "checker": "local", "depth": "quick"}
     e = kg_explain.explain(QUESTION, evidence=evidence, **options)
     (note,) = (note for note in e.notes if "cut the prompt" in note)
     assert f"counted {WINDOW} tokens in one prompt, and no fewer in a shorter one" in note
     assert "OLLAMA_CONTEXT_LENGTH" in note
+
+
+def test_a_model_too_small_to_be_the_checker_passes_nothing(ollama):
+    trace = {"question": QUESTION, "evidence": EVIDENCE, "answer": "The capital is Tarn."}
+    e = kg_explain.explain(trace=trace, depth="read", checker_url=ollama, checker_max_tokens=30)
+    assert (e.verdict, e.setup.checker.kind) == ("undetermined", "hosted")
+    assert any("could not be confirmed" in note for note in e.notes)

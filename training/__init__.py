@@ -1,0 +1,1 @@
+"""Trains the local checker's adapter. See docs/architecture.md."""
