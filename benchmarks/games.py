@@ -2,7 +2,7 @@
 
 python -m benchmarks.games DATA [shapley] [reliance] [minimum] [growth] [noise]
 
-Everything goes through `kg_explain.explain` with a plain function, so every repeat is counted.
+Everything goes through the whole pipeline with a plain function, so every repeat is counted.
 """
 
 import argparse
@@ -18,6 +18,10 @@ from typing import Any
 import numpy as np
 
 import kg_explain
+from benchmarks.path_checker import PathExplainer
+from kg_explain.api import explain_prepared
+from kg_explain.settings import Settings
+from kg_explain.traces.trace import parse_trace
 from perturb.estimators.exact import shapley_of_table, subset_numbers
 from perturb.estimators.influence import METHODS
 
@@ -67,9 +71,9 @@ class Planted:
         return self.answer if any(proof <= seen for proof in self.proofs) else "unknown"
 
     def explain(self, generator: Callable[..., str] | None = None) -> dict[str, Any]:
-        return kg_explain.explain(
-            self.question, evidence=self.evidence, generator=generator or self, depth="quick"
-        ).to_dict()
+        explainer = PathExplainer(Settings(depth="quick"), generator=generator or self)
+        trace = parse_trace({"question": self.question, "evidence": self.evidence})
+        return explain_prepared(explainer, explainer.prepare_trace(trace)).to_dict()
 
     def is_smallest(self, indices: list[int] | None) -> bool:
         found = {self.evidence[index] for index in indices or ()}

@@ -294,7 +294,8 @@ def _arithmetic(claim: BoundClaim, shown: Sequence[Item]) -> Iterator[Computatio
         for number, item in given:
             yield from _conversions(wanted, number, item)
         operands: list[tuple[float, tuple[Item, ...]]]
-        operands = [(n.value, (item,)) for n, item in given if item.sentence][:_MOST_OPERANDS]
+        operands = [(n.value, (item,)) for n, item in given if item.sentence]
+        del operands[_MOST_OPERANDS:]
         operands += [
             (n.value, ()) for n in (*claim.numbers, *quantities(claim.question)) if n is not wanted
         ]
