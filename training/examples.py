@@ -1,4 +1,4 @@
-"""python -m training.examples OUT.jsonl [--worlds N] [--seed N]
+"""python -m training.examples OUT.jsonl [--worlds N] [--rounds N]
 
 Writes the pairs that the local checker would put to its model for each labelled claim, with the
 right verdict for each, so that the adapter is trained on exactly what it will read.
@@ -8,10 +8,11 @@ import argparse
 import json
 import random
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, permutations
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from kg_explain.answers.checkers.local.model import Pair
 from kg_explain.answers.checkers.local.premises import Line, Premise, premise_of
 from kg_explain.answers.checkers.local.roles import (
     as_it_stands,
+    offer_pair,
     referent_pair,
     refusal_pair,
     remark_pair,
@@ -58,8 +60,10 @@ def examples_of(case: Case, chance: random.Random) -> Iterator[Example]:
     )
     selection = select(claim)
     items = [*selection.core, *selection.others]
-    first, second = premise_of(claim, selection.core), premise_of(claim, *selection)
-    premise = second if not first.lines or (case.label != "T" and chance.random() < 0.3) else first
+    premise = premise_of(claim, selection.core)
+    # As often for a true claim as for a false one, or the length would give the label away.
+    if not premise.lines or chance.random() < 0.4:
+        premise = premise_of(claim, *selection)
     if case.computed:
         yield Example(premise.pair, NEEDS_COMPUTING)
     else:
@@ -304,38 +308,41 @@ def roles(chance: random.Random) -> Iterator[Example]:
     for role, texts in json.loads((DATA / "roles.json").read_text("utf-8")).items():
         for text in texts:
             yield _yes(refusal_pair(text), role == "refusal")
-            yield from [_yes(remark_pair(text), role == "no_claim")] * (role != "refusal")
-            yield from [_yes(refusal_pair(text, chance.choice(questions)), True)] * (
-                role == "refusal"
-            )
+            if role == "refusal":
+                yield _yes(refusal_pair(text, chance.choice(questions)), True)
+            else:
+                yield _yes(remark_pair(text), role in ("no_claim", "offer"))
+            if text.endswith(":"):
+                yield _yes(offer_pair(text), role == "offer")
+
+
+def lines_of(source: str, seed: int) -> list[str]:
+    """The examples of one file of answers, of the replies, of the roles, or of one world."""
+    chance = random.Random(seed)
+    if source == "world":
+        found = generated(World(chance, chance.choice(domains())))
+    elif source in ("replies", "roles"):
+        found = replies(chance) if source == "replies" else roles(chance)
+    else:
+        found = written_answers(DATA / "answers" / source, chance)
+    rows = (
+        {"premise": pair.marked_premise or "-", "claim": pair.claim, "verdict": v, "used": used}
+        for pair, v, used in found
+    )
+    return [json.dumps({"source": source, **row}, ensure_ascii=False) + "\n" for row in rows]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--worlds", type=int, default=2500)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--worlds", type=int, default=4000)
+    parser.add_argument("--rounds", type=int, default=4, help="over the written data")
     given = parser.parse_args()
-    chance = random.Random(given.seed)
-    worlds = (World(chance, chance.choice(domains())) for _ in range(given.worlds))
-    answers = sorted((DATA / "answers").iterdir()) * 3
-    sources = {
-        "written": chain(
-            *(written_answers(p, chance) for p in answers), replies(chance), roles(chance)
-        ),
-        "generated": (example for world in worlds for example in generated(world)),
-    }
-    with given.out.open("w", encoding="utf-8") as file:
-        for source, examples in sources.items():
-            for pair, verdict, used in examples:
-                row = {
-                    "source": source,
-                    "premise": pair.marked_premise or "-",
-                    "claim": pair.claim,
-                    "verdict": verdict,
-                    "used": used,
-                }
-                print(json.dumps(row, ensure_ascii=False), file=file)
+    written = [*sorted(path.name for path in (DATA / "answers").iterdir()), "replies", "roles"]
+    sources = written * given.rounds + ["world"] * given.worlds
+    with ProcessPoolExecutor() as pool, given.out.open("w", encoding="utf-8") as file:
+        for lines in pool.map(lines_of, sources, range(len(sources))):
+            file.writelines(lines)
 
 
 if __name__ == "__main__":
