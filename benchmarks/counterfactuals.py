@@ -22,6 +22,7 @@ from graph_store.opening import open_graph
 from graph_store.overlay import Overlay
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_evidence, prepare_question, prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 from perturb.games.game import Game
@@ -48,7 +49,7 @@ def retrieved(data: Path, hops: int, explainer: Explainer) -> Iterator[tuple[Row
     """PathQuestion in file order, where the retriever finds all 30 facts."""
     for line in (data / "pathquestion" / f"questions-{hops}hop.jsonl").read_text().splitlines():
         row = json.loads(line)
-        prepared = explainer.prepare(row["question"].replace("_", " "))
+        prepared = prepare_question(explainer, row["question"].replace("_", " "))
         if len(prepared.facts) == FACTS:
             yield row, prepared
 
@@ -74,7 +75,7 @@ def built_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Prepare
         scores = (passages @ encoder.embed_queries([question.text])[0]).tolist()
         facts = [replace(f, relevance=s) for f, s in zip(question.facts, scores, strict=True)]
         trace = parse_trace({"question": question.text, "evidence": facts})
-        yield f"{number} {question.kind}", explainer.prepare_trace(trace)
+        yield f"{number} {question.kind}", prepare_trace(explainer, trace)
 
 
 def retrieved_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, PreparedQuery]]:
@@ -84,8 +85,10 @@ def retrieved_cases(data: Path, explainer: Explainer) -> Iterator[tuple[str, Pre
     for row, prepared in retrieved(data, 2, explainer):
         if is_right(row, prepared):
             planted = [make_fact(s, f"recorded {p}", o) for s, p, o in row["gold_facts"]]
-            again = explainer.retrieve(prepared.question, Overlay(explainer.store, added=planted))
-            yield f"{row['id']} restated", explainer.prepare_retrieved(prepared.question, again)
+            again = explainer.graph_retriever(Overlay(explainer.store, added=planted)).retrieve(
+                prepared.question
+            )
+            yield f"{row['id']} restated", prepare_evidence(explainer, prepared.question, again)
         else:
             yield f"{row['id']} plain", prepared
 

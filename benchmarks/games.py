@@ -20,6 +20,7 @@ import numpy as np
 import kg_explain
 from benchmarks.path_checker import PathExplainer
 from kg_explain.api import explain_prepared
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 from perturb.estimators.exact import shapley_of_table, subset_numbers
@@ -73,7 +74,7 @@ class Planted:
     def explain(self, generator: Callable[..., str] | None = None) -> dict[str, Any]:
         explainer = PathExplainer(Settings(depth="quick"), generator=generator or self)
         trace = parse_trace({"question": self.question, "evidence": self.evidence})
-        return explain_prepared(explainer, explainer.prepare_trace(trace)).to_dict()
+        return explain_prepared(explainer, prepare_trace(explainer, trace)).to_dict()
 
     def is_smallest(self, indices: list[int] | None) -> bool:
         found = {self.evidence[index] for index in indices or ()}

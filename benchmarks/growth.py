@@ -17,7 +17,7 @@ from typing import Any
 
 import kg_explain
 from benchmarks.games import Planted, chain
-from tests.word_model import WordModel
+from kg_explain.adapters.framework import FrameworkModel
 
 SIZES = {
     "deep": (100, 250, 1000),
@@ -40,7 +40,10 @@ class Scoring(Planted):
 def explain_logged(planted: Planted) -> kg_explain.Explanation:
     """Each run edits a logged prompt, in which every triple has first to be found."""
     needed = {" | ".join(triple) for triple in planted.proofs[0]}
-    model = WordModel(lambda prompt: "Goal" if needed <= set(prompt.split("\n")) else "unknown")
+    model = FrameworkModel(
+        "planted",
+        lambda prompt: "Goal" if needed <= set(prompt[-1].content.split("\n")) else "unknown",
+    )
     prompt = "\n".join([*map(" | ".join, planted.evidence), planted.question])
     trace = {"question": planted.question, "evidence": planted.evidence, "messages": prompt}
     return kg_explain.explain(trace=trace, generator=model, cache=False)

@@ -23,6 +23,7 @@ from graph_store.names import fold
 from graph_store.opening import open_graph
 from graph_store.store import Store
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_question
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL, Settings
 
@@ -49,7 +50,9 @@ def measure_retrieval(explainer: Explainer, questions: list[Question]) -> str:
     for question in questions:
         started = time.perf_counter()
         try:
-            found.append(is_found(question, explainer.retrieve(question["question"])))
+            found.append(
+                is_found(question, explainer.graph_retriever().retrieve(question["question"]))
+            )
         except InputError:
             found.append(False)
         seconds.append(time.perf_counter() - started)
@@ -64,7 +67,7 @@ def measure_answers(explainer: Explainer, questions: list[Question], count: int)
     right = tokens = 0
     for question in random.Random(0).sample(questions[TUNED_ON:], count):
         try:
-            prepared = explainer.prepare(question["question"])
+            prepared = prepare_question(explainer, question["question"])
         except InputError:
             continue
         (reply,) = prepared.oracle.generate([prepared.facts])

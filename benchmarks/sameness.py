@@ -20,6 +20,7 @@ from typing import Any
 from graph_store.phrasing import phrase
 from kg_explain.demo import graph_path
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 
@@ -64,7 +65,7 @@ def collect() -> Iterator[dict[str, Any]]:
         chance.shuffle(evidence)
         template = CHATTY if number % 4 in (0, 3) else PLAIN
         trace = parse_trace({"question": question, "evidence": evidence})
-        prepared = explainer.changed(template=template).prepare_trace(trace)
+        prepared = prepare_trace(explainer.changed(template=template), trace)
         facts = list(prepared.facts)
         needed = [fact for fact, t in zip(facts, evidence, strict=True) if t in chain]
         contexts = [facts, needed, [], *([f for f in facts if f != gone] for gone in needed)]

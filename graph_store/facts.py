@@ -10,6 +10,9 @@ from graph_store.phrasing import phrase
 
 FactKind = Literal["relation", "literal", "description", "passage"]
 """The object is an entity, a value, or text about the subject; a passage is text alone."""
+EDGE_KINDS = ("relation", "literal")
+NO_RELATION = "related to"
+"""What an edge is called whose source gives it no relation, and so no direction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,17 @@ class Fact:
     """For a row or a record, each column's name and value."""
     query: str = ""
     """The query or the question that it was returned for, where the log shows one."""
+
+    @property
+    def is_edge(self) -> bool:
+        """Whether it joins its subject to an entity or a value, and is not only text."""
+        return self.kind in EDGE_KINDS
+
+    @property
+    def slot(self) -> tuple[str, str] | None:
+        """An edge's subject and relation. Edges with one slot and different objects are rivals."""
+        is_named = self.is_edge and self.predicate != NO_RELATION
+        return (self.subject_id, self.predicate_id) if is_named else None
 
     @property
     def nodes(self) -> dict[str, str]:

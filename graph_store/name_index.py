@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+from graph_store.matching import rarity
 from graph_store.names import fold
 
 _NAMES_PER_WORD = 2000
@@ -30,7 +31,7 @@ class NameIndex:
         weights = {}
         for word in sorted(set(fold(text).split())):
             if count := self._lines.count(f" {word} "):
-                weights[word] = math.log(1 + len(self._ids) / count)
+                weights[word] = rarity(count, len(self._ids))
         names = {name for word in weights for name in islice(self._with(word), _NAMES_PER_WORD)}
 
         def rank(name: str) -> tuple[float, int, str]:

@@ -15,6 +15,7 @@ from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace
 from kg_explain.pipeline.restore import explainer_for, restore_query
 from kg_explain.pipeline.run import Progress
 from kg_explain.runtime.kept import LastUsed
@@ -145,10 +146,17 @@ def explain_prepared(
     progress: Progress | None = None,
     on_proof: Callable[[Explanation], None] | None = None,
 ) -> Explanation:
-    """The finished explanation. `on_proof` gets an early one, if more calls are still to come."""
+    """The finished explanation of a prepared question.
+
+    Args:
+        explainer: The settings and the models.
+        prepared: The question and its evidence.
+        progress: Told of each stage and each request.
+        on_proof: Gets an early explanation, if more calls are still to come.
+    """
     run = AnalysedRun(explainer, prepared, progress)
     run.prove()
-    if on_proof is not None and run.has_calls_to_make():
+    if on_proof is not None and run.plan.asks_more:
         on_proof(run.document())
     run.measure()
     run.deepen()
@@ -158,14 +166,14 @@ def explain_prepared(
 def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> PreparedQuery:
     """The evidence and prompt for a question, or for a trace or its file."""
     if trace is None:
-        return explainer.prepare(question or "")
+        return prepare_question(explainer, question or "")
     if isinstance(trace, str | os.PathLike):
-        return explainer.prepare_trace(read_trace(trace, question))
+        return prepare_trace(explainer, read_trace(trace, question))
     if question is not None and isinstance(trace, Mapping):
         if trace.get("question") not in (None, question):
             raise InputError("The trace is of another question. Leave the question out.")
         trace = {**trace, "question": question} if "evidence" in trace else trace
-    return explainer.prepare_trace(read_log(trace, question))
+    return prepare_trace(explainer, read_log(trace, question))
 
 
 @contextmanager

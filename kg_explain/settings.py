@@ -33,10 +33,13 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     depth: Depth = _flag("standard", "read|quick|standard|deep", "How much to compute.")
-    budget: Positive | None = _flag(None, "CALLS", "The most evaluations to spend on one question.")
+    budget: Positive | None = _flag(None, "CALLS", "The most model calls for one question.")
     token_cap: Positive | None = _flag(None, "N", "The most tokens to spend on one question.")
     seed: Annotated[int, Field(ge=0)] = _flag(0, "N", "Seeds every random choice.")
     method: Method = _flag("adaptive", "NAME", f"The estimator: {', '.join(get_args(Method))}.")
+    influence: bool = _flag(
+        False, "", "Also measure Shapley influence for an answer of several claims. It takes calls."
+    )
     same: Sameness = _flag("auto", "KIND", f"When answers match: {', '.join(get_args(Sameness))}.")
     span: str | None = _flag(None, "TEXT", "Find the facts behind these words of the answer.")
     checker: str | None = _flag(

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from viz import audit_wording
-from viz.graph import Link, Mark, Mode, Node, Tone, drawing
+from viz.graph import Mark, Mode, Tone, drawing, subgraph_of
 from viz.shell import render_page
-from viz.wording import TONES, plain, prose
+from viz.wording import TONES, plain
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
@@ -47,16 +47,7 @@ def audit_page(report: Mapping[str, Any]) -> str:
 
 
 def _usage_graph(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    nodes: dict[str, Node] = {}
-    links = []
-    for index, fact in enumerate(facts):
-        is_text = fact["kind"] in ("passage", "description")
-        subject, object = fact["subject_id"], fact["object_id"]
-        nodes.setdefault(subject, Node(subject, fact["subject"] or "passages"))
-        nodes.setdefault(
-            object, Node(object, prose(fact["object"]), "text" if is_text else "entity")
-        )
-        links.append(Link(subject, object, fact["predicate"], index))
+    nodes, links = subgraph_of(facts)
     counts = [
         {**fact, "idle": 0 if fact["used"] or fact["unknown"] else fact["retrieved"]}
         for fact in facts
@@ -70,4 +61,4 @@ def _usage_graph(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         legend = [(Mark(tone, 1), f"{most:,} of the questions"), (Mark(), "none")]
         if marks:
             modes.append(Mode(name, caption, legend, marks))
-    return drawing(list(nodes.values()), links, modes)
+    return drawing(nodes, links, modes)

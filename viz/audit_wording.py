@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from viz.wording import counted
-
 Figure = Mapping[str, Any]
 
 STAGES = {
@@ -25,7 +23,7 @@ STAGE_MEANINGS = {
     "retrieved_but_ignored": "The right facts are in the prompt.",
     "followed_wrong_fact": "The answer given rests on another fact of the prompt.",
     "answered_from_memory": "The model gives this answer without the facts too.",
-    "unclear": "It could not be told whether the evidence gives the expected answer.",
+    "unclear": "The checker could not tell whether the evidence gives the expected answer.",
 }
 FLAGS = {None: "Correct", "memory": "Correct, from memory", "shortcut": "Correct, by a shortcut"}
 CLAIMS = {
@@ -36,8 +34,6 @@ CLAIMS = {
     "contradicted": "Contradicted",
     "undetermined": "Undetermined",
 }
-MOVES = {"broken": "Broken", "fixed": "Fixed", "changed": "Other main claim"}
-LOST = "Only side claims lose their support"
 MEASURES = {
     "retrieval_failure": "Retrieval failure",
     "prompt_fragility": "Prompt fragility: evidence",
@@ -90,71 +86,6 @@ def stages_of(summary: Mapping[str, Any]) -> dict[str, str]:
     """The stages that this audit could find."""
     has_graph = summary["settings"].get("graph") is not None
     return {name: title for name, title in STAGES.items() if has_graph or name != "not_in_graph"}
-
-
-def standing(side: Mapping[str, Any]) -> str:
-    """One side of a comparison: its stage if it is wrong, and otherwise its verdict."""
-    if side["correct"] is False:
-        return f"wrong: {STAGES[side['stage']].lower()}" if side["stage"] else "wrong"
-    return f"{'correct, ' if side['correct'] else ''}{side['verdict']}"
-
-
-def why_not_evidence(pair: Mapping[str, Any]) -> str | None:
-    """For a question that moved, what is known when no fact explains it."""
-    if pair["before"]["answer"] == pair["after"]["answer"]:
-        return "The answer is the same. Its gold answers, or their judging, differ."
-    if not pair["facts_gone"] and not pair["facts_new"]:
-        return "Both prompts hold the same facts."
-    return None
-
-
-def impact_title(impact: Mapping[str, Any]) -> str:
-    """The change that was tried."""
-    change = impact["change"]
-    facts = ("{} --{}--> {}".format(*triple) for triple in change["without_facts"])
-    gone = ", ".join([*change["without_sources"], *facts])
-    if change["graph"]:
-        return f"Over {change['graph']}" + (f", without {gone}" if gone else "")
-    return f"Without {gone}" if gone else "Retrieved again"
-
-
-def impact_counts(impact: Mapping[str, Any]) -> str:
-    """How many answers were touched, and what became of them."""
-    changed, unchanged, untested = (len(impact[k]) for k in ("changed", "unchanged", "untested"))
-    answers = counted(changed + unchanged + untested, "answer")
-    touched = f"The change touches the evidence of {impact['touched']:,} of {answers}."
-    if not impact["touched"]:
-        return touched
-    if not impact["asked_model"]:
-        kept = impact["touched"] - untested
-        return f"{touched} Of those, {untested:,} untested and {kept:,} still supported."
-    moves = f"{len(impact['fixed']):,} fixed, {len(impact['broken']):,} broken"
-    same = impact["touched"] - changed - untested
-    rest = f"{same:,} unchanged, {untested:,} untested"
-    return f"{touched} Of those, {changed:,} changed ({moves}), {rest}."
-
-
-def impact_groups(impact: Mapping[str, Any]) -> list[tuple[str, list[Mapping[str, Any]]]]:
-    """The answers that moved, each under one heading, the worst news first."""
-    headings = {
-        "broken": "Broken",
-        "fixed": "Fixed",
-        "changed": "Otherwise changed" if impact["fixed"] or impact["broken"] else "Changed",
-        "untested": "Untested",
-        "lost_side_claims": LOST,
-    }
-    waiting = {question["id"]: question for question in impact["questions"]}
-    groups = [
-        (heading, [waiting.pop(i) for i in impact[name] if i in waiting])
-        for name, heading in headings.items()
-    ]
-    return [(heading, questions) for heading, questions in groups if questions]
-
-
-def lost_claim(claim: Mapping[str, Any]) -> str:
-    """A side claim whose facts go, and what the model did then."""
-    fates = {None: "loses its support", False: "no longer made", True: "still made, unsupported"}
-    return f"{claim['claim']} ({fates[claim['still_made']]})"
 
 
 def _number(number: float | None, figure: Figure, signed: bool) -> str:

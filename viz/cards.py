@@ -1,8 +1,8 @@
-"""The shape in which a deep analysis is told, alike on the page and in the terminal."""
+"""The shape in which a result is told, alike on the page and in the terminal."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from viz.wording import Document, counted, fact_line, shorten
 
@@ -15,41 +15,64 @@ _MOST_ITEMS = 6
 class Said:
     """An answer, inside a sentence."""
 
+    LENGTH: ClassVar[int] = 200
+
     answer: str
 
 
 class Item(NamedTuple):
-    """A fact or a larger unit. `facts` are what it lights on the graph."""
+    """A fact, a larger unit or a claim. `facts` are what it lights on the graph."""
 
     label: str
     facts: Sequence[int] = ()
     fact: Document | None = None
     mark: str = ""
+    note: str = ""
+    tone: str = ""
+
+
+class Side(NamedTuple):
+    """One of two answers that are compared. `key` names its explanation, if there is one."""
+
+    name: str
+    main_claim: str
+    answer: str = ""
+    standing: str = ""
+    is_correct: bool | None = None
+    key: str | None = None
 
 
 @dataclass(frozen=True)
 class Line:
-    """A sentence, the units that it is about, and small print."""
+    """A sentence, what it is about, and small print."""
 
-    words: Sequence[str | Said]
+    words: Sequence[str | Said | Item] = ()
     items: Sequence[Item] = ()
     note: str | None = None
     facts: Sequence[int] = ()
     """What the sentence itself lights on the graph."""
     share: float | None = None
     """Drawn as a bar."""
+    sourced: Sequence[int] = ()
+    """Facts to show with their quotes, ranks and sources."""
+    quotes: Sequence[Document] = ()
+    """An excerpt of the evidence, and then its copies."""
+    path: Sequence[int] = ()
+    code: str | None = None
+    warns: bool = False
 
 
 @dataclass(frozen=True)
 class Card:
-    """One analysis."""
+    """One result: an analysis, a part of a proof or of a claim, or an answer that moved."""
 
     title: str
-    status: str
-    lines: Sequence[Line]
+    status: str = ""
+    lines: Sequence[Line] = ()
     unexplored: str | None = None
     formula: str | None = None
     curve: Document | None = None
+    sides: Sequence[Side] = ()
 
 
 def fact_items(document: Document, indices: Iterable[int], mark: str = "") -> list[Item]:

@@ -22,7 +22,7 @@ _BEARINGS = {
     "grounded": (Mark("green", 0.5), "states a grounded claim"),
     "supported": (Mark("blue", 0.4), "states a supported claim"),
     "memory": (Mark("purple", 0.4), "states a claim from memory"),
-    "triggers": (Mark("orange", 0.4), "sets off a claim that it does not state"),
+    "triggers": (Mark("orange", 0.4), "causes a claim that it does not state"),
     "part": (Mark("orange", 0.0), "states only part of a claim"),
     "links": (Mark("green", 0.0), "leads to a claim's facts"),
 }
@@ -118,7 +118,7 @@ def _proof(document: Document) -> Mode:
     groups: list[tuple[str, Tone, str]] = [
         ("sufficient", "blue", "enough on its own"),
         ("linking", "green", "links the question to it"),
-        ("necessary", "orange", "must also go to change the answer"),
+        ("necessary", "orange", "must also be removed to change the answer"),
         ("overlooked", "purple", "holds a likely answer"),
     ]
     facts: dict[int, Mark] = {}
@@ -130,7 +130,7 @@ def _proof(document: Document) -> Mode:
             legend.append((Mark(tone, 0.6), meaning))
     caption = "The facts in the prompt, and those that the answer rests on."
     if not (wording.proof_facts(document) or document["necessary"]):
-        caption = "The facts in the prompt. None of them was shown to carry the answer."
+        caption = "The facts in the prompt. The answer was not shown to depend on any of them."
     return Mode("Proof", caption, [*legend, (Mark(), "other facts")], facts)
 
 

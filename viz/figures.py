@@ -68,7 +68,7 @@ def fact_rows(document: Document) -> list[int]:
 
 
 def shown_spans(document: Document) -> list[Document]:
-    """The spans that say what the claims do not: those of format 1, or one that the user chose."""
+    """The spans that say what the claims do not: all, where no claim is known; or a chosen one."""
     spans: list[Document] = document["spans"]
     if len(spans) != 1:
         return [] if document["claims"] else spans

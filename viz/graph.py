@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rich.cells import cell_len, chop_cells
 
 from viz.layout import lay_out
-from viz.wording import shorten
+from viz.wording import Document, prose, shorten
 
 Tone = Literal["blue", "orange", "green", "purple", "red", "grey"]
 """Colours that the colour-blind can tell apart. Purple and red lines are also dashed."""
@@ -56,6 +56,19 @@ class Mode:
     legend: Sequence[tuple[Mark, str]] = ()
     facts: Mapping[int, Mark] = field(default_factory=dict)
     nodes: Mapping[str, Mark] = field(default_factory=dict)
+
+
+def subgraph_of(facts: Iterable[Document]) -> tuple[list[Node], list[Link]]:
+    """The nodes and links of some facts, each link numbered by its place."""
+    nodes: dict[str, Node] = {}
+    links = []
+    for index, fact in enumerate(facts):
+        is_text = fact["kind"] in ("passage", "description")
+        start, end = fact["subject_id"], fact["object_id"]
+        nodes.setdefault(start, Node(start, fact["subject"] or "passages"))
+        nodes.setdefault(end, Node(end, prose(fact["object"]), "text" if is_text else "entity"))
+        links.append(Link(start, end, fact["predicate"], index))
+    return list(nodes.values()), links
 
 
 def drawing(nodes: Sequence[Node], links: Sequence[Link], modes: Sequence[Mode]) -> dict[str, Any]:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from viz import audit_wording
-from viz.graph import Link, Mark, Mode, Node, drawing
+from viz.graph import Mark, Mode, drawing, subgraph_of
 from viz.shell import render_page
-from viz.wording import prose
 
 _DRAWN = 30
+_WORST_FIRST = ("broken", "fixed", "changed", "untested", "lost_side_claims")
 _MARKS = {"goes": Mark("red", 0.6), "comes": Mark("green", 0.6), "rests": Mark("blue", 0.4)}
 _LEGEND = [
     (_MARKS["goes"], "leaves the prompt"),
@@ -19,8 +18,9 @@ _LEGEND = [
 
 def impact_page(impact: Mapping[str, Any]) -> str:
     """The counts, the changed subgraph, then each touched answer before and after."""
-    groups = audit_wording.impact_groups(impact)
-    questions = [question for _, members in groups for question in members]
+    moved = (i for name in _WORST_FIRST for i in impact[name])
+    by_id = {question["id"]: question for question in impact["questions"]}
+    questions = [by_id[i] for i in dict.fromkeys(moved)]
     facts = _changed_facts(questions)
     drawn = list(facts.values())[:_DRAWN]
     position = {fact["text"]: index for index, (fact, _) in enumerate(drawn)}
@@ -52,17 +52,8 @@ def _changed_facts(
 
 
 def _subgraph(facts: Sequence[tuple[Mapping[str, Any], str]]) -> dict[str, Any]:
-    nodes: dict[str, Node] = {}
-    links = []
-    for index, (fact, _) in enumerate(facts):
-        is_text = fact["kind"] in ("passage", "description")
-        subject, object = fact["subject_id"], fact["object_id"]
-        nodes.setdefault(subject, Node(subject, fact["subject"] or "passages"))
-        nodes.setdefault(
-            object, Node(object, prose(fact["object"]), "text" if is_text else "entity")
-        )
-        links.append(Link(subject, object, fact["predicate"], index))
+    nodes, links = subgraph_of(fact for fact, _ in facts)
     marks = {index: _MARKS[fate] for index, (_, fate) in enumerate(facts)}
     legend = [(mark, text) for mark, text in _LEGEND if mark in marks.values()]
     mode = Mode("The change", "Choose a fact of an answer below to find it here.", legend, marks)
-    return drawing(list(nodes.values()), links, [mode])
+    return drawing(nodes, links, [mode])

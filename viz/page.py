@@ -4,8 +4,9 @@ from functools import cache, partial
 from html import escape
 from typing import Any
 
-from viz import citations, claims, deep, figures, passages, proof_wording, steps
+from viz import citations, claims, deep, figures, passages, proof, steps
 from viz.answer_markup import without_emphasis
+from viz.claim_cards import claim_cards
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
 from viz.shell import render_page, templates
 from viz.wording import Document
@@ -46,7 +47,8 @@ def _context(document: Document) -> dict[str, Any]:
         "citations": citations,
         "claims": claims,
         "figures": figures,
-        "proof_wording": proof_wording,
+        "proof": proof,
+        "claim_cards": claim_cards,
         "steps": steps,
         "without_emphasis": without_emphasis,
         "by_claim": claims.by_claim(document),

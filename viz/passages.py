@@ -7,12 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from viz import claims
-from viz.wording import Document, prose
+from viz.wording import Document, prose, words_in
 
 _SHOWN_WHOLE = 170
 _CONTEXT = 160
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]['\"’”]?(?=\s)|[。！？]|(?=\n\s*\n)|\Z)", re.DOTALL)
-_WORD = re.compile(r"[^\W_]{3,}")
 
 
 class Quotation(NamedTuple):
@@ -72,4 +71,4 @@ def _sentences(passage: str) -> list[tuple[int, int, frozenset[str]]]:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.casefold()))
+    return frozenset(word for word in words_in(text) if len(word) > 2)

@@ -13,7 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from viz import audit_wording, wording
+from viz import audit_wording, moves, wording
 from viz.answer_markup import answer_markup
 
 _LIBRARY = "vis-network.js"
@@ -42,7 +42,12 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"wording": wording, "words": audit_wording, "answer_markup": answer_markup}
+templates.globals |= {
+    "wording": wording,
+    "words": audit_wording,
+    "moves": moves,
+    "answer_markup": answer_markup,
+}
 templates.filters |= {
     "number": wording.number,
     "counted": wording.counted,

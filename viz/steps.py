@@ -9,7 +9,7 @@ _LISTED = 6
 
 def place_of(document: Document, fact: int) -> str | None:
     """Such as "step 2, row 3"; None for a fact that no step brought."""
-    for index, step in enumerate(document.get("steps", ()), 1):
+    for index, step in enumerate(document["steps"], 1):
         if fact in step["facts"]:
             row = f", row {step['facts'].index(fact) + 1}" if step["kind"] == "tool" else ""
             return f"step {index}{row}"
@@ -18,7 +18,7 @@ def place_of(document: Document, fact: int) -> str | None:
 
 def has_model_calls(document: Document) -> bool:
     """Whether earlier model calls wrote some of the evidence."""
-    return any(step["kind"] == "model" and step["facts"] for step in document.get("steps", ()))
+    return any(step["kind"] == "model" and step["facts"] for step in document["steps"])
 
 
 def size(step: Document) -> str:
@@ -30,7 +30,7 @@ def size(step: Document) -> str:
 
 def made_up(document: Document, step: Document) -> int:
     """How many unsupported claims came in at a step."""
-    ends = (o["step"] for o in document.get("origins", ()) if o["outcome"] == "introduced")
+    ends = (o["step"] for o in document["origins"] if o["outcome"] == "introduced")
     return sum(document["steps"][end] is step for end in ends)
 
 
@@ -42,7 +42,7 @@ def needs_attention(document: Document, step: Document) -> bool:
 def use(document: Document, step: Document) -> str:
     """What came of a step."""
     if count := made_up(document, step):
-        return f"{counted(count, 'unsupported claim')} came in here"
+        return f"{counted(count, 'unsupported claim')} started here"
     if step["claims"]:
         rest = (
             f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
@@ -61,7 +61,7 @@ def alignment(step: Document) -> str | None:
 
 def origin_of(document: Document, claim: Document) -> Document | None:
     """The claim's way back through earlier model calls, if it has one."""
-    origins = document.get("origins", ())
+    origins = document["origins"]
     return next((o for o in origins if document["claims"][o["claim"]] is claim), None)
 
 
@@ -82,6 +82,6 @@ def ending(origin: Document) -> str | None:
     """Why the way does not reach original text."""
     step = origin["step"] + 1
     return {
-        "introduced": f"It came in at step {step}, whose prompt was not found to state it.",
-        "undetermined": f"It could not be told whether the prompt of step {step} states it.",
+        "introduced": f"Step {step} introduced it. No support was found in that step's prompt.",
+        "undetermined": f"The checker could not tell whether the prompt of step {step} states it.",
     }.get(origin["outcome"])

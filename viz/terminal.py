@@ -7,10 +7,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
-from viz import citations, claims, deep, figures, proof_wording, wording
-from viz.cards import Card
+from viz import citations, claims, deep, figures, proof, wording
+from viz.terminal_cards import card_lines, sentence_of, sentences, sourced_lines
 from viz.terminal_claims import claim_lines, lone_claim_lines
-from viz.terminal_proof import proof_lines
 from viz.terminal_steps import step_lines
 from viz.terminal_text import (
     Lines,
@@ -41,8 +40,8 @@ def explanation_view(document: Document) -> RenderableType:
 def proof_view(document: Document) -> RenderableType:
     """The start of an explanation, which scores and analyses will not change."""
     if claims.by_claim(document):
-        return _Trimmed(_OneScreen(document, (proof_lines,), _LEAST_FOR_CLAIMS))
-    return _Trimmed(_joined(document, (_verdict, proof_lines)))
+        return _Trimmed(_OneScreen(document, (_proof,), _LEAST_FOR_CLAIMS))
+    return _Trimmed(_joined(document, (_verdict, _proof)))
 
 
 def after_proof_view(document: Document) -> RenderableType:
@@ -52,7 +51,7 @@ def after_proof_view(document: Document) -> RenderableType:
 
 def analysis_view(document: Document, name: str) -> RenderableType:
     """One deep analysis, between the verdict and the cost."""
-    lines = _card(deep.cards(document)[name])
+    lines = card_lines(deep.cards(document)[name])
     return _Trimmed(Group(*_verdict(document), Text(), *lines, Text(), *_record(document)))
 
 
@@ -110,8 +109,20 @@ def _verdict(document: Document) -> Lines:
     yield Text.assemble(
         plain(verdict, verdict_style(verdict)), plain(f": {document['proof']['reason']}")
     )
-    for caution in proof_wording.cautions(document):
+    for caution in proof.cautions(document):
         yield plain(caution, "yellow")
+
+
+def _proof(document: Document) -> Lines:
+    target, enough, change, asides = proof.proof_cards(document)
+    if target:
+        yield plain(f"{target.title}: {sentence_of(target.lines[0])}")
+    yield from sourced_lines(document, enough)
+    if change and not document["necessary"]:
+        yield plain(f"{change.title}: {sentence_of(change.lines[0])}", "dim")
+    elif change:
+        yield from (text for line in change.lines for text in sentences(line))
+    yield from (text for line in asides for text in sentences(line))
 
 
 def _lone_claim(document: Document) -> Lines:
@@ -145,29 +156,9 @@ def _citations(document: Document) -> Lines:
 def _analyses(document: Document) -> Lines:
     for number_shown, card in enumerate(deep.cards(document).values()):
         yield from [Text()] if number_shown else []
-        yield from _card(card)
+        yield from card_lines(card)
     for reason, names in deep.not_run(document).items():
         yield plain(f"Not run: {', '.join(names)}. {reason}", "dim")
-
-
-def _card(card: Card) -> Lines:
-    yield Text.assemble(plain(card.title, "bold"), plain(f" ({card.status})", "dim"))
-    if card.formula:
-        yield indented(card.formula, "bold")
-    for line in card.lines:
-        if line.words:
-            said = (
-                w if isinstance(w, str) else wording.quoted(wording.shorten(w.answer, 160))
-                for w in line.words
-            )
-            yield indented("".join(said))
-        yield from (
-            indented(indented(f"{item.mark}  {item.label}".lstrip())) for item in line.items
-        )
-        if line.note:
-            yield indented(indented(line.note, "dim") if line.words else line.note, "dim")
-    if card.unexplored:
-        yield indented(card.unexplored, "dim")
 
 
 def _scores(document: Document) -> Lines:
@@ -237,7 +228,7 @@ def _record(document: Document) -> Lines:
 
 
 SECTIONS: tuple[Section, ...] = (
-    proof_lines,
+    _proof,
     _lone_claim,
     step_lines,
     _spans,

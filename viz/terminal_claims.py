@@ -7,9 +7,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from viz import citations, claims, figures, steps, wording
+from viz import citations, claims, steps
+from viz.claim_cards import claim_cards
+from viz.terminal_cards import one_liners
 from viz.terminal_text import Lines, plain, verdict_style
-from viz.wording import Document, quoted, shorten
+from viz.wording import Document, shorten
 
 _MARGIN = len("contradicted  ")
 _ALL_LISTED = 20
@@ -87,74 +89,26 @@ def _fitted(text: Text, width: int, lead: Text | None = None) -> Text:
 
 
 def _findings(document: Document, claim: Document) -> Iterator[Text]:
-    """One line each, the most telling first."""
-    tests = [plain(" ".join(line.split()), "dim") for line in claims.tests(claim)]
-    if tests and claims.is_small_prompt_only(claim):
-        tests[0] = Text.assemble("(small prompt only) ", tests[0], style="dim")
-    stating, against = _grounds(document, claim)
+    """The claim's cards as one line each, the most telling first."""
+    cards = claim_cards(document, claim)
+
+    def lines(name: str, *, titled: bool = False) -> list[Text]:
+        return list(one_liners(document, cards[name], titled=titled)) if name in cards else []
+
+    tests, against = lines("tests"), lines("against", titled=True)[:2]
+    stating = (lines("path") or lines("stating", titled=True)) if claims.is_stated(claim) else []
+    if working := lines("working"):
+        # A working stands for all its facts.
+        stating, against = [Text(" ", working[0].style).join(working)], against if stating else []
     if claim["verdict"] == "memory":
         stating, tests = [*tests[:1], *stating], tests[1:]
-    yield from [*stating[:1], *against]
-    if origin := steps.origin_of(document, claim):
-        if ending := steps.ending(origin):
-            yield plain(ending, "yellow")
-        for lead, words in list(steps.way_back(origin))[-1:]:
-            yield plain(f"{lead}: {quoted(words)}", "dim")
-    elif claim["verdict"] == "unsupported" and steps.has_model_calls(document):
+    yield from [*stating[:1], *against, *lines("origin")[::-1][:2]]
+    is_made_up = claim["verdict"] == "unsupported" and steps.has_model_calls(document)
+    if is_made_up and "origin" not in cards:
         yield plain(claim["reason"], "yellow")
-    for fact in claim["triggered_by"][:2]:
-        line = wording.fact_line(document["evidence"][fact])
-        yield plain(f"Set off by a fact that does not state it: {line}", "yellow")
+    yield from (plain(line.plain, "yellow") for line in lines("triggered", titled=True)[:2])
     if fault := citations.fault(claim):
         yield plain(fault, "yellow")
     if claim["verdict"] == "undetermined":
         yield plain(shorten(claim["reason"], 400), "dim")
     yield from [*tests[:1], *stating[1:], *tests[1:]]
-
-
-def _grounds(document: Document, claim: Document) -> tuple[list[Text], list[Text]]:
-    """What speaks for a claim, and what against it. A working stands for all its facts."""
-    against = [
-        _quote(document, excerpt, "but ", "yellow")
-        for excerpt in claims.excerpts(claim, "contradicts")[:2]
-    ]
-    parts = claims.parts(claim)
-    stating = [
-        _quote(document, copies[0], f"{place}/{len(parts)} " * (len(parts) > 1))
-        for place, copies in enumerate(parts, 1)
-    ]
-    if len(claim["path"]) > 1:
-        stating = [plain(_path(document, claim), "dim")]
-    if stating and claim.get("basis") == "inferred":
-        stating[0] = Text.assemble("(a judgement) ", stating[0], style="dim")
-    if not claims.is_stated(claim):
-        stating = []
-    if working := claims.working_line(claim):
-        line = plain(shorten(working, 400), "dim" if claims.is_stated(claim) else "yellow")
-        stating, against = [line], against if claims.is_stated(claim) else []
-    return stating, against
-
-
-def _quote(document: Document, excerpt: Document, start: str = "", style: str = "dim") -> Text:
-    source = claims.source_of(document, excerpt)
-    name = wording.short_name(source, 32) if source else f"fact {excerpt['fact'] + 1}"
-    return plain(f"{start}{name}: {quoted(excerpt['text'])}", style)
-
-
-def _path(document: Document, claim: Document) -> str:
-    facts = [document["evidence"][index] for index in claim["path"]]
-    sources = dict.fromkeys(
-        steps.place_of(document, index) or wording.source_line(fact, 28)
-        for index, fact in zip(claim["path"], facts, strict=True)
-        if fact["sources"]
-    )
-    hops = figures.path_hops(document, claim["path"])
-    words = [hops[0][0]["subject" if hops[0][1] else "object"]] if hops else []
-    for fact, forward in hops:
-        relation = shorten(fact["predicate"], 28)
-        words.append(f"--{relation}-->" if forward else f"<--{relation}--")
-        words.append(fact["object" if forward else "subject"])
-    chain = " ".join(words) or "; ".join(map(wording.fact_line, facts))
-    return shorten(chain, 400) + (
-        f"  ({('; ' if document.get('steps') else ', ').join(sources)})" if sources else ""
-    )

@@ -11,7 +11,7 @@ _MOST_STEPS = 8
 
 def step_lines(document: Document) -> Lines:
     """One line for each step. Of many, those on which claims rest are shown."""
-    every = list(enumerate(document.get("steps", ()), 1))
+    every = list(enumerate(document["steps"], 1))
     if not every:
         return
     shown = sorted(sorted(every, key=lambda pair: not pair[1]["claims"])[:_MOST_STEPS])

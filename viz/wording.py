@@ -25,9 +25,9 @@ LEVELS = {
 }
 STATUSES = {"exact": "exact", "estimated": "estimated", "cut_short": "cut short"}
 MINIMALITY = {
-    "minimum": "No smaller set does.",
-    "1-minimal": "No single one can be spared.",
-    "cut_short": "The search stopped early, so fewer may do.",
+    "minimum": "No smaller set is enough.",
+    "1-minimal": "Each one of them is needed.",
+    "cut_short": "The search stopped early, so fewer may be enough.",
 }
 VALUES = {
     "log_probability": "the answer's log-probability",
@@ -55,11 +55,27 @@ _REASONING = re.compile(
 # With no `reference` rule, a line such as "[1]: report.pdf" stays in sight. With no `text_join`,
 # an escape or an entity keeps the characters that it was written in.
 MARKDOWN = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_join"])
+_FIELDS = {
+    "sufficient": "the facts that are enough",
+    "linking": "the facts that link them to the question",
+    "necessary": "the facts whose removal changes the answer",
+    "evidence.influence": "each fact's influence",
+    "evidence.reliance": "each fact's reliance",
+    "evidence.relevance": "the retriever's scores",
+    "attribution": "the words behind the retriever's scores",
+    "claims": "the answer's claims",
+    "claims.basis": "how the facts support each claim",
+    "asides": "the words that are not claims",
+    "cost.input_tokens": "input tokens",
+    "cost.output_tokens": "output tokens",
+    "repair": "a repair of the answer",
+    "system": "what a new retrieval would do",
+}
 _POOR_FIT = 0.5
 _SCORE_WARNINGS = {
     "memory": "The answer is from memory, so the scores show only how the facts move the "
     "model's confidence, not where the answer came from.",
-    "abstained": "The scores show what moves the model to give no answer.",
+    "abstained": "The scores show which facts lead the model to give no answer.",
     "unstable": "The answer does not repeat, so the scores may be noise.",
 }
 
@@ -148,13 +164,17 @@ def fact_line(fact: Document, length: int = 120, quote: str | None = None) -> st
     return f"{subject} --{predicate}--> {shorten(value, length)}"
 
 
+def words_in(text: str) -> frozenset[str]:
+    """A text's words, without case."""
+    return frozenset(re.findall(r"[^\W_]+", text.casefold()))
+
+
 def adds_to_edge(fact: Document, quote: str | None) -> bool:
     """Whether words quoted from an edge say more than its three labels do."""
     if not quote or fact["kind"] in ("passage", "description"):
         return False
     labels = " ".join(fact[part] for part in ("subject", "predicate", "object"))
-    said, known = (set(re.findall(r"[^\W_]+", text.casefold())) for text in (quote, labels))
-    return len(said - known) > 2
+    return len(words_in(quote) - words_in(labels)) > 2
 
 
 def short_name(name: str, length: int) -> str:
@@ -172,18 +192,21 @@ def source_line(fact: Document, length: int = 60, first: Document | None = None)
 
 def why_unknown(document: Document, name: str) -> str:
     """Why the field of this dotted name is null: its own reason, or else its parent's."""
-    reasons = document.get("unknown", {})
+    reasons = document["unknown"]
     while name and name not in reasons:
         name = name.rpartition(".")[0]
     return sentence(reasons.get(name, "no reason was recorded"))
 
 
 def unknown_by_reason(document: Document) -> dict[str, list[str]]:
-    """The fields that are null, with those of one reason together."""
-    fields: dict[str, list[str]] = {}
-    for name, reason in document["unknown"].items():
-        fields.setdefault(sentence(reason), []).append(name)
-    return fields
+    """What is not known, in words, with all that has one reason together."""
+    found: dict[str, list[str]] = {}
+    for key, reason in document["unknown"].items():
+        part, _, detail = key.partition(".")
+        level = f"scores of {LEVELS[detail]}" if part == "levels" and detail in LEVELS else None
+        name = level or _FIELDS.get(key) or f"the analysis of {part}"
+        found.setdefault(sentence(reason), []).append(name)
+    return {reason: list(dict.fromkeys(names)) for reason, names in found.items()}
 
 
 def why_no_warg(document: Document, level: str) -> str:
@@ -199,7 +222,7 @@ def score_warning(document: Document) -> str | None:
 
 def level_status(scores: Document) -> str:
     """How far a level's figures can be trusted."""
-    own = scores.get("reliance_status") if measure(scores["units"]) == "reliance" else None
+    own = scores["reliance_status"] if measure(scores["units"]) == "reliance" else None
     status = STATUSES[own or scores["status"]]
     return f"{status}, from the fit to the edges" if scores["from_edge_fit"] else status
 
@@ -255,7 +278,7 @@ def cost_line(document: Document) -> str:
         parts.append(f"{about}{cost['money']:,.{digits}f} at the given price")
     if cost["checker_tokens"]:
         parts.append(counted(cost["checker_tokens"], "checker token"))
-    if spent := cost.get("checker_money"):
+    if spent := cost["checker_money"]:
         parts.append(f"{spent:,.{4 if spent < 0.1 else 2}f} for those")
     return ", ".join([*parts, f"{cost['seconds']:.1f} s"])
 
@@ -269,7 +292,7 @@ def models(document: Document) -> list[str]:
 
 def walking_order(document: Document, indices: Sequence[int]) -> list[int]:
     """Facts in the order one meets them when walking from the question's entities."""
-    reached = {entity["id"] for entity in document.get("question_entities", [])}
+    reached = {entity["id"] for entity in document["question_entities"]}
     ends = {
         index: {document["evidence"][index][end] for end in ("subject_id", "object_id")}
         for index in indices
@@ -308,13 +331,13 @@ def score(value: float | None, name: str) -> str:
 def error(unit: Document, name: str) -> str:
     """The standard error of a unit's reliance or influence, unless it is exact or unknown."""
     if name == "reliance":
-        return f"±{unit['reliance_error']:.1%}" if unit.get("reliance_error") else ""
+        return f"±{unit['reliance_error']:.1%}" if unit["reliance_error"] else ""
     return f"±{number(unit['error'])}" if unit["error"] else ""
 
 
 def reliance_meaning(document: Document) -> str:
     """What reliance is a Shapley value of."""
-    if document["levels"]["edge"]["units"][0].get("reliance_error") is None:
+    if document["levels"]["edge"]["units"][0]["reliance_error"] is None:
         return "its Shapley share of the claims"
     scored = document["levels"]["value"] == "log_probability"
     return "its Shapley value in " + (

@@ -11,6 +11,7 @@ from typing import Any
 from graph_store.names import fold
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 
@@ -50,4 +51,4 @@ def _cases(
     explainer = Explainer(Settings(depth="read", **options))
     for row in [json.loads(line) for line in lines if line][part::2][:limit]:
         trace = parse_trace({"question": row["question"], "evidence": [], "answer": ""})
-        yield row, explainer.prepare_trace(trace)
+        yield row, prepare_trace(explainer, trace)

@@ -12,6 +12,7 @@ from kg_explain.adapters.framework import FrameworkModel
 from kg_explain.api import explain_prepared
 from kg_explain.pipeline.cost import forecast
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 
@@ -24,7 +25,7 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
         writer = Writer(seed)
         trace = writer.trace()
         explainer = Explainer(Settings(cache=cache), generator=FrameworkModel("writer", writer))
-        prepared = explainer.prepare_trace(parse_trace(trace))
+        prepared = prepare_trace(explainer, parse_trace(trace))
         e = explain_prepared(explainer, prepared)
         calls.append(writer.calls)
         prompts.append(writer.characters_read / sum(len(m["content"]) for m in trace["messages"]))
@@ -57,4 +58,4 @@ def reading_speed(part: int) -> Iterator[str]:
 def _likely_input(trace: dict[str, object]) -> int:
     # The forecast is for a server, which is never contacted.
     explainer = Explainer(Settings(base_url="http://127.0.0.1:9/v1", model="writer"))
-    return forecast(explainer.settings, explainer.prepare_trace(parse_trace(trace))).input_tokens
+    return forecast(explainer.settings, prepare_trace(explainer, parse_trace(trace))).input_tokens

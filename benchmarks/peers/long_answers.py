@@ -57,7 +57,7 @@ def explain_long(ours: Ours, question: Question, answer: str) -> Row:
     ours.model.forget()
     started = time.perf_counter()
     trace = {"question": question.text, "evidence": question.facts, "answer": answer}
-    options = {"template": TEMPLATE.text, "method": "adaptive", "cache": False}
+    options = {"template": TEMPLATE.text, "influence": True, "cache": False}
     e = kg_explain.explain(trace=trace, generator=ours.model, **options)
     if any(claim.influence is None for claim in e.claims):
         raise ValueError(f"The claims of {answer!r} got no influence of their own.")

@@ -15,6 +15,7 @@ from kg_explain.analyses.running import AnalysedRun
 from kg_explain.generators.local import load_local
 from kg_explain.generators.template import Template
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 from perturb.estimators.influence import measure_influence
@@ -59,14 +60,14 @@ class Ours:
         started, used = time.perf_counter(), time.process_time()
         explainer = Explainer(Settings.of(cache=False, **options), generator=self.model)
         trace = parse_trace({"question": question.text, "evidence": question.facts})
-        run = AnalysedRun(explainer, explainer.prepare_trace(trace))
-        units = run.findings.units["edge"]
+        run = AnalysedRun(explainer, prepare_trace(explainer, trace))
+        units = run.results.units["edge"]
         if prove:
             run.prove()
-            run.findings.units = {"edge": units}
+            run.results.units = {"edge": units}
             run.measure()
         # An answer of several claims gets no influence unless it is asked for.
-        influences = run.findings.influences or measure_influence(
+        influences = run.results.influences or measure_influence(
             run.game, [units], method=explainer.settings.method
         )
         seconds = time.perf_counter() - started

@@ -119,9 +119,9 @@ class Connection:
                 "refused the user name or password" if self._has_password else "needs a password"
             )
             if code.endswith("CredentialsExpired"):
-                cause = "wants its first password changed"
+                cause = "requires you to change its initial password"
             elif code.endswith("RateLimit"):
-                cause = "has had too many wrong passwords, and wants a short wait"
+                cause = "has had too many wrong passwords, and is locked for a short time"
             return InputError(
                 f"Neo4j at {self.name} {cause}. Set NEO4J_USERNAME and NEO4J_PASSWORD."
             )

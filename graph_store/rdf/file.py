@@ -37,7 +37,9 @@ def read_rdf(path: Path, language: str | None, allow_network: bool) -> MemorySto
 def _read_quads(path: Path, allow_network: bool, notices: list[str]) -> list[Quad]:
     syntax = RDF_SUFFIXES.get(format_suffix(path))
     if syntax is None:
-        raise InputError(f"{path} does not end like an RDF file. Use {', '.join(RDF_SUFFIXES)}.")
+        raise InputError(
+            f"{path} does not have the ending of an RDF file. Use {', '.join(RDF_SUFFIXES)}."
+        )
     with open_bounded(path) as stream:
         raw = stream.read()
     content: str | bytes
@@ -52,7 +54,7 @@ def _read_quads(path: Path, allow_network: bool, notices: list[str]) -> list[Qua
     except BadSyntaxError as error:
         place = f"{path}, line {error.line}" if error.line else path
         reason = repr(" ".join(str(error).split())[:200])[1:-1].rstrip(".")
-        raise InputError(f"{place}: not valid {syntax} ({reason}). Mend it.") from error
+        raise InputError(f"{place}: not valid {syntax} ({reason}). Correct it.") from error
 
 
 def _as_utf8(raw: bytes) -> str | None:

@@ -59,7 +59,7 @@ class ReaderContext:
         if ids := list(self._repeated.values()):
             yield f"Repeated ids, of which only the first node was kept: {_first_few(ids)}."
         if ids := list(self._missing.values()):
-            yield f"Missing ids, which no node has and so stand as names: {_first_few(ids)}."
+            yield f"Ids that no node has, and that are shown as names: {_first_few(ids)}."
 
 
 def _first_few(items: list[str]) -> str:

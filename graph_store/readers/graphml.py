@@ -25,7 +25,7 @@ def parse_graphml(path: Path, context: ReaderContext) -> tuple[list[Node], list[
     except expat.ExpatError as error:
         raise InputError(
             f"{path}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)}). "
-            "Mend it, or export the graph again."
+            "Correct it, or export the graph again."
         ) from error
     return document.nodes, document.edges
 

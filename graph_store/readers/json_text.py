@@ -75,12 +75,12 @@ def _explained(name: str) -> Iterator[None]:
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").lower()
         raise InputError(
-            f"{name}, line {error.lineno}: not valid JSON ({cause}). Mend it."
+            f"{name}, line {error.lineno}: not valid JSON ({cause}). Correct it."
         ) from error
     except RecursionError as error:
         raise _too_deep(name) from error
     except ValueError as error:
-        raise InputError(f"{name}: not valid JSON (a number is too long). Mend it.") from error
+        raise InputError(f"{name}: not valid JSON (a number is too long). Correct it.") from error
 
 
 def _checked(value: Any, text: str, place: str) -> Any:

@@ -85,7 +85,10 @@ class _LabelLosses:
             most = sorted(self._namesakes.items(), key=lambda item: (-len(item[1]), item[0]))
             shown = ", ".join(f'{len(ids)} called "{label[:60]}"' for label, ids in most[:3])
             more = f", and those of {len(most) - 3:,} more names" if len(most) > 3 else ""
-            yield f"A .tsv has no ids, so it merges namesakes: {shown}{more}. {advice} them apart."
+            yield (
+                "A .tsv has no ids, so it merges entities that have the same name: "
+                f"{shown}{more}. {advice} them apart."
+            )
         if self._ended:
             yield f"A .tsv loses the end of validity of {self._ended:,} of the facts. {advice} it."
 

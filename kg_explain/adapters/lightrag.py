@@ -96,7 +96,10 @@ class Session:
         question, param = check_question(question), param or self._lightrag.QueryParam()
         check_kind(param, self._lightrag.QueryParam, "a QueryParam as the third argument")
         if param.mode == "bypass":
-            raise InputError("Mode bypass retrieves nothing to explain. Choose another mode.")
+            raise InputError(
+                'The mode "bypass" retrieves nothing, so there is nothing to explain. Choose '
+                "another mode."
+            )
         preview = replace(param, only_need_prompt=True, only_need_context=False, stream=False)
         result = self._query(question, preview, system_prompt)
         system, found, asked = result["llm_response"]["content"].rpartition(_BEFORE_QUESTION)

@@ -17,6 +17,6 @@ def generator_of(pipeline: Any) -> FrameworkModel:
     if "llama_index" in packages:
         return llama_index.model_of(pipeline)
     raise InputError(
-        f"No adapter reads a {type(pipeline).__name__}. Pass a LightRAG, a neo4j-graphrag "
+        f"There is no adapter for a {type(pipeline).__name__}. Pass a LightRAG, a neo4j-graphrag "
         "GraphRAG or a LlamaIndex query engine."
     )

@@ -77,4 +77,4 @@ def check(saved: SavedGame, section: stored.Centrality) -> Iterator[Check]:
         {name: value and round(value, 6) for name, value in (figures or {}).items()}
         for figures in (again, section.spearman)
     ]
-    yield Check("Centrality's correlations follow from the evidence", rounded[0] == rounded[1])
+    yield Check("The saved correlations with centrality are right", rounded[0] == rounded[1])

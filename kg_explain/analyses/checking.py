@@ -18,6 +18,7 @@ from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.replay import Check, Replay, all_of
 from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
+from perturb.searches.conflicts import Arrangement
 from perturb.searches.predicates import CHANGED, Predicate
 from perturb.searches.space import Choice, Space, of_size
 from perturb.vocabulary import Level
@@ -29,7 +30,7 @@ CLAIMS_OF_A_KIND = 8
 
 TOLERANCE = 1e-6
 
-MISMATCH = Check("its facts", False, "they are not those of its units")
+MISMATCH = Check("its facts", False, "the saved facts do not match the saved units")
 
 Item = TypeVar("Item")
 
@@ -53,7 +54,7 @@ class SavedGame:
         """Whether an answer is not the explained one."""
         return CHANGED.accepts(self.game, answer)
 
-    def trials(self, claim: str, trials: Iterable[Trial]) -> Check:
+    def trials(self, claim: str, trials: Iterable[Trial | Arrangement]) -> Check:
         """Check that each context gives its saved answer."""
         again = (self.replay.gives(f'for "{t.answer}"', tuple(t.context), t.answer) for t in trials)
         return all_of(claim, again)
@@ -72,14 +73,14 @@ class SavedGame:
         try:
             holds = test()
         except BudgetExhaustedError:
-            return Check(claim, False, "the evaluations for it are not saved")
-        return Check(claim, holds, "" if holds else "the saved evaluations say otherwise")
+            return Check(claim, False, "the model calls behind it were not saved")
+        return Check(claim, holds, "" if holds else "the saved model calls show something else")
 
     def all_fall(self, claim: str, space: Space, choices: Iterable[Choice], passes: bool) -> Check:
         """Check that all these choices were seen to fall one way, and that a sample still do."""
         listed = space.affordable(choices)
         if listed is None:
-            return Check(claim, False, "the evaluations for it are not saved")
+            return Check(claim, False, "the model calls behind it were not saved")
         saved = self.in_ledger("in the ledger", lambda: set(space.test(listed)) <= {passes})
         again = (self.outcome(space, choice, passes) for choice in spread(listed))
         return all_of(claim, (check for part in ([saved], again) for check in part))

@@ -6,7 +6,6 @@ from kg_explain.analyses.checking import SavedGame
 from kg_explain.analyses.context import AnalysisContext, choice_of
 from kg_explain.analyses.options import FactOptions
 from kg_explain.document import analyses as stored
-from kg_explain.document.analysis_parts import Trial
 from kg_explain.pipeline.replay import Check
 from perturb.searches.conflicts import find_conflicts
 from perturb.searches.heuristic import holding
@@ -24,34 +23,18 @@ def run(analysis: AnalysisContext[FactOptions]) -> stored.Conflicts:
         exact=not untried,
         unexplored=f"Rival objects left untried: {untried}." if untried else None,
         unit=analysis.units.level,
-        found=[
-            stored.Conflict(
-                sides=[
-                    stored.Side(
-                        facts=list(s.facts),
-                        units=analysis.named(s.units),
-                        context=list(s.context),
-                        answer=s.answer,
-                        won=s.won,
-                    )
-                    for s in conflict.sides
-                ],
-                traded=Trial(context=list(conflict.traded), answer=conflict.traded_answer),
-                order_decides=not game.same(game.answer, conflict.traded_answer),
-            )
-            for conflict in found
-        ],
+        found=found,
     )
 
 
 def check(saved: SavedGame, section: stored.Conflicts) -> Iterator[Check]:
     for conflict in section.found:
         yield saved.trials(
-            "Each side of a conflict gives its answer", [*conflict.sides, conflict.traded]
+            "Each side of a conflict gives its saved answer", [*conflict.sides, conflict.traded]
         )
         stated = [side.won for side in conflict.sides] + [not conflict.order_decides]
         seen = [not saved.differs(t.answer) for t in (*conflict.sides, conflict.traded)]
-        yield Check("Its winner is as stated", stated == seen)
+        yield Check("The saved winner of the conflict is right", stated == seen)
         units = saved.units[section.unit]
         apart = all(
             set(side.facts) <= set(side.context)
@@ -60,4 +43,4 @@ def check(saved: SavedGame, section: stored.Conflicts) -> Iterator[Check]:
             and all(set(o.facts).isdisjoint(side.context) for o in conflict.sides if o is not side)
             for side in conflict.sides
         )
-        yield Check("Each side is run without its rivals, and holds its units", apart)
+        yield Check("Each side was run without the facts of the other sides", apart)

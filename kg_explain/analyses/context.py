@@ -7,13 +7,14 @@ from typing import Generic, Literal, TypeVar
 
 from graph_store.facts import Fact
 from kg_explain.analyses.options import FactOptions, Options
-from kg_explain.document.analysis_parts import NamedUnit, Trial, UnitSet
+from kg_explain.document.analysis_parts import Trial, UnitSet
+from kg_explain.document.claims import main_statement
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import NO_UNITS, units_of
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.games.game import Context, Game
-from perturb.games.units import Units
+from perturb.games.units import Unit, Units
 from perturb.searches.blocks import Blocks
 from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.smallest import Smallest
@@ -86,11 +87,8 @@ class AnalysisContext(Generic[OptionsT]):
         found = self.explanation
         proof = [*(found.sufficient or ()), *(found.necessary or ()), *(found.linking or ())]
         if self.options.claim is not None or not proof:
-            made = [
-                c
-                for c in found.claims
-                if len(found.claims) > 1 and self.prepared.same(found.answer, c.text)
-            ]
+            claims = found.claims if main_statement(found.claims) else []
+            made = [claim for claim in claims if self.prepared.same(found.answer, claim.text)]
             proof = [index for claim in made for index in (*claim.facts, *claim.linking)] or proof
         chosen = self.options.facts if isinstance(self.options, FactOptions) else None
         return list(dict.fromkeys(chosen or proof or self.heuristic.support(self.game.answer)))
@@ -114,10 +112,9 @@ class AnalysisContext(Generic[OptionsT]):
             self.units.level, f"{self.units.level}s"
         )
 
-    def named(self, chosen: Iterable[int]) -> list[NamedUnit]:
-        """Units as the document holds them."""
-        members = (self.units.members[unit] for unit in sorted(chosen))
-        return [NamedUnit(id=unit.id, label=unit.label, facts=list(unit.facts)) for unit in members]
+    def named(self, chosen: Iterable[int]) -> list[Unit]:
+        """The units at these positions."""
+        return [self.units.members[unit] for unit in sorted(chosen)]
 
     def kept(self, choice: Collection[int]) -> UnitSet:
         """Units, with the facts in the prompt when only they are kept."""
@@ -148,9 +145,9 @@ class AnalysisContext(Generic[OptionsT]):
         return self.game.add(fact) if index is None else index
 
 
-def choice_of(units: Units, named: Iterable[NamedUnit]) -> Choice:
+def choice_of(units: Units, named: Iterable[Unit]) -> Choice:
     """The units that a document names. Copies of one fact share an id, so their facts count too."""
-    wanted = {(unit.id, tuple(unit.facts)) for unit in named}
+    wanted = {(unit.id, unit.facts) for unit in named}
     return frozenset(i for i, unit in enumerate(units.members) if (unit.id, unit.facts) in wanted)
 
 

@@ -82,5 +82,5 @@ def check(saved: SavedGame, section: stored.Distribution, of: str = "subsets") -
             for g in again.groups
         ]
 
-    yield saved.in_ledger(f"The answers over {of} are counted from the ledger", counted)
+    yield saved.in_ledger(f"The answers over {of} match the saved model calls", counted)
     yield saved.trials(f"The commonest answers over {of} come back", section.answers[:SAMPLE])

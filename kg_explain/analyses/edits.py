@@ -28,9 +28,11 @@ _NUMBER_SHIFT = 7
 
 
 class EditOptions(FactOptions):
-    swap_for: Annotated[Text | None, flag("NAME", "The entity to swap in.")] = None
+    swap_for: Annotated[Text | None, flag("NAME", "The entity to put in place of the old one.")] = (
+        None
+    )
     add: Triples = Field(default_factory=list)
-    merge: Annotated[bool, flag("", "Merge entities with like names.")] = False
+    merge: Annotated[bool, flag("", "Merge entities with similar names.")] = False
 
 
 def run(analysis: AnalysisContext[EditOptions]) -> stored.Edits:
@@ -122,7 +124,7 @@ def _swaps(
         named = [node for node in fact.nodes if node in answers]
         if named:
             node, only = Entity(named[0], fact.nodes[named[0]]), None
-        elif fact.kind in ("relation", "literal"):
+        elif fact.is_edge:
             node, only = Entity(fact.object_id, fact.object), index
         elif mentions(fact.text, analysis.game.answer):
             node, only = Entity("", analysis.game.answer.strip(" .")), None
@@ -134,7 +136,9 @@ def _swaps(
         if other := _stand_in(analysis, fact, node, is_answer=only is None):
             yield rewrite.swap(facts, node, other, only)
         elif only is None:
-            limits.append(f"No other entity of the kind of {node.label} is known to swap in.")
+            limits.append(
+                f"No other entity of the kind of {node.label} is known that could replace it."
+            )
 
 
 def _stand_in(

@@ -69,4 +69,4 @@ def check(saved: SavedGame, section: stored.Interactions) -> Iterator[Check]:
             for stated in section.pairs
         )
 
-    yield saved.in_ledger("The interactions follow from the saved evaluations", follow)
+    yield saved.in_ledger("The interactions match the saved model calls", follow)

@@ -22,13 +22,10 @@ from kg_explain.analyses.context import (
 )
 from kg_explain.analyses.options import FactOptions, Target, flag
 from kg_explain.document import analyses as stored
-from kg_explain.document.analysis_parts import (
-    NamedUnit,
-)
 from kg_explain.pipeline.replay import Check, all_of
 from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
-from perturb.games.units import Units
+from perturb.games.units import Unit, Units
 from perturb.searches.blocks import Blocks
 from perturb.searches.distribution import over_orders
 from perturb.searches.orders import moved, nearest_order, orders_within, swaps_from_original
@@ -46,7 +43,7 @@ _NOTICEABLE = 0.01
 class OrderOptions(FactOptions):
     target: Target = None
     best: Annotated[int, Field(ge=1, le=100), flag("N", "How many best orders. Default: 3.")] = 3
-    measured: Annotated[bool, flag("", "Weigh positions by the measured curve.")] = False
+    measured: Annotated[bool, flag("", "Rate each position in the prompt by measuring it.")] = False
 
 
 def run(analysis: AnalysisContext[OrderOptions]) -> stored.Orders:
@@ -74,14 +71,14 @@ def run(analysis: AnalysisContext[OrderOptions]) -> stored.Orders:
     )
 
 
-def named_blocks(units: Units) -> list[NamedUnit]:
+def named_blocks(units: Units) -> list[Unit]:
     """The blocks as the document holds them. Edges need no list: each is its own block."""
     if units.level == "edge":
         return []
     blocks = Blocks(units)
     members = (units.members[unit] for unit in blocks.units)
     named = zip(members, blocks.facts, strict=True)
-    return [NamedUnit(id=unit.id, label=unit.label, facts=facts) for unit, facts in named]
+    return [Unit(id=unit.id, label=unit.label, facts=tuple(facts)) for unit, facts in named]
 
 
 def _within(
@@ -198,11 +195,11 @@ def check(saved: SavedGame, section: stored.Orders) -> Iterator[Check]:
     goal = CHANGED if section.target is None else Predicate("is", section.target)
     units = saved.units[section.unit]
     if section.blocks != named_blocks(units):
-        yield all_of("The units of the orders are as stated", [MISMATCH])
+        yield all_of("The saved units of the orders are right", [MISMATCH])
         return
     blocks = Blocks(units)
     yield all_of(
-        "The nearest order is as stated", _nearest_checks(saved, blocks, section.nearest, goal)
+        "The saved nearest order is right", _nearest_checks(saved, blocks, section.nearest, goal)
     )
     if (curve := section.curve) is not None:
         moving = blocks.holding(curve.facts)
@@ -212,11 +209,11 @@ def check(saved: SavedGame, section: stored.Orders) -> Iterator[Check]:
             and _value_is(saved, tuple(p.context), p.value)
             for p in curve.points
         )
-        yield Check("The position curve follows from the saved evaluations", placed)
+        yield Check("The position curve matches the saved model calls", placed)
         shown = [p for p in curve.points if p.changed][:SAMPLE] + list(spread(curve.points))
         yield saved.trials("Its points give their answers", shown)
     if section.best is not None:
-        yield saved.trials("The best orders give their answers", section.best.orders)
+        yield saved.trials("The best orders give their saved answers", section.best.orders)
     if section.distribution is not None:
         yield from distribution.check(saved, section.distribution, "orders")
 

@@ -37,8 +37,8 @@ def run(analysis: AnalysisContext[Options]) -> stored.Proofs:
         unexplored = "The budget ended during the search, so there may be more proofs and cuts."
     elif not found.exact:
         unexplored = (
-            f"Not every set of {found.cleared + 1} or more {analysis.noun} was tried. One could "
-            "hide a proof only if adding facts to it spoils the answer."
+            f"Not every set of {found.cleared + 1} or more {analysis.noun} was tried. A proof can "
+            "have been missed only if adding facts to it changes the answer."
         )
     return stored.Proofs(
         exact=unexplored is None,
@@ -63,7 +63,7 @@ def check(saved: SavedGame, section: stored.Proofs) -> Iterator[Check]:
     named = [saved.chosen(kept, section.unit, proof) for proof in section.alternatives]
     cuts = [saved.chosen(removed, section.unit, cut) for cut in section.cuts]
     if None in named or None in cuts:
-        yield all_of("The proofs and cuts are as stated", [MISMATCH])
+        yield all_of("The saved proofs and cuts are right", [MISMATCH])
         return
     listed = [proof for proof in named if proof is not None]
 
@@ -83,7 +83,7 @@ def check(saved: SavedGame, section: stored.Proofs) -> Iterator[Check]:
             yield Check("they are all listed", every == set(cuts), "no")
 
     if listed:
-        yield all_of("Each proof gives the answer, with nothing to spare", each_proof())
+        yield all_of("Each proof gives the answer, and needs all its parts", each_proof())
         units = saved.units[section.unit]
         lettered = [u for named in section.legend.values() for u in choice_of(units, [named])]
         covered = set(lettered) == frozenset().union(*listed)

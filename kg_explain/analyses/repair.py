@@ -90,9 +90,7 @@ def check(saved: SavedGame, section: stored.Repair) -> Iterator[Check]:
         choice = choice_of(units, fix.removed.units) | added
         stated = (*saved.game.without(fix.removed.facts), *fix.added)
         if not space.context_of(choice) == stated == tuple(fix.context):
-            yield all_of("The repair is as stated", [MISMATCH])
+            yield all_of("The saved repair is right", [MISMATCH])
             return
         yield saved.trials(f'The repair gives "{fix.answer}"', [fix])
-    yield all_of(
-        "The search for a smaller repair is as stated", least(saved, space, choice, section)
-    )
+    yield all_of("No smaller repair was missed", least(saved, space, choice, section))

@@ -29,7 +29,7 @@ from kg_explain.pipeline.replay import Check, all_of
 from kg_explain.runtime.user_code import call_user_code
 from perturb.searches.heuristic import holding
 from perturb.searches.predicates import CHANGED, SAME, Predicate, answers_to
-from perturb.searches.rules import MinedRules, mine_rules, walk_lattice
+from perturb.searches.rules import MinedRules, failure_bound, mine_rules, walk_lattice
 from perturb.searches.space import Choice, Space, all_subsets
 
 _MOST_STARTS = 3
@@ -115,18 +115,18 @@ def _starts(
 
 def _better(first: MinedRules, second: MinedRules) -> MinedRules:
     """A second try, with what omission left over, replaces the first only by being exact."""
-    return second if second.complete or not first.rules else first
+    return second if second.complete or not first.samples else first
 
 
 def _rules(mined: MinedRules, record: Callable[[Collection[int]], UnitSet]) -> list[stored.Rule]:
     return [
         stored.Rule(
-            **dict(record(rule.units)),
-            exact=rule.exact,
-            samples=rule.samples or None,
-            bound=rule.bound,
+            **dict(record(units)),
+            exact=not samples,
+            samples=samples or None,
+            bound=failure_bound(samples) if samples else None,
         )
-        for rule in mined.rules
+        for units, samples in mined.samples.items()
     ]
 
 

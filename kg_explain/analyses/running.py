@@ -9,7 +9,7 @@ from kg_explain.analyses.context import AnalysisContext, NotApplicableError
 from kg_explain.analyses.table import ANALYSES, options_for
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.spans import find_span
-from kg_explain.pipeline.assembly import OUT_OF_BUDGET
+from kg_explain.pipeline.caveats import why_stopped
 from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
@@ -36,10 +36,10 @@ class AnalysedRun(Run):
 
     def deepen(self) -> None:
         """At depth deep, run every analysis with the budget that is left."""
-        if self.settings.depth != "deep":
+        if not self.plan.analyses:
             return
         calls = self.calls_within_caps()
-        if not self.settings.budget:
+        if not self.plan.spends_budget:
             calls = min(calls, analysis_budget(self.game.size))
         with self.game.allow(calls):
             self._analysed = self._run_all(self.document())
@@ -60,7 +60,7 @@ class AnalysedRun(Run):
         if explanation.verdict == "unstable":
             return _with(explanation, {}, dict.fromkeys(_DEEP, _UNSTABLE))
         game, waiting = self.game, list(_DEEP)
-        edges = Space.keeping(game, self.findings.units["edge"], SAME)
+        edges = Space.keeping(game, self.results.units["edge"], SAME)
         if game.size and edges.affordable(all_subsets(edges.everything)) is not None:
             # Exact rules must not starve; and once they are paid for, so is most of the rest.
             waiting.insert(0, waiting.pop(waiting.index("rules")))
@@ -85,12 +85,15 @@ class AnalysedRun(Run):
         except NotApplicableError as error:
             reason = str(error)
         except BudgetExhaustedError:
-            reason = OUT_OF_BUDGET
+            reason = why_stopped(self.prepared, game)
         except (ServiceError, InputError) as error:
             if not entry.adds_facts:
                 raise
             game.calls += min(game.remaining, 1)
-            reason = f"It failed on facts outside the evidence. {error}"
+            reason = (
+                "The generator failed when it was given facts that are not in the evidence. "
+                f"{error}"
+            )
         return _with(explanation, {}, {kind: reason})
 
 
@@ -104,7 +107,10 @@ def analyse_with(
     """A new document with one section filled in, or replaced. It continues the saved ledger."""
     chosen = options_for(kind, len(explanation.evidence), **options)
     if explanation.verdict == "unstable":
-        raise InputError(f"{_UNSTABLE} Explain it again with a steadier generator.")
+        raise InputError(
+            f"{_UNSTABLE} Explain it again with a generator that varies less, such as at "
+            "temperature 0."
+        )
     if explanation.setup.depth == "read":
         raise InputError("Depth read asks no model. Explain the question again at depth quick.")
     started = time.perf_counter()
@@ -123,7 +129,7 @@ def analyse_with(
         raise InputError(str(error)) from None
     except BudgetExhaustedError:
         raise InputError(
-            f"The budget is too small for {kind} to show anything. Raise it."
+            f"The budget is too small for {kind} to show anything. Raise --budget."
         ) from None
     spent, seconds = explanation.cost, time.perf_counter() - started
     record = {
@@ -144,7 +150,8 @@ def _claim_index(explanation: Explanation, chosen: int | str) -> int:
         chosen = next((at for at, c in enumerate(claims) if c.start < end and start < c.end), -1)
     if not 0 <= chosen < len(claims):
         raise InputError(
-            f"There is no such claim. Count the {len(claims)} claims from 0, or give words of one."
+            f"There is no such claim. Give a number from 0 to {len(claims) - 1}, or some words of "
+            "the claim."
         )
     return chosen
 
@@ -165,5 +172,5 @@ def _with(
     }
     if orders := fields.get("orders"):
         missing = [part for part in _ORDER_PARTS if getattr(orders, part) is None]
-        unknown |= {f"orders.{part}": OUT_OF_BUDGET for part in missing}
+        unknown |= {f"orders.{part}": "The budget ran out first." for part in missing}
     return explanation.model_copy(update={**fields, "unknown": unknown | dict(reasons)})

@@ -15,6 +15,7 @@ from kg_explain.analyses.options import FactOptions, Triples
 from kg_explain.document import analyses as stored
 from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_evidence
 from kg_explain.pipeline.replay import Check
 from kg_explain.retrieval.result import Retrieval
 from perturb.proofs.candidates import CandidateRanker
@@ -52,7 +53,9 @@ def run(analysis: AnalysisContext[SystemOptions]) -> stored.SystemEdit:
     ).ranked
     limits = [] if settled else [f"More facts of the removed {analysis.noun} kept coming back."]
     if [f.id for f in _retrieve(analysis, store).facts] != [f.id for f in analysis.prepared.facts]:
-        limits.append("Even unedited, this graph gives other evidence than was explained.")
+        limits.append(
+            "Even without the edit, this graph now gives different evidence from the explanation's."
+        )
     return stored.SystemEdit(
         exact=not limits,
         unexplored=" ".join(limits) or None,
@@ -100,10 +103,10 @@ def _retrieve(analysis: AnalysisContext[SystemOptions], store: Store) -> Prepare
     explainer, question = analysis.explainer, analysis.prepared.question
     explainer.encoder().embed_queries([question])  # So that its own failure is not passed over.
     try:
-        retrieval = explainer.retrieve(question, store)
+        retrieval = explainer.graph_retriever(store).retrieve(question)
     except InputError:  # What is left of the graph no longer matches the question.
         retrieval = Retrieval(())
-    return explainer.prepare_retrieved(question, retrieval)
+    return prepare_evidence(explainer, question, retrieval)
 
 
 def check(saved: SavedGame, section: stored.SystemEdit) -> Iterator[Check]:
@@ -113,6 +116,6 @@ def check(saved: SavedGame, section: stored.SystemEdit) -> Iterator[Check]:
         and set(section.entered) == set(retrieved.context) - set(saved.game.full)
         and section.changed == saved.differs(retrieved.answer)
     )
-    yield Check("What was retrieved again lacks the removed facts, and is as stated", consistent)
+    yield Check("The new retrieval matches the saved one, and lacks the removed facts", consistent)
     trials = [retrieved, *filter(None, [section.prompt_only])]
     yield saved.trials(f'It gives "{retrieved.answer}"', trials)

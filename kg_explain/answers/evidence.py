@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from graph_store.facts import Fact
+from graph_store.facts import NO_RELATION, Fact
+from graph_store.matching import rarity
 from graph_store.phrasing import phrase, plain_words
 from graph_store.stop_words import PRONOUNS
 from kg_explain.answers.citations import without_citations
@@ -25,8 +26,6 @@ from kg_explain.answers.text import (
 )
 from kg_explain.document.claims import Excerpt, Stance
 
-NO_RELATION = "related to"
-"""What an edge is called whose source gives it no relation, and so no direction."""
 _LONGEST_SENTENCE = 500
 """In characters. Text with no full stops is cut there, to fit a checker's window."""
 _PROSE_WORDS = 12
@@ -94,9 +93,9 @@ class IndexedEvidence:
                 self._holding[root].append(item)
 
     def weight(self, some: Iterable[str]) -> float:
-        """The summed inverse document frequency of roots. An unknown one counts as the rarest."""
-        total = len(self.items) + 1
-        return math.fsum(1 + math.log(total / max(len(self._holding.get(r, ())), 1)) for r in some)
+        """The summed rarity of roots. An unknown one counts as the rarest."""
+        counts = (len(self._holding.get(root, ())) or 1 for root in some)
+        return math.fsum(rarity(count, len(self.items) + 1) for count in counts)
 
     def coverage(self, wanted: frozenset[str], item: Item) -> float:
         """The share of the roots' weight that the item holds."""
@@ -113,7 +112,7 @@ class IndexedEvidence:
             for item in self._holding.get(root, ()):
                 scores[item] += weight
         # Of two items that hold the same roots, the shorter says less besides.
-        return sorted(scores, key=lambda item: (len(item.roots) / 50 - scores[item], item.text))
+        return sorted(scores, key=lambda item: (len(item.roots) / 80 - scores[item], item.text))
 
     @cached_property
     def tables(self) -> list[list[Item]]:

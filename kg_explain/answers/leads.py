@@ -67,13 +67,12 @@ def overlooked_facts(reader: Reader) -> list[int]:
 
 def source_of(fact: Fact, text: str) -> Source | None:
     """Where a fact came from, with the sentence of its passage that has most of these words."""
-    is_edge = fact.kind in ("relation", "literal")
-    wanted = roots(text) | (roots(fact.object) if is_edge else frozenset())
+    wanted = roots(text) | (roots(fact.object) if fact.is_edge else frozenset())
     for source in [s for s in fact.sources if s.passage and fact.kind != "passage"][
         :_PASSAGES_TRIED
     ]:
         sentences = items_of(make_passage(source.passage or ""))
-        if is_edge:
+        if fact.is_edge:
             ends = roots(fact.subject), roots(fact.object)
             near = [s for s in sentences if all(end & s.roots for end in ends)]
         else:
@@ -89,7 +88,7 @@ def _onward(
 ) -> Iterator[Hop]:
     for index, excerpt in left.items():
         fact = reader.facts[index]
-        names = list(fact.nodes.values()) if fact.kind in ("relation", "literal") else []
+        names = list(fact.nodes.values()) if fact.is_edge else []
         names = names or [
             *fact.nodes.values(),
             *names_in(excerpt.text),

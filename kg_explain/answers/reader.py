@@ -6,7 +6,7 @@ whole values is decided here.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from graph_store.facts import Fact, make_passage
 from kg_explain.answers.blocks import final_text
@@ -39,6 +39,7 @@ class Reader:
         self.question, self.facts, self.topic, self.checker = question, facts, topic, checker
         self.read = cache(self._read)
         self.refuses = cache(self._refuses)
+        self._as_evidence = cache(partial(as_evidence, question))
         self._found: dict[tuple[Statement, tuple[Fact, ...]], Finding] = {}
 
     def with_facts(self, facts: Sequence[Fact]) -> "Reader":
@@ -73,7 +74,7 @@ class Reader:
 
     def made_in(self, answer: str, statements: Sequence[str]) -> list[Finding]:
         """Whether an answer makes each of these claims."""
-        return self.against(as_evidence(self.question, answer), list(map(Statement, statements)))
+        return self.against(self._as_evidence(answer), list(map(Statement, statements)))
 
     def same(self, first: str, second: str) -> bool:
         """Whether two answers give one answer. Doubt is never taken for sameness."""
@@ -97,7 +98,7 @@ class Reader:
         open_gold = [text for text in gold if not self._are_other_values(answer, text)]
         open_gold.sort(key=lambda text: -len(roots(text) & held) / max(len(roots(text)), 1))
         tried, text = list(map(_as_reply, open_gold[:_GOLD_TRIED])), final_text(answer)
-        found = self.against(as_evidence(self.question, answer), tried)
+        found = self.against(self._as_evidence(answer), tried)
         given = [part[0].text for finding in found for part in finding.parts[-1:]]
         opening = "".join(text[start:end] for start, end in sentence_bounds(text)[:-1][:1])
         if given and opening and opening not in given[0]:
@@ -111,17 +112,17 @@ class Reader:
         return self._kind_of(answer) is not None
 
     def _read(self, answer: str) -> Reading:
-        if not final_text(answer).strip(" .?!-…\"'"):
+        if _is_empty(answer):
             return Reading(refuses=True)
         return self.checker.read(self.question, answer, self.facts)
 
     def _refuses(self, answer: str) -> bool:
-        if not final_text(answer).strip(" .?!-…\"'"):
+        if _is_empty(answer):
             return True
         return not self.is_value(answer) and self.checker.refuses(self.question, answer)
 
     def _gives(self, answer: str, other: str) -> bool:
-        return self.against(as_evidence(self.question, answer), [_as_reply(other)])[0].is_supported
+        return self.against(self._as_evidence(answer), [_as_reply(other)])[0].is_supported
 
     def _are_other_values(self, first: str, second: str) -> bool:
         kinds = self._kind_of(first), self._kind_of(second)
@@ -149,3 +150,7 @@ class Reader:
 
 def _as_reply(answer: str) -> Statement:
     return Statement(final_text(answer), is_reply=True)
+
+
+def _is_empty(answer: str) -> bool:
+    return not final_text(answer).strip(" .?!-…\"'")

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import sentencex
-from snowballstemmer import stemmer
 
+from graph_store.matching import root, stem
 from graph_store.names import fold
 from graph_store.stop_words import ARTICLES, FUNCTION_WORDS
 
@@ -47,7 +47,7 @@ class Word(NamedTuple):
     @property
     def term(self) -> str:
         """Its stem, which all its inflections share."""
-        return self.key if self.is_number else _stem(self.key)
+        return self.key if self.is_number else stem(self.key)
 
 
 @lru_cache(maxsize=16384)
@@ -77,9 +77,10 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(word.term for word in content_words(text))
 
 
+@lru_cache(maxsize=16384)
 def roots(text: str) -> frozenset[str]:
-    """The terms cut short, so that "directed" meets "director". Only good for ranking."""
-    return frozenset(term[:5] if term.isalpha() else term for term in terms(text))
+    """The roots of the words that carry the topic. Only good for ranking."""
+    return frozenset(root(word.key) for word in content_words(text))
 
 
 def capitalised_runs(text: str) -> list[Bounds]:
@@ -200,9 +201,3 @@ def _read(match: re.Match[str]) -> Iterator[Word]:
         text = match[0].replace(".", "").replace("−", "-")
         key = text.casefold() if match["signed"] else fold(text) or text
         yield Word(key, start, end, is_capitalised=text[0].isupper())
-
-
-@lru_cache(maxsize=65536)
-def _stem(key: str) -> str:
-    # A stemmer keeps state, so threads cannot share one.
-    return str(stemmer("english").stemWord(key))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from graph_store.facts import EDGE_KINDS
 from kg_explain.answers.text import terms
 from kg_explain.audits.result import FactUse, Result
 
@@ -55,7 +56,7 @@ class AccountCollector:
 
     def add(self, position: int, result: Result) -> None:
         for use in result.facts:
-            if use.kind in ("relation", "literal"):
+            if use.kind in EDGE_KINDS:
                 given = ((source, use.object_id) for source in use.sources)
                 self._values[use.predicate, use.subject_id].update(given)
         held = {index for part in result.rests_on for index in part}
@@ -95,9 +96,7 @@ def _statements(use: FactUse) -> Iterator[Statement]:
     triple = (use.subject, use.predicate, use.object)
     for source in use.sources:
         quote = (use.quote or use.text)[:_QUOTE_LENGTH]
-        yield Statement(
-            source, quote, use.id, triple if use.kind in ("relation", "literal") else None
-        )
+        yield Statement(source, quote, use.id, triple if use.kind in EDGE_KINDS else None)
 
 
 def _accounts(

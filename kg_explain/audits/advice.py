@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from kg_explain.audits.migrations import hops_of
+from kg_explain.audits.shapes import Advice
+
 _EXAMPLES = 10
 # A wrong answer outweighs one that is only fragile, and that outweighs waste.
 WRONG, FRAGILE, WASTE = 1.0, 0.1, 0.02
@@ -20,11 +23,10 @@ class Controls:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         built_in = settings.get("retriever") == "built-in"
-        # Audits of format 1 record no limit, and walked three hops.
         return cls(
             retriever=built_in,
             model=built_in and settings.get("depth") != "read",
-            hops=settings.get("hops", 3),
+            hops=hops_of(settings),
         )
 
     def fewer_facts(self, count: int) -> str:
@@ -53,13 +55,14 @@ class Finding:
     command: str | None = None
 
 
-def in_order(leading: Iterable[Finding], others: Iterable[Finding]) -> list[dict[str, Any]]:
+def in_order(leading: Iterable[Finding], others: Iterable[Finding]) -> list[Advice]:
     """The others follow by weight. The first advice on the number of facts overrules any other."""
 
     def count(finding: Finding) -> int:
         return len(finding.ids) if finding.questions is None else finding.questions
 
-    listed, sizes = [], []
+    listed: list[Advice] = []
+    sizes = []
     for finding in [*leading, *sorted(filter(count, others), key=lambda f: -f.weight * count(f))]:
         advice = [finding.advice]
         if finding.size is not None:

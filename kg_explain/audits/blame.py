@@ -12,15 +12,12 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
 import numpy as np
 from scipy import stats
 
 from kg_explain.audits.accounts import Account, AnswerAccounts, Statement
-
-Suspect = dict[str, Any]
-Basis = Literal["wrong_answers", "disagreement"]
+from kg_explain.audits.shapes import Suspect, SuspectBasis, SuspectFact
 
 _LEVEL = 0.05
 _LEAST_FAULTS = 2
@@ -60,7 +57,7 @@ def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]
     return list(suspects.values())
 
 
-def _accused(cases: Sequence[AnswerAccounts], basis: Basis) -> Iterator[Suspect]:
+def _accused(cases: Sequence[AnswerAccounts], basis: SuspectBasis) -> Iterator[Suspect]:
     ids = {case.position: case.id for case in cases}
     everything = _records(cases, basis, with_rivals=False)
     for rank in range(1, len(everything) + 1):
@@ -77,12 +74,14 @@ def _accused(cases: Sequence[AnswerAccounts], basis: Basis) -> Iterator[Suspect]
         twins = {record.source for record in equals if record.faults.keys() == top.faults.keys()}
         if whole is not None:
             denied = len(top.faults.keys() - whole.faults.keys())
-            figures = {"basis": basis, "p_value": p_value, "correct_answers_denied": denied}
-            yield {**_described(whole, everything, ids, twins), **figures}
+            suspect = _described(whole, everything, ids, twins, basis, p_value)
+            yield {**suspect, "correct_answers_denied": denied}
         cases = [case for case in cases if case.position not in top.faults]
 
 
-def _records(cases: Sequence[AnswerAccounts], basis: Basis, *, with_rivals: bool) -> list[_Record]:
+def _records(
+    cases: Sequence[AnswerAccounts], basis: SuspectBasis, *, with_rivals: bool
+) -> list[_Record]:
     records: dict[str, _Record] = {}
     for case in cases:
         for account in case.accounts:
@@ -121,7 +120,12 @@ def _fisher(records: Sequence[_Record]) -> tuple[list[float], int]:
 
 
 def _described(
-    record: _Record, records: Sequence[_Record], ids: dict[int, str], twins: set[str]
+    record: _Record,
+    records: Sequence[_Record],
+    ids: dict[int, str],
+    twins: set[str],
+    basis: SuspectBasis,
+    p_value: float,
 ) -> Suspect:
     answers, faults = _totals(records)
     facts: dict[tuple[str, str], list[tuple[int, Statement, Account]]] = defaultdict(list)
@@ -148,14 +152,18 @@ def _described(
         ],
         "denied_by": [source for source, _ in denying.most_common()],
         "inseparable_from": sorted(twins - copies.keys()),
+        "basis": basis,
+        "p_value": p_value,
+        "correct_answers_denied": 0,
+        "command": "",
     }
 
 
-def _fact(uses: Sequence[tuple[int, Statement, Account]], ids: dict[int, str]) -> dict[str, Any]:
+def _fact(uses: Sequence[tuple[int, Statement, Account]], ids: dict[int, str]) -> SuspectFact:
     _, own, account = uses[0]
     return {
         "quote": own.quote,
-        "triple": own.triple and list(own.triple),
+        "triple": list(own.triple) if own.triple else None,
         "questions": list(dict.fromkeys(ids[position] for position, *_ in uses)),
         "denials": [{"source": s.source, "quote": s.quote} for s in account.denials],
     }

@@ -11,15 +11,16 @@ from graph_store.names import mentions
 from kg_explain.analyses.running import AnalysedRun
 from kg_explain.audits.overlap import overlaps
 from kg_explain.audits.questions import Item
-from kg_explain.audits.result import STATED, FactUse, Measures, Result
+from kg_explain.audits.result import FactUse, Measures, Result
 from kg_explain.audits.stages import is_right_without_evidence, place_gold, stage_of
 from kg_explain.audits.support import support_of
+from kg_explain.document.claims import STATED
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import GeneratorSetup
-from kg_explain.generators.messages import details_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
 from kg_explain.retrieval.linking import named_entities
 from kg_explain.traces.trace import parse_trace
 from perturb.games.oracle import BudgetExhaustedError
@@ -60,18 +61,18 @@ def examine(explainer: Explainer, item: Item) -> Outcome:
 def prepare_item(explainer: Explainer, item: Item) -> PreparedQuery:
     """The item's evidence. Its gold answers and facts have no part in it."""
     if item.trace is None:
-        return explainer.prepare(item.question)
-    return explainer.prepare_trace(parse_trace(item.trace))
+        return prepare_question(explainer, item.question)
+    return prepare_trace(explainer, parse_trace(item.trace))
 
 
 def _examine(explainer: Explainer, item: Item) -> Outcome:
     prepared = prepare_item(explainer, item)
     run = AnalysedRun(explainer, prepared)
     run.prove()
-    answer, reader = run.findings.answer, prepared.reader
+    answer, reader = run.results.answer, prepared.reader
     correct = None
     if item.answers:
-        correct = not run.findings.reading.refuses and reader.is_correct(answer, item.answers)
+        correct = not run.results.refuses and reader.is_correct(answer, item.answers)
     is_misled = correct is False and is_right_without_evidence(run, item)
     critical, fragility, confidence = _critical(run), _fragility(run, item), _confidence(run)
     run.measure()
@@ -80,7 +81,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     run.deepen()
     e = run.document()
     support = support_of(e, critical, reader)
-    uses: list[FactUse] = support["facts"]
+    uses = support["facts"]
     rests_on = [prepared.facts[part[0]] for part in support["rests_on"]]
     is_stated = any(claim.main and claim.verdict in STATED for claim in e.claims)
     place = place_gold(explainer, prepared, item, rests_on if correct and is_stated else [])
@@ -117,7 +118,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         weak_retrieval=prepared.retrieval.weak,
         left_out=len(prepared.left_out),
         prompt_cut=prepared.oracle.cut() is not None,
-        out_of_budget=e.verdict == "undetermined" and "Raise it" in e.proof.reason,
+        out_of_budget=e.verdict == "undetermined" and e.proof.out_of_budget,
         calls=e.cost.calls,
         **support,
     )
@@ -127,18 +128,14 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
 def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:
     if (logged := prepared.logged_prompt) is None:
         return None
-    messages = [{**turn._asdict(), "details": details_of(turn)} for turn in logged.messages]
-    places = [list(map(tuple, places)) for places in logged.places]
-    return GeneratorSetup.model_validate(
-        {"kind": "hosted", "name": "logged", "messages": messages, "places": places}
-    )
+    return GeneratorSetup(kind="hosted", name="logged", **recorded_prompt(logged))
 
 
 def _critical(run: AnalysedRun) -> set[int]:
     """The facts whose removal alone changes the answer. Those of the proof are tried."""
     game, found = run.game, set()
     with suppress(BudgetExhaustedError):
-        for index in run.findings.proof_facts or () if run.findings.sets.sufficient else ():
+        for index in run.results.proof_facts or () if run.results.proof.sufficient else ():
             if not game.holds([game.without([index])])[0]:
                 found.add(index)
     return found
@@ -153,7 +150,7 @@ def _fragility(run: AnalysedRun, item: Item) -> dict[str, float]:
     changed: list[float] = []
     for wording in item.rephrasings:
         try:
-            other = run.explainer.prepare(wording)
+            other = prepare_question(run.explainer, wording)
         except InputError:
             shared.append(0.0)
             changed.append(True)
@@ -167,7 +164,7 @@ def _fragility(run: AnalysedRun, item: Item) -> dict[str, float]:
 
 
 def _confidence(run: AnalysedRun) -> float | None:
-    if run.findings.regenerated is None and run.prepared.oracle.can_score:
+    if run.results.regenerated is None and run.prepared.oracle.can_score:
         with suppress(BudgetExhaustedError):
             return math.exp(min(run.game.values([run.game.full])[0], 0))
     return None

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from kg_explain.audits.advice import FRAGILE, WASTE, WRONG, Controls, Finding, in_order
-from kg_explain.audits.blame import Suspect
 from kg_explain.audits.row import Row
+from kg_explain.audits.shapes import Advice, Suspect
 from kg_explain.audits.stage_findings import by_stage, by_suspect, proved, top_k_for_most_proofs
 from kg_explain.audits.usage import GraphUsage
 
 
 def rank_findings(
     rows: Sequence[Row], usage: GraphUsage, suspects: Sequence[Suspect], settings: Mapping[str, Any]
-) -> list[dict[str, Any]]:
-    """Each has a `title`, its `evidence`, the `advice`, and the ids of some `examples`."""
+) -> list[Advice]:
+    """All that the audit advises, the most urgent first."""
     controls = Controls.of(settings)
     blamed = {question for suspect in suspects for question in suspect["questions"]}
     others = [
@@ -33,8 +33,11 @@ def _ids(rows: Sequence[Row]) -> list[str]:
 def _cut_prompts(rows: Sequence[Row]) -> Iterator[Finding]:
     """It undermines every other finding, so it comes first."""
     if cut := [row for row in rows if row.prompt_cut]:
-        evidence = f"It was seen to for {len(cut)} of {len(rows)} questions."
-        advice = "These results are unsafe. Enlarge its window, clear the cache and audit again."
+        evidence = f"This was seen for {len(cut)} of {len(rows)} questions."
+        advice = (
+            "These results are not reliable. Enlarge the server's context window, clear the "
+            "cache and audit again."
+        )
         yield Finding(WRONG, "The server cuts the prompt", evidence, advice, _ids(cut))
 
 
@@ -42,7 +45,7 @@ def _by_question(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
     done = [row for row in rows if row.error is None]
     if failed := [row for row in rows if row.error is not None]:
         evidence = f"{len(failed)} of {len(rows)}. The first: {failed[0].error}"
-        advice = "Mend the cause and run the same command: only these are tried again."
+        advice = "Fix the cause, and run the same command. Only these questions are tried again."
         title = "Some questions could not be explained"
         yield Finding(WRONG, title, evidence, advice, _ids(failed))
     trusted = [row for row in done if row.correct is not False]
@@ -51,14 +54,15 @@ def _by_question(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
         (
             "Answers come from the model's memory, not from the evidence",
             [row for row in trusted if row.verdict == "memory"],
-            "Not known to be wrong, but the same without the facts",
-            "Test with facts that the model cannot know: these may not follow your sources.",
+            "Answers that stay the same without the facts",
+            "These answers may not change when your sources do. Test with facts that the model "
+            "cannot know.",
         ),
         (
             "Answers rest on a shortcut",
             [row for row in trusted if row.verdict == "shortcut"],
-            "Not known to be wrong, but from facts that do not lead from the question",
-            "They may be right only because no rival was retrieved. Do not count on them.",
+            "Answers from facts that are not linked to the question",
+            "They may be right only because no competing fact was retrieved. Do not rely on them.",
         ),
         (
             "Answers change with the wording of the question",
@@ -107,15 +111,19 @@ def _smallest_top_k(rows: Sequence[Row], controls: Controls) -> Iterator[Finding
     ranks = sorted(row.proof_rank or 0 for row in kept)
     if most is None or any(row.stage == "not_retrieved" for row in rows):
         return
+    top = "The top fact alone was" if most == 1 else f"The top {most} facts were"
+    enough = sum(rank <= most for rank in ranks)
+    rest = "" if enough == len(ranks) else f" The others needed up to {ranks[-1]}."
+    share = f"{enough} of the" if rest else "all"
     evidence = (
-        f"The least number of facts that keeps all {len(ranks)} proofs is {ranks[-1]}; {most} "
-        f"keeps {sum(rank <= most for rank in ranks)}. Prompts hold up to "
-        f"{max(row.facts for row in kept)}. Wrong answers are not counted."
+        f"{top} enough for {share} {len(ranks)} answers that have a proof and are not known to "
+        f"be wrong.{rest} Prompts hold up to "
+        f"{max(row.facts for row in kept)} facts."
     )
     fewer = controls.fewer_facts(most)
     size = most, f"Try {fewer} for shorter prompts, and check it with kg-explain compare."
     padded = _ids([row for row in kept if row.facts > most])
-    yield Finding(WASTE, "Fewer facts would keep the proofs", evidence, None, padded, size)
+    yield Finding(WASTE, "Fewer facts would be enough", evidence, None, padded, size)
 
 
 def _by_fact(rows: Sequence[Row], usage: GraphUsage, blamed: set[str]) -> Iterator[Finding]:
@@ -130,8 +138,8 @@ def _by_fact(rows: Sequence[Row], usage: GraphUsage, blamed: set[str]) -> Iterat
     for top in usage.top("fact", "critical", 1):
         if len(ids := [rows[position].id for position in top.critical]) > 1:
             evidence = f"“{top.label}” changes {len(ids)} answers when it alone is removed."
-            advice = "Check it and its source with care: nothing else in the prompt backs it up."
-            yield Finding(FRAGILE, "Several answers hang on one fact", evidence, advice, ids)
+            advice = "Check it and its source with care: nothing else in the prompt confirms it."
+            yield Finding(FRAGILE, "Several answers depend on one fact", evidence, advice, ids)
 
 
 def _by_relation(rows: Sequence[Row], usage: GraphUsage) -> Iterator[Finding]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from graph_store.errors import InputError, KGExplainError
+from graph_store.errors import InputError
 from graph_store.files import usable_path, write_whole
 from graph_store.readers.json_text import read_json
 from graph_store.store import Store
+from kg_explain.audits.manifest import GraphFile, Manifest
+from kg_explain.audits.migrations import is_same_server, migrated_manifest, migrated_result
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import AUDIT_VERSION, Result
-from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
-from kg_explain.document.part import Part
 from kg_explain.document.record import GeneratorSetup
 from viz.audit_question import question_page
 
@@ -35,24 +34,7 @@ _OUTPUTS = (
     "pages",
     "prompts",
 )
-_SERVER_COUNTS = re.compile(r"(\d+) facts, (\d+) entities on a server")
 _ITEMS = TypeAdapter(dict[str, Item])
-
-
-class GraphFile(Part):
-    """Where the audited graph lay, and how it was read. A server's address is never kept."""
-
-    path: str
-    options: dict[str, str | bool] = Field(default_factory=dict)
-
-
-class Manifest(Part):
-    """`audit.json`: what was run, and the keys of its questions in order."""
-
-    format_version: int = AUDIT_VERSION
-    settings: dict[str, Any]
-    keys: list[str]
-    graph_file: GraphFile | None = None
 
 
 class AuditFolder:
@@ -73,7 +55,7 @@ class AuditFolder:
                 f"A newer kg-explain wrote {self.path}. Upgrade kg-explain to open it."
             )
         try:
-            return Manifest.model_validate(data)
+            return migrated_manifest(Manifest.model_validate(data), self.explanation)
         except ValidationError:
             raise InputError(f"{file} is damaged. Restore it, or use another folder.") from None
 
@@ -100,7 +82,7 @@ class AuditFolder:
         try:
             for draft in self.path.glob("**/.????????????????.part"):
                 draft.unlink()
-            self._redraw_pages_of_format_1()
+            self._redraw_outdated_pages()
             manifest = Manifest(settings=dict(settings), keys=list(keys), graph_file=graph_file)
             write_whole(self.path / "audit.json", manifest.model_dump_json(indent=1))
             yield
@@ -113,7 +95,7 @@ class AuditFolder:
         write_whole(self.path / "items.json", json.dumps(kept))
 
     def items(self) -> dict[str, Item]:
-        """The questions by key, run or not. An older folder knows only what its results say."""
+        """The questions by key, run or not. One that is not listed is known by its result."""
         kept: dict[str, Item] = {}
         with suppress(OSError, ValueError):
             kept = _ITEMS.validate_python(json.loads((self.path / "items.json").read_bytes()))
@@ -136,8 +118,7 @@ class AuditFolder:
         """A stored result; None if there is none, or it cannot be read."""
         with suppress(OSError, ValueError, TypeError):
             stored = json.loads(self._file("results", key).read_bytes())
-            result = Result.model_validate({"format_version": 1, **stored})
-            return self._from_format_1(result) if result.format_version == 1 else result
+            return migrated_result(stored, self.explanation)
         return None
 
     def finished(self, key: str) -> bool:
@@ -169,17 +150,9 @@ class AuditFolder:
             return Item(key.rpartition("-")[0], "")
         return Item(result.id, result.question, tuple(result.gold_answers))
 
-    def _from_format_1(self, result: Result) -> Result:
-        """What format 2 adds is taken from the explanation. The old judgements stand."""
-        critical = [index for index, use in enumerate(result.facts) if use.critical]
-        with suppress(KGExplainError):
-            return result.model_copy(
-                update=support_of(self.explanation(result.key), critical, None)
-            )
-        return result
-
-    def _redraw_pages_of_format_1(self) -> None:
-        if (self.path / "audit.json").exists() and self.manifest().format_version == 1:
+    def _redraw_outdated_pages(self) -> None:
+        """They would not work with the shared assets that this run writes."""
+        if (self.path / "audit.json").exists() and self.manifest().format_version < AUDIT_VERSION:
             for result in (r for r in self.results() if self.finished(r.key)):
                 self._write_page(result, self.explanation(result.key).to_dict())
 
@@ -203,7 +176,7 @@ class AuditFolder:
             return
         # A setting that one side lacks was added by a later release, and had its default.
         for name in sorted(settings.keys() & held.settings.keys()):
-            if name == "graph" and _counted_otherwise(held.settings[name], settings[name], store):
+            if name == "graph" and is_same_server(held.settings[name], settings[name], store):
                 continue
             if settings[name] != held.settings[name]:
                 raise InputError(
@@ -215,14 +188,3 @@ class AuditFolder:
             raise InputError(
                 f"{self.path} holds an audit of other questions. Choose another folder."
             )
-
-
-def _counted_otherwise(held: object, now: object, store: Store | None) -> bool:
-    """Whether two fingerprints of a server differ only because the first counted fact by fact.
-
-    Release 0.1 did, so a text that is read in pieces counted once for each piece.
-    """
-    before, after = (_SERVER_COUNTS.fullmatch(str(counts)) for counts in (held, now))
-    if store is None or not before or not after or held == now or before[2] != after[2]:
-        return False
-    return sum(1 for _ in store.facts()) == int(before[1])

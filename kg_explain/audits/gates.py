@@ -2,15 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
 
 from graph_store.errors import InputError
-
-Summary = Mapping[str, Any]
-
-
-def _at(*path: str) -> Callable[[Summary], Any]:
-    return lambda summary: (summary[path[0]][path[1]] if path[1:] else summary[path[0]])["value"]
+from kg_explain.audits.impact.shapes import Impact
+from kg_explain.audits.shapes import Summary
 
 
 def _recall(summary: Summary) -> float | None:
@@ -19,18 +14,18 @@ def _recall(summary: Summary) -> float | None:
 
 
 METRICS: dict[str, Callable[[Summary], float | None]] = {
-    "accuracy": _at("accuracy"),
-    "exact_match": _at("measures", "exact_match"),
-    "token_f1": _at("measures", "token_f1"),
-    "rouge_l": _at("measures", "rouge_l"),
+    "accuracy": lambda summary: summary["accuracy"]["value"],
+    "exact_match": lambda summary: summary["measures"]["exact_match"]["value"],
+    "token_f1": lambda summary: summary["measures"]["token_f1"]["value"],
+    "rouge_l": lambda summary: summary["measures"]["rouge_l"]["value"],
     "retrieval_recall": _recall,
-    "topic_relevance": _at("measures", "topic_relevance"),
-    "grounded": _at("verdicts", "grounded"),
-    "supported_claims": _at("supported_claims"),
-    "grounded_claims": _at("claims", "grounded"),
-    "warg": _at("warg", "edge"),
-    "warg_node": _at("warg", "node"),
-    "warg_path": _at("warg", "path"),
+    "topic_relevance": lambda summary: summary["measures"]["topic_relevance"]["value"],
+    "grounded": lambda summary: summary["verdicts"]["grounded"]["value"],
+    "supported_claims": lambda summary: summary["supported_claims"]["value"],
+    "grounded_claims": lambda summary: summary["claims"]["grounded"]["value"],
+    "warg": lambda summary: summary["warg"]["edge"]["value"],
+    "warg_node": lambda summary: summary["warg"]["node"]["value"],
+    "warg_path": lambda summary: summary["warg"]["path"]["value"],
     "completed": lambda summary: summary["completed"] / summary["questions"],
 }
 
@@ -68,7 +63,7 @@ def check_impact_gate(gate: str | None) -> None:
         raise InputError(f"--fail-on cannot be {gate!r}. Use changed or broken.")
 
 
-def missed_impact_gate(impact: Summary, gate: str | None) -> str | None:
+def missed_impact_gate(impact: Impact, gate: str | None) -> str | None:
     """Why the gate does not hold, if it does not. An answer that could not be tested fails it."""
     if gate is None:
         return None
@@ -78,6 +73,7 @@ def missed_impact_gate(impact: Summary, gate: str | None) -> str | None:
         unjudged = (q for q in impact["questions"] if q["before"]["correct"] is None)
         doubtful = [q for q in doubtful if q["before"]["correct"] is not False]
         doubtful += [q for q in unjudged if q["outcome"] == "changed"]
-    counts = ((len(impact[gate]), gate), (len(doubtful), f"could not be shown not to be {gate}"))
+    failing = impact["broken"] if gate == "broken" else impact["changed"]
+    counts = ((len(failing), gate), (len(doubtful), f"may be {gate}, which could not be tested"))
     said = ", and ".join(f"{count} {what}" for count, what in counts if count)
     return f"of the answers, {said}." if said else None

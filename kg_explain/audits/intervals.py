@@ -1,13 +1,23 @@
 """Figures over a question set, each with its 95 % interval."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from scipy import stats
 
-Figure = dict[str, Any]
-"""`value`, `low`, `high` and `n`. With no data, the first three are null."""
+
+class Figure(TypedDict):
+    """A value with its 95 % interval. With no data, all but `n` are null."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    count: NotRequired[int]
+    """For a share, how many were true."""
+    chance: NotRequired[float | None]
+    p_value: NotRequired[float | None]
 
 
 def rate(outcomes: Iterable[bool | None]) -> Figure:
@@ -27,7 +37,8 @@ def mean(values: Iterable[float | None], least: float = -1.0) -> Figure:
         return _figure(known[0] if len(known) else None, None, None, len(known))
     if least == 0 and np.isin(known, (0, 1)).all():
         # Student's interval has no width when nothing failed, which would claim too much.
-        return {k: v for k, v in rate(map(bool, known)).items() if k != "count"}
+        share = rate(map(bool, known))
+        return _figure(share["value"], share["low"], share["high"], share["n"])
     margin = stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / np.sqrt(len(known))
     centre = known.mean()
     return _figure(centre, max(centre - margin, least), min(centre + margin, 1.0), len(known))
@@ -49,9 +60,10 @@ def paired_rate(gained: int, lost: int, pairs: int) -> Figure:
 def paired_mean(changes: Iterable[float]) -> Figure:
     """The mean change on the same questions. A score from -1 to 1 can move by 2."""
     halved = mean(change / 2 for change in changes)
-    return {k: v if k == "n" or v is None else round(2 * v, 6) for k, v in halved.items()}
+    value, low, high = (end and 2 * end for end in (halved["value"], halved["low"], halved["high"]))
+    return _figure(value, low, high, halved["n"])
 
 
 def _figure(value: Any, low: Any, high: Any, n: int) -> Figure:
-    ends = {"value": value, "low": low, "high": high}
-    return {**{k: None if v is None else round(float(v), 6) for k, v in ends.items()}, "n": n}
+    value, low, high = (None if end is None else round(float(end), 6) for end in (value, low, high))
+    return Figure(value=value, low=low, high=high, n=n)

@@ -82,7 +82,8 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
         )
         if is_unused and _LIKE_GOLD.search(plain_name(column)):
             notices.append(
-                f'The column {column!r} was not used. If it holds the gold, name it "answers".'
+                f"The column {column!r} was not used. If it holds the expected answers, name it "
+                '"answers".'
             )
     for number, (place, record) in enumerate(listed, 1):
         item = _item(record, str(number), place, traces, "answer" if is_gold else "answers")
@@ -124,7 +125,7 @@ def _json_line(line: str) -> Any:
     try:
         ((_, record),) = json_records(line, "")
     except (InputError, ValueError):
-        return InputError("This is not valid JSON. Mend it.")
+        return InputError("This is not valid JSON. Correct it.")
     return record
 
 
@@ -143,7 +144,13 @@ def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator
             raise InputError(f'{path} has no header. Add one that names a column "question".')
         header = table.header or ["question"]
         if len(cells) > len(header):
-            yield line, InputError("There are more cells than headers. Quote the separator.")
+            yield (
+                line,
+                InputError(
+                    "This row has more cells than the header. Put quotes around any cell that "
+                    "contains the separator."
+                ),
+            )
         else:
             yield line, dict(zip(header, map(restore, cells), strict=False))
     notices += table.notices

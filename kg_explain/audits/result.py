@@ -1,15 +1,14 @@
 """What an audit keeps of each question, beside its explanation."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from kg_explain.document.claims import ClaimVerdict
+from graph_store.facts import Fact
+from kg_explain.document.claims import ClaimVerdict, main_statement
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
 
 AUDIT_VERSION = 3
-STATED = ("grounded", "supported", "memory")
-"""The verdicts of a claim that the evidence states."""
 
 Stage = Literal[
     "right_without_evidence",
@@ -38,21 +37,32 @@ class Measures(Part):
     topic_relevance: float | None = None
 
 
-class FactUse(Part):
-    """One fact in one prompt."""
+class FactSummary(Part):
+    """A fact as audits list it: with the names of its sources, and not their passages."""
 
     id: str
+    kind: str
     subject: str
     predicate: str
     object: str
     subject_id: str
     predicate_id: str = ""
     object_id: str
-    kind: str
     text: str = ""
+    sources: list[str]
+
+    @classmethod
+    def of(cls, fact: Fact, **more: Any) -> Self:
+        shared = {name: getattr(fact, name) for name in FactSummary.model_fields}
+        sources = list(dict.fromkeys(source.document for source in fact.sources))
+        return cls.model_validate({**shared, "sources": sources, **more})
+
+
+class FactUse(FactSummary):
+    """One fact in one prompt."""
+
     quote: str | None = None
     """Its sentence that bears on the main claim."""
-    sources: list[str]
     rank: int | None
     in_proof: bool
     relied_on: bool = False
@@ -111,6 +121,8 @@ class Result(Part):
     cuts: list[str] = []
     """The limits that kept the built-in retriever from looking further."""
     weak_retrieval: bool = False
+    by_earlier_retriever: bool = False
+    """Whether the built-in retriever has changed since, so that it may find other facts."""
     left_out: int = 0
     prompt_cut: bool = False
     """Whether the server was seen to read only part of the prompt."""
@@ -125,8 +137,7 @@ class Result(Part):
     @property
     def main_claim(self) -> str | None:
         """The words that answer the question: a long answer's main claim, or a short one whole."""
-        main = (claim.statement for claim in self.claims if claim.main and len(self.claims) > 1)
-        return next(main, self.answer)
+        return main_statement(self.claims) or self.answer
 
     @property
     def is_unchecked(self) -> bool:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from kg_explain.audits.result import STATED, Result
+from kg_explain.audits.result import Result
+from kg_explain.document.claims import STATED
 from kg_explain.document.scores import LevelAlignment
 
 

@@ -10,11 +10,13 @@ from typing import Any
 from graph_store.errors import InputError, ServiceError
 from kg_explain.api import explainer_of
 from kg_explain.audits.examine import Outcome, examine, prepare_item
-from kg_explain.audits.folder import AuditFolder, GraphFile
+from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.identity import fingerprint, identity, with_renamed_sources
+from kg_explain.audits.manifest import GraphFile
 from kg_explain.audits.questions import Item, are_traces, read_items
 from kg_explain.audits.reporting import write_reports
 from kg_explain.audits.result import AUDIT_VERSION
+from kg_explain.audits.shapes import Summary
 from kg_explain.audits.summary import Audit, summarise
 from kg_explain.pipeline.cost import Forecast, forecast
 from kg_explain.pipeline.explainer import Explainer
@@ -26,8 +28,8 @@ Progress = Callable[[int, int], None]
 
 _FAILURES_IN_A_ROW = 25
 _EARLIER_CHECKER = (
-    "An earlier checker judged the finished questions, and their verdicts stay. "
-    "To judge all alike, audit into a new folder."
+    "An earlier checker judged the finished questions, and their verdicts stay. To judge all "
+    "questions with today's checker, audit into a new folder."
 )
 
 
@@ -42,7 +44,7 @@ def audit(
     same: str | Callable[[str, str], bool] | None = None,
     ray: str | None = None,
     **options: Any,
-) -> dict[str, Any]:
+) -> Summary:
     """Explain every question, or every trace, and return the summary. The same call resumes.
 
     Args:

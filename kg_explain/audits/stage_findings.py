@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from kg_explain.audits.advice import WRONG, Controls, Finding
-from kg_explain.audits.blame import Suspect
 from kg_explain.audits.row import Row
+from kg_explain.audits.shapes import Suspect
 from viz.wording import counted
 
 _PROOFS_KEPT = 0.95
@@ -20,20 +20,24 @@ def by_suspect(suspects: Sequence[Suspect]) -> Iterator[Finding]:
         others = "{other_faults} of {other_answers}".format_map(suspect)
         if suspect["basis"] == "wrong_answers":
             title = f"{source} is behind {counted(suspect['faults'], 'wrong answer')}"
-            said = [f"{counts} answers that rest on it are wrong, against {others} on others."]
+            said = [
+                f"{counts} answers that rest on it are wrong, compared with {others} other answers."
+            ]
             if denied := suspect["correct_answers_denied"]:
                 said.append(f"It also contradicts {counted(denied, 'correct answer')}.")
             advice = "Check what it says, and correct or remove it."
         else:
             title = f"Other sources contradict {source} on {suspect['faults']} answers"
-            said = [f"{counts} answers on which it speaks are disputed, against {others} others."]
+            said = [
+                f"{counts} answers that it bears on are disputed, compared with {others} others."
+            ]
             advice = "With no gold answers, only you can tell which side is right."
         said.append(f"It says “{fact['quote']}”")
         said += [f"But {d['source']} says “{d['quote']}”" for d in fact["denials"][:1]]
         if copies := [copy["source"] for copy in suspect["copies"]]:
             said.append(f"It is repeated in {_some(copies)}.")
         if twins := suspect["inseparable_from"]:
-            said.append(f"These answers do not tell it apart from {_some(twins)}.")
+            said.append(f"From these answers alone, the cause could also be {_some(twins)}.")
         advice += " To see what changes without it:"
         ids, command = suspect["questions"], suspect["command"]
         yield Finding(WRONG, title, " ".join(said), advice, ids, command=command)
@@ -76,7 +80,7 @@ def by_stage(rows: Sequence[Row], blamed: set[str], controls: Controls) -> Itera
             buried = sum((row.gold_rank or row.facts) <= top < row.facts for row in touched)
             if 2 * buried > len(touched):
                 evidence += f" In {buried} of them the right facts are in the top {top}."
-                size = top, f"Take the others away: try {controls.fewer_facts(top)}."
+                size = top, f"Remove the other facts: try {controls.fewer_facts(top)}."
         yield Finding(WRONG, title, evidence, advice, [row.id for row in touched], size)
 
 
@@ -99,7 +103,7 @@ def _words(controls: Controls) -> dict[str, tuple[str, str]]:
             "The graph does not hold the right answer",
             "Add the missing facts, or check whether the gold answers are right.",
         ),
-        "beyond_hops": ("The right answer lies beyond the retriever's hops", ""),
+        "beyond_hops": ("The right answer is more hops away than the retriever looks", ""),
         "missed": ("The graph leads to the right answer, but the retriever misses it", ranking),
         "not_retrieved": (
             "No retrieved fact gives the right answer",
@@ -123,7 +127,8 @@ def _words(controls: Controls) -> dict[str, tuple[str, str]]:
         ),
         "unclear": (
             "Some wrong answers have no known cause",
-            "It could not be told whether their evidence gives the right answer. Add gold_facts.",
+            "The checker could not tell whether their evidence gives the right answer. Add "
+            "gold_facts.",
         ),
     }
 

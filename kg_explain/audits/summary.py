@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Any, get_args
+from typing import get_args
 
 from kg_explain.audits.accounts import AccountCollector
 from kg_explain.audits.blame import find_suspects
 from kg_explain.audits.findings import rank_findings
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import Figure, mean, rate
-from kg_explain.audits.result import AUDIT_VERSION, STATED, Measures, Stage
+from kg_explain.audits.result import AUDIT_VERSION, Measures, Stage
 from kg_explain.audits.row import Row, row_of
+from kg_explain.audits.shapes import AccuracySplit, Summary
 from kg_explain.audits.usage import GraphUsage
-from kg_explain.document.claims import ClaimVerdict
+from kg_explain.document.claims import STATED, ClaimVerdict
 from kg_explain.document.proof import Verdict
 from kg_explain.pipeline.levels import LEVELS
 
@@ -22,7 +23,7 @@ from kg_explain.pipeline.levels import LEVELS
 class Audit:
     """All that the report, the table and the comparison are made from."""
 
-    summary: dict[str, Any]
+    summary: Summary
     rows: list[Row]
     usage: GraphUsage
 
@@ -40,7 +41,7 @@ def summarise(folder: AuditFolder) -> Audit:
     suspects = find_suspects(cases.listed(), str(folder.path))
     done = [row for row in rows if row.error is None]
     wrong = [row for row in done if row.correct is False]
-    summary = {
+    summary: Summary = {
         "format_version": AUDIT_VERSION,
         "questions": len(manifest.keys),
         "completed": len(done),
@@ -77,7 +78,7 @@ def _against_chance(rows: Sequence[Row], column: str) -> Figure:
     return {**rate(getattr(row, column) for row in rows), "chance": chance}
 
 
-def _accuracy_by(rows: Sequence[Row], column: str) -> dict[str, Any]:
+def _accuracy_by(rows: Sequence[Row], column: str) -> AccuracySplit:
     """Accuracy in the upper and lower half of a score. Ties go where they split most evenly."""
     judged = [(getattr(row, column), row.correct) for row in rows if row.correct is not None]
     scored = [(score, correct) for score, correct in judged if score is not None]
@@ -89,7 +90,8 @@ def _accuracy_by(rows: Sequence[Row], column: str) -> dict[str, Any]:
         [c for (_, c), up in zip(scored, upper, strict=True) if up == side] for side in (1, 0)
     ]
     high, low = map(rate, halves)
-    ratio = round(high["value"] / low["value"], 3) if high["n"] and low["value"] else None
+    has_both = high["value"] is not None and low["value"]
+    ratio = round((high["value"] or 0) / (low["value"] or 1), 3) if has_both else None
     return {
         "median": round(middle, 6) if scores else None,
         "high": high,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 from graph_store.facts import has_own_text
 from graph_store.names import fold
@@ -17,7 +17,6 @@ from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
 from perturb.estimators.used import used_units
 
-_EDGES = ("relation", "literal")
 _LABEL_LENGTH = 200
 _MOST_COMPARED = 8
 
@@ -32,8 +31,17 @@ class _Basis:
     """A part, and a fact that the checker found to contradict it."""
 
 
-def support_of(e: Explanation, critical: Collection[int], reader: Reader | None) -> dict[str, Any]:
-    """A result's `claims`, `rests_on`, `disputes` and `facts`. With no reader, no prose is read."""
+class Support(TypedDict):
+    """The fields of a `Result` that say what its answer rests on."""
+
+    claims: list[ClaimUse]
+    rests_on: list[list[int]]
+    disputes: list[Dispute]
+    facts: list[FactUse]
+
+
+def support_of(e: Explanation, critical: Collection[int], reader: Reader | None) -> Support:
+    """What the answer rests on. With no reader, no prose is searched for copies and rivals."""
     basis = _main_basis(e)
     for number, part in enumerate(basis.parts):
         part += [i for i, fact in enumerate(e.evidence) if _same_edge(fact, e.evidence[part[0]])]
@@ -91,12 +99,12 @@ def _read_around(reader: Reader, basis: _Basis, number: int) -> None:
     statement = basis.quotes.get(part[0]) or (own[0].text if len(own) == 1 else None)
     if statement is None:
         return
-    wanted, is_edge = roots(statement), reader.facts[part[0]].kind in _EDGES
+    wanted, is_edge = roots(statement), reader.facts[part[0]].is_edge
     shared = {
         index: max((len(wanted & item.roots) for item in items_of(fact)), default=0)
         for index, fact in enumerate(reader.facts)
         # Edges are compared with edges by their ends, which takes no model.
-        if index not in part and not (is_edge and fact.kind in _EDGES and not has_own_text(fact))
+        if index not in part and not (is_edge and fact.is_edge and not has_own_text(fact))
     }
     alike = [index for index in shared if 2 * shared[index] >= len(wanted)]
     others = sorted(alike, key=lambda index: -shared[index])[:_MOST_COMPARED]
@@ -117,13 +125,8 @@ def _same_edge(first: Evidence, second: Evidence) -> bool:
 
 def _same_slot(first: Evidence, second: Evidence) -> bool:
     """Whether two edges give a value of one relation of one subject, for the same period."""
-    return (
-        first.kind in _EDGES
-        and second.kind in _EDGES
-        and first.predicate != "related to"
-        and (first.subject_id, first.predicate) == (second.subject_id, second.predicate)
-        and (first.valid_from, first.valid_until) == (second.valid_from, second.valid_until)
-    )
+    is_same_time = (first.valid_from, first.valid_until) == (second.valid_from, second.valid_until)
+    return first.slot is not None and first.slot == second.slot and is_same_time
 
 
 def _disputes(e: Explanation, basis: _Basis) -> Iterator[Dispute]:
@@ -149,13 +152,12 @@ def _fact_uses(
         relied_on |= set(e.necessary or ())
     effects = [unit.effect for unit in e.levels.edge.units] if e.levels.edge else []
     used = {i for i, is_used in enumerate(used_units(effects)) if is_used} | set(e.necessary or ())
-    shared = {"id", "subject_id", "predicate_id", "object_id", "predicate", "kind", "rank", "text"}
     for index, fact in enumerate(e.evidence):
-        yield FactUse(
-            **fact.model_dump(include=shared),
+        yield FactUse.of(
+            fact,
+            rank=fact.rank,
             subject=fact.subject[:_LABEL_LENGTH],
             object=fact.object[:_LABEL_LENGTH],
-            sources=list(dict.fromkeys(source.document for source in fact.sources)),
             quote=_own_words(fact, quotes.get(index)),
             in_proof=index in proof,
             relied_on=index in relied_on,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from kg_explain.audits.result import FactUse, Result
+from kg_explain.audits.shapes import UsageCounts
 
 KINDS = ("fact", "entity", "relation", "source")
 _LISTED = 25
@@ -30,14 +30,18 @@ class Usage:
     wrong: list[int] = field(default_factory=list)
     bridge: list[int] = field(default_factory=list)
 
-    def counts(self) -> dict[str, Any]:
-        lists = ("answers", "sole", "unknown", "critical", "wrong", "bridge")
-        return {
-            "label": self.label,
-            "retrieved": self.retrieved,
-            "used": self.used,
-            **{name: len(getattr(self, name)) for name in lists},
-        }
+    def counts(self) -> UsageCounts:
+        return UsageCounts(
+            label=self.label,
+            retrieved=self.retrieved,
+            used=self.used,
+            answers=len(self.answers),
+            sole=len(self.sole),
+            unknown=len(self.unknown),
+            critical=len(self.critical),
+            wrong=len(self.wrong),
+            bridge=len(self.bridge),
+        )
 
 
 class GraphUsage:
@@ -88,7 +92,7 @@ class GraphUsage:
         found = filter(weight, self.by_kind[kind].values())
         return sorted(found, key=lambda usage: (-weight(usage), usage.label))[:limit]
 
-    def summary(self) -> dict[str, dict[str, list[dict[str, Any]]]]:
+    def summary(self) -> dict[str, dict[str, list[UsageCounts]]]:
         """The top of each list, for each kind."""
         lists = {
             "most_relied_on": "answers",

@@ -31,13 +31,17 @@ def audit(
     ] = None,
     fail_under: Annotated[
         list[str] | None,
-        typer.Option(metavar="METRIC=VALUE", help="Exit with 1 below this, such as accuracy=0.8."),
+        typer.Option(
+            metavar="METRIC=VALUE",
+            help="Exit with status 1 if a metric is below this, such as accuracy=0.8.",
+        ),
     ] = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Ray cluster.")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="State the calls and tokens, and spend none.")
+        bool,
+        typer.Option("--dry-run", help="Estimate the calls and tokens, without calling a model."),
     ] = False,
 ) -> None:
     """Explain a file of questions or traces, and say what to change."""
@@ -99,7 +103,7 @@ def compare(
     from graph_store.files import write_whole
     from kg_explain.audits import comparison
     from viz.comparison import comparison_page
-    from viz.comparison_terminal import comparison_view
+    from viz.terminal_moves import comparison_view
 
     own = ("questions.csv", "audit.json", "summary.json", "report.html")
     inputs = [folder / name for folder in (before, after) for name in own]

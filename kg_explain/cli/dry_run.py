@@ -37,7 +37,7 @@ def _taken(prepared: PreparedQuery) -> Iterator[str]:
 
 
 def _staying(prepared: PreparedQuery) -> Iterator[str]:
-    yield "What stays when all of it is removed:"
+    yield "The prompt with all the evidence removed:"
     for turn in prepared.logged_prompt.render("", []) if prepared.logged_prompt else ():
         lines = [line for line in as_text(turn).splitlines() if line.strip()] or [""]
         if len(lines) > _LINES:

@@ -31,7 +31,10 @@ def explain(
     html_file: HtmlFlag = None,
     exports: ExportFlag = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the evidence and the cost, and spend nothing.")
+        bool,
+        typer.Option(
+            "--dry-run", help="Show the evidence and the likely cost, without calling a model."
+        ),
     ] = False,
 ) -> None:
     """Explain the answer to a question, from a graph or from a trace."""

@@ -32,7 +32,10 @@ def impact(
     graph_options: GraphOptions = None,
     fail_on: Annotated[
         str | None,
-        typer.Option(metavar="changed|broken", help="Exit with 1 if an answer is, or may be, so."),
+        typer.Option(
+            metavar="changed|broken",
+            help="Exit with status 1 if an answer is changed or broken, or may be.",
+        ),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Ask no model: list what would lose its support.")
@@ -45,7 +48,7 @@ def impact(
     from kg_explain.audits.gates import check_impact_gate, missed_impact_gate
     from kg_explain.audits.impact import running
     from viz.impact import impact_page
-    from viz.impact_terminal import impact_view
+    from viz.terminal_moves import impact_view
 
     check_impact_gate(fail_on)
     own_files = (audit / name for name in ("audit.json", "summary.json", "report.html"))

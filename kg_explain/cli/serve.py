@@ -35,7 +35,10 @@ def serve(
         int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
     ] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs the printed token.")
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="On any address but localhost, the printed token is needed."
+        ),
     ] = "127.0.0.1",
 ) -> None:
     """Open the workbench: ask, remove a fact, and watch the answer change.
@@ -52,7 +55,7 @@ def serve(
         raise InputError("Questions need a graph to retrieve from. Give --graph.")
     if graph is None and not saved:
         graph, questions = str(graph_path()), graph_path().with_name("questions.jsonl")
-        print("No graph was given, so this is the demo's. Open your own with --graph.")
+        print("No graph was given, so the demo graph is open. Open your own with --graph.")
     check_outputs([out and out / "run" / "audit.json"])
     token, notices = token_for(host), list[str]()
     items = read_items(questions, traces=False, notices=notices) if questions else []

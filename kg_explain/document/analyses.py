@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from kg_explain.document.analysis_parts import Analysis, NamedUnit, Outcome, Trial, UnitSet
+from kg_explain.document.analysis_parts import Analysis, Outcome, Trial, UnitSet
 from kg_explain.document.part import Indices, Part
+from perturb.games.units import Unit
+from perturb.searches.conflicts import Conflict
 from perturb.vocabulary import EditKind, InteractionKind, Level, Minimality, PredicateKind
 
 
@@ -38,7 +40,7 @@ class Proofs(Analysis):
     """Minimal removals that break every alternative."""
     formula: str | None
     """Such as "(A and B) or C"; null when no unit is needed, or no proof was found."""
-    legend: dict[str, NamedUnit]
+    legend: dict[str, Unit]
     cleared: int
     """Every proof of at most this many units is listed."""
 
@@ -46,7 +48,7 @@ class Proofs(Analysis):
 class Interaction(Part):
     """What two units do together beyond their separate effects."""
 
-    units: list[NamedUnit]
+    units: list[Unit]
     value: float
     error: float | None
     """The standard error; 0 when exact, null when one background was too few to tell."""
@@ -63,24 +65,6 @@ class Interactions(Analysis):
     """The positions, within their level, of the units whose every subset was run."""
     backgrounds: list[list[int]]
     """Likewise the other units kept beside them, in each run."""
-
-
-class Side(Trial):
-    """The facts for one of the rival objects, and the answer without the other rivals."""
-
-    facts: Indices
-    units: list[NamedUnit] = []
-    """The units that hold these facts and none of their rivals."""
-    won: bool
-
-
-class Conflict(Part):
-    """Facts with one subject and relation whose different objects lead to different answers."""
-
-    sides: list[Side]
-    traded: Trial
-    """With the first side and a loser in each other's place."""
-    order_decides: bool
 
 
 class Conflicts(Analysis):
@@ -104,7 +88,7 @@ class AnswerShare(Trial):
     share: float
     error: float
     """The standard error of `share`; 0 when exact."""
-    common_units: list[NamedUnit] = []
+    common_units: list[Unit] = []
     """In every subset that gave this answer."""
     common_positions: list[Position] = []
     """In every order that gave this answer."""
@@ -192,7 +176,7 @@ class Orders(Part):
     """What the order of the units does. A part is null when the budget did not reach it."""
 
     unit: Level = "edge"
-    blocks: list[NamedUnit] = []
+    blocks: list[Unit] = []
     """The units in their first order, each with the facts that move with it. Empty for edges."""
     target: str | None
     value: Literal["log_probability", "similarity"]

@@ -5,6 +5,7 @@ its indices past the end of the evidence continue into `ledger.added`.
 """
 
 from kg_explain.document.part import Indices, Part
+from perturb.games.units import Unit
 
 CONTEXT_FIELDS = ("context", "added", "entered", "offered")
 """The fields whose indices may go past the end of the evidence."""
@@ -25,20 +26,12 @@ class Trial(Part):
     answer: str
 
 
-class NamedUnit(Part):
-    """An edge, node, path, relation type or source, with the facts that it holds."""
-
-    id: str
-    label: str
-    facts: Indices
-
-
 class UnitSet(Part):
     """Units that are kept, or removed, together."""
 
     facts: Indices
     """The facts in the prompt when only these are kept, or gone when these are removed."""
-    units: list[NamedUnit]
+    units: list[Unit]
 
 
 class Outcome(UnitSet):

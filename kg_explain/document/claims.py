@@ -1,15 +1,17 @@
 """The claims of an answer: what the evidence says of each, and what the model did without it."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal, Protocol
 
-from kg_explain.document.evidence import Source
+from graph_store.facts import Source
 from kg_explain.document.part import Indices, Part
 from perturb.vocabulary import Condition
 
 ClaimVerdict = Literal[
     "grounded", "supported", "memory", "unsupported", "contradicted", "undetermined"
 ]
+STATED = ("grounded", "supported", "memory")
+"""The verdicts of a claim that the evidence supports."""
 Basis = Literal["stated", "computed", "inferred"]
 Stance = Literal["states", "contradicts", "nearest"]
 AsideKind = Literal["reasoning", "heading", "reference", "code", "refusal", "remark"]
@@ -22,7 +24,7 @@ class Excerpt(Part):
     text: str
     """The words as one reads them, without the prompt's escapes and line breaks."""
     quote: str | None = None
-    """The same words exactly as the fact has them. Null in documents from before format 3."""
+    """The same words exactly as the fact has them. Null where `unknown` says why."""
     stance: Stance
     """`nearest` is the closest that the evidence comes to a claim that it does not state."""
     part: int = 0
@@ -116,7 +118,7 @@ class Claim(Part):
     verdict: ClaimVerdict
     reason: str
     basis: Basis | None = None
-    """How the facts bear on it. Null where no fact does, and in documents from before format 3."""
+    """How the facts bear on it. Null where no fact does, or `unknown` says why."""
     working: list[Working] = []
     facts: Indices
     """The facts that state the claim, or if it is contradicted, those that contradict it."""
@@ -140,7 +142,20 @@ class Claim(Part):
     """
 
 
+class _Stated(Protocol):
+    @property
+    def statement(self) -> str: ...
+
+    @property
+    def main(self) -> bool: ...
+
+
 def grounded_facts(claims: Iterable[Claim]) -> set[int]:
     """The facts that the model was seen to need for some claim."""
     grounded = (claim for claim in claims if claim.verdict == "grounded")
     return {fact for claim in grounded for fact in (*claim.facts, *claim.linking)}
+
+
+def main_statement(claims: Sequence[_Stated]) -> str | None:
+    """The claim that answers the question. None where the answer itself is that one claim."""
+    return next((claim.statement for claim in claims if claim.main and claims[1:]), None)

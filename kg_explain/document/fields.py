@@ -1,16 +1,18 @@
 """The fields of an explanation, as they are stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
+from graph_store.facts import Entity
 from kg_explain.document.analyses import Sections
 from kg_explain.document.analysis_parts import CONTEXT_FIELDS
 from kg_explain.document.claims import Aside, Claim
-from kg_explain.document.evidence import Evidence, Node
+from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
-from kg_explain.document.proof import Citation, Proof, Span, Verdict
+from kg_explain.document.proof import Citation, ProofRecord, Span, Verdict
 from kg_explain.document.record import Cost, Ledger, Setup
 from kg_explain.document.scores import Alignment, Attribution, Levels
 from kg_explain.document.steps import Origin, Step, check_steps
@@ -34,7 +36,7 @@ class _Findings(Part):
     """Further facts that lead from the question to those, and whose removal changes the answer."""
     necessary: Indices | None
     """Facts whose joint removal changes the answer."""
-    proof: Proof
+    proof: ProofRecord
     evidence: list[Evidence]
     """In prompt order."""
     left_out: list[Evidence] = []
@@ -43,8 +45,8 @@ class _Findings(Part):
     """The tool runs and earlier model calls that led to the prompt. They were held fixed."""
     origins: list[Origin] = []
     """For each claim that rests on an earlier model call, the way back to its source."""
-    question_entities: list[Node] = []
-    answer_entities: list[Node] = []
+    question_entities: list[Entity] = []
+    answer_entities: list[Entity] = []
     spans: list[Span] = []
     citations: list[Citation] = []
     levels: Levels
@@ -74,7 +76,8 @@ class ExplanationFields(Sections, _Findings):
     def _check_references(self) -> Self:
         """A document edited by hand must not point at facts that it lacks."""
         count = len(self.evidence)
-        shown = [self.sufficient, self.linking, self.necessary, self.alignment.bridges]
+        shown: list[Sequence[int] | None] = [self.sufficient, self.linking, self.necessary]
+        shown.append(self.alignment.bridges)
         shown += _fact_lists([self.spans, self.citations, self.levels, self.steps])
         shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
         analyses = [getattr(self, name) for name in Sections.model_fields]
@@ -109,12 +112,14 @@ class ExplanationFields(Sections, _Findings):
         return self
 
 
-def _fact_lists(part: object, names: tuple[str, ...] = ("facts",)) -> Iterator[Indices | None]:
+def _fact_lists(
+    part: object, names: tuple[str, ...] = ("facts",)
+) -> Iterator[Sequence[int] | None]:
     if isinstance(part, list):
         for item in part:
             yield from _fact_lists(item, names)
-    elif isinstance(part, BaseModel):
-        for name, value in part:
+    elif isinstance(part, BaseModel) or is_dataclass(part):
+        for name, value in getattr(part, "__dict__", {}).items():
             if name in names:
                 yield [value] if isinstance(value, int) else value
             else:

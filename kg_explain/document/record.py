@@ -109,7 +109,7 @@ class Cost(Part):
     tokens: int
     input_tokens: int | None = None
     output_tokens: int | None = None
-    """The two parts of `tokens`; null in a document from format 1."""
+    """The two parts of `tokens`; null where `unknown` says why."""
     cached_input_tokens: int | None = None
     reasoning_tokens: int | None = None
     """Parts of the input and the output; null unless a server reported some."""

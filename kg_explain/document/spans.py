@@ -67,7 +67,7 @@ def saved_support(explanation: ExplanationFields, words: str) -> Span:
     if ledger.answer_tokens and len(scored) > 2:
         tokens = tokens_within(ledger.answer_tokens, answer, start, end)
         rows = [(e, sum((e.token_log_probs or [])[token] for token in tokens)) for e in scored]
-    elif len(explanation.claims) > 1 or explanation.setup.depth == "read":
+    elif explanation.proof.search != "whole_answer" or explanation.claims[1:]:
         return chosen_span(answer, explanation.claims, words)
     else:
         rows = [(e, float(mentions(e.answers[0], text))) for e in entries if e.answers]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from kg_explain.document.evidence import Source
+from graph_store.facts import Source
 from kg_explain.document.part import Indices, Part
 
 

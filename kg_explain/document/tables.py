@@ -1,5 +1,6 @@
 """An explanation for pandas and for shap."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from graph_store.errors import InputError
@@ -25,7 +26,7 @@ def to_frame(explanation: ExplanationFields, level: str) -> "pandas.DataFrame":
     rows = [
         {
             **(edges.units[index].model_dump() if edges else {}),
-            **evidence.model_dump(),
+            **asdict(evidence),
             **{name: index in (getattr(explanation, name) or ()) for name in _PROOF_COLUMNS},
             "sources": [source.document for source in evidence.sources],
         }

@@ -64,12 +64,17 @@ class CallCache:
                 try:
                     found[key] = restore(json.loads(result))
                 except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-                    self._try("DELETE FROM calls WHERE key = ?", key)
+                    self.forget([key])
         return found
 
     def put(self, key: str, model: str, result: object) -> None:
         """Store one result at once, so that an interrupted run keeps it."""
         self._try("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", key, model, json.dumps(result))
+
+    def forget(self, keys: Sequence[str]) -> None:
+        """Drop these results."""
+        for key in keys:
+            self._try("DELETE FROM calls WHERE key = ?", key)
 
     def get_derived(self, keys: Sequence[str]) -> dict[str, bytes]:
         """What `put_derived` stored under any of these keys, and is still kept."""
@@ -155,7 +160,7 @@ class CallCache:
             raise sqlite3.NotSupportedError("a newer kg-explain wrote it")
         if version == 0:
             _create(connection)
-        # Version 1 was released without this table, and that release passes over it.
+        # Losing this table loses nothing, so it is no part of the versioned layout.
         connection.execute("CREATE TABLE IF NOT EXISTS derived (key TEXT PRIMARY KEY, value BLOB)")
         connection.execute("PRAGMA synchronous = NORMAL")
         return connection

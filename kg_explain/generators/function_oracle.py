@@ -17,10 +17,9 @@ _IMPOSSIBLE = -100.0
 
 
 def _as_key(fact: Fact) -> dict[str, Any]:
-    # Caches of version 1 hold keys of facts without a period of validity.
-    fields = {k: v for k, v in asdict(fact).items() if v is not None or not k.startswith("valid_")}
-    # Nor do they hold a row's cells, which its text already says, or an empty query.
-    return {k: v for k, v in fields.items() if k != "cells" and (k != "query" or v)}
+    """Stored keys hold exactly these fields. A row's text already says what its cells do."""
+    fields = {k: v for k, v in asdict(fact).items() if k not in ("cells", "query")}
+    return {k: v for k, v in fields.items() if v is not None or not k.startswith("valid_")}
 
 
 class FunctionOracle(GeneratorOracle):

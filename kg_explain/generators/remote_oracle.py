@@ -13,7 +13,10 @@ from kg_explain.generators.oracle import Contexts
 from kg_explain.generators.reasoning import final_words
 from perturb.games.oracle import BudgetExhaustedError, Reply, Score
 
-_AS_NO_ANSWER = "That was taken as no answer, so the facts left out there may only seem needed."
+_AS_NO_ANSWER = (
+    "That counted as no answer, so facts that were removed from those prompts may wrongly seem "
+    "needed."
+)
 
 
 @dataclass(frozen=True)
@@ -74,15 +77,15 @@ class RemoteOracle(ModelOracle):
     def notes(self) -> Iterator[str]:
         if cut := self.cut():
             yield (
-                f"The server seems to cut the prompt: {cut}. Removing one fact may then let "
-                "another in, so these results are unsafe. Enlarge its window (for Ollama, start "
-                "it with OLLAMA_CONTEXT_LENGTH) and run `kg-explain cache clear`."
+                f"The server seems to cut the prompt: {cut}. Removing one fact may then make room "
+                "for another, so these results are not reliable. Enlarge its window (for Ollama, "
+                "start it with OLLAMA_CONTEXT_LENGTH) and run `kg-explain cache clear`."
             )
         if self._empty:
             yield (
                 f"The model's reply was empty for {len(self._empty)} of the prompts, also when "
-                "asked again. That was taken as no answer; if it is a fault of the server, "
-                "these results are unsafe."
+                "asked again. That counted as no answer. If it is a fault of the server, these "
+                "results are not reliable."
             )
         if self._overruns:
             yield (

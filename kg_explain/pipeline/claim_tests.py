@@ -1,52 +1,43 @@
 """What the shared runs show of each claim, as the document holds it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from kg_explain.document.claims import ClaimRun, ClaimTest, ClaimVerdict, Count, Swap
+from kg_explain.document.claims import ClaimRun, ClaimTest, Count, Swap
 from kg_explain.pipeline.judges import ClaimsJudge
+from kg_explain.pipeline.results import ClaimResult
 from perturb.claims.runs import ClaimRuns
 from perturb.claims.tally import Tally, Target
 from perturb.games.game import Context
 
 _REASONS = {
-    "grounded": "The model dropped or changed it with those facts.",
-    "memory": "But the model makes it without those facts too.",
+    "grounded": "When those facts were removed or changed, the model dropped or changed it.",
+    "memory": "But the model also makes this claim without those facts.",
     "untested": "No run could test whether the model needs those facts.",
     "never": "The model did not make it again, so it could not be tested.",
     "unclear": "The runs do not show whether the model needs those facts.",
-    "elsewhere": "With those facts removed, the model still made it from the full prompt. Other "
-    "facts may imply it.",
+    "elsewhere": "With these facts removed, the model still made the claim from the full "
+    "prompt. Other facts may imply it.",
     "in_rest": "The prompt states it outside the evidence too: “{}”",
 }
 
 
-@dataclass(frozen=True)
-class Tested:
-    """The outcome of testing one claim. Without a `verdict`, its reading stands."""
-
-    verdict: ClaimVerdict | None = None
-    reason: str = ""
-    test: ClaimTest | None = None
-    linking: tuple[int, ...] = ()
-    triggered_by: tuple[int, ...] = ()
-
-
-def outcomes(runs: ClaimRuns, judge: ClaimsJudge) -> dict[int, Tested]:
-    """The outcome for each claim that had facts to remove."""
+def claim_results(runs: ClaimRuns, judge: ClaimsJudge) -> list[ClaimResult]:
+    """Each of the judge's claims, with what the runs showed of it."""
     entries = {context: at for at, context in enumerate(runs.game.ledger)}
-    found = {}
-    for claim in judge.targets:
-        tally, target = runs.tally(claim), judge.targets[claim]
-        test = _test(claim, target, tally, entries) if tally.observations else None
-        if claim in judge.in_rest:
-            found[claim] = Tested("supported", _REASONS["in_rest"].format(judge.in_rest[claim]))
+    results = [ClaimResult(claim) for claim in judge.claims]
+    for at, target in judge.targets.items():
+        result, tally = results[at], runs.tally(at)
+        test = _test(at, target, tally, entries) if tally.observations else None
+        if at in judge.in_rest:
+            result.verdict = "supported"
+            result.reason = _REASONS["in_rest"].format(judge.in_rest[at])
         elif not target.passive:
-            linking = _needed_links(runs, claim, tally)
-            found[claim] = Tested(tally.verdict, _REASONS[_outcome(tally)], test, linking)
+            result.verdict, result.reason = tally.verdict, _REASONS[_outcome(tally)]
+            result.test, result.linking = test, _needed_links(runs, at, tally)
+            result.needs = target if tally.verdict == "grounded" else None
         elif tally.verdict == "grounded" and tally.is_settled:
-            found[claim] = Tested(test=test, triggered_by=tuple(sorted(target.facts)))
-    return found
+            result.test, result.triggered_by = test, tuple(sorted(target.facts))
+    return results
 
 
 def _outcome(tally: Tally) -> str:

@@ -7,11 +7,11 @@ from kg_explain.answers.citations import cited_facts
 from kg_explain.answers.findings import Finding, ReadClaim, Statement
 from kg_explain.answers.leads import source_of
 from kg_explain.document import claims as stored
-from kg_explain.document.evidence import Source
 from kg_explain.document.proof import Verdict
-from kg_explain.pipeline.claim_tests import Tested
 from kg_explain.pipeline.prepared import PreparedQuery
-from perturb.proofs.proof import Proof
+from kg_explain.pipeline.results import ClaimResult
+from perturb.proofs.proof import ABSTAINED
+from perturb.proofs.verdict import Finding as ProofFinding
 
 _AS_READ = {
     "supported": "The evidence states it.",
@@ -20,20 +20,20 @@ _AS_READ = {
     "undetermined": "The checker could not tell whether the evidence supports it.",
 }
 _BY_BASIS = {
-    ("supported", "computed"): "Computed from the evidence, it holds. The evidence may be only a "
-    "part of the graph.",
+    (
+        "supported",
+        "computed",
+    ): "A computation on the evidence confirms it. The evidence may be only a part of the graph.",
     ("supported", "inferred"): "The checker judges that it follows from the evidence.",
-    ("contradicted", "computed"): "Computed from the evidence, it does not hold.",
+    ("contradicted", "computed"): "A computation on the evidence gives a different result.",
     ("contradicted", "inferred"): "The checker judges that the evidence rules it out.",
 }
 _UNTESTED = "Whether the model needs those facts was not tested."
 
 
-def stored_claim(
-    prepared: PreparedQuery, answer: str, read: ReadClaim, tested: Tested
-) -> stored.Claim:
+def stored_claim(prepared: PreparedQuery, answer: str, tested: ClaimResult) -> stored.Claim:
     """One claim, with what reading and testing found."""
-    finding = read.finding
+    read, finding = tested.read, tested.read.finding
     shown = finding.with_stance("states") or finding.with_stance("contradicts")
     quotes = {excerpt.fact: excerpt.quote or "" for excerpt in reversed(shown)}
     how = _BY_BASIS.get((finding.verdict, finding.basis or "")) or _AS_READ[finding.verdict]
@@ -56,18 +56,11 @@ def stored_claim(
         citations=list(_citations(prepared, answer[read.start : read.end], read)),
         test=tested.test,
         triggered_by=list(tested.triggered_by),
+        influence=tested.influence,
     )
 
 
-def tested_by(proof: Proof, read: ReadClaim) -> Tested:
-    """What the proof of a short answer shows of its one claim. It never changes the reading."""
-    if not read.finding.is_supported:
-        return Tested()
-    verdicts: dict[str, stored.ClaimVerdict] = {"grounded": "grounded", "memory": "memory"}
-    return Tested(verdicts.get(proof.verdict, "supported"), proof.reason)
-
-
-def verdict_of(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
+def _verdict_of_claims(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
     """The verdict of an answer that does not refuse, from those of its claims, and why."""
     count, total = Counter(claim.verdict for claim in claims), len(claims)
     flagged = count["unsupported"] + count["contradicted"]
@@ -82,34 +75,39 @@ def verdict_of(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
     rest = f" {open_claims}" if count["undetermined"] else ""
     if count["grounded"]:
         needed = f"{count['grounded']} of the {total} claims"
-        return "grounded", f"The model was seen to need the evidence for {needed}.{rest}"
+        return "grounded", f"Tests showed that the model needs the evidence for {needed}.{rest}"
     if count["memory"] == total:
         return "memory", "The model makes every claim without the facts that state it."
     stated = total - count["undetermined"]
     return "supported", f"The evidence supports {stated} of the {total} claims.{rest}"
 
 
-def verdict_with(proof: Proof, claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:
-    """The verdict of an answer that was proved whole. It is grounded only if its claims are."""
-    if proof.verdict == "grounded" and claims:
-        as_read = verdict_of(claims)
+def answer_verdict(
+    whole: ProofFinding | None, claims: Sequence[stored.Claim], *, refuses: bool = False
+) -> tuple[Verdict, str]:
+    """The verdict and its reason. `whole` is that of a test of the answer as a whole, if any.
+
+    An answer is grounded only if its claims are supported.
+    """
+    whole = whole or (ABSTAINED if refuses else None)
+    if whole is None:
+        return _verdict_of_claims(claims)
+    if whole.verdict == "grounded" and claims:
+        as_read = _verdict_of_claims(claims)
         if as_read[0] in ("unsupported", "undetermined"):
             return as_read
-    return proof.verdict, proof.reason
+    return whole.verdict, whole.reason
 
 
 def _excerpts(prepared: PreparedQuery, finding: Finding) -> Iterator[stored.Excerpt]:
     for excerpt in finding.excerpts:
         source = source_of(prepared.facts[excerpt.fact], excerpt.text)
-        stored_source = source and Source.model_validate(source, from_attributes=True)
-        yield excerpt.model_copy(update={"source": stored_source})
+        yield excerpt.model_copy(update={"source": source})
 
 
 def _path(prepared: PreparedQuery, facts: Sequence[int]) -> list[int]:
     """The edges in walking order, if they form one chain that passes through an entity."""
-    edges = {
-        i: prepared.facts[i] for i in facts if prepared.facts[i].kind in ("relation", "literal")
-    }
+    edges = {i: prepared.facts[i] for i in facts if prepared.facts[i].is_edge}
     degree = Counter(node for fact in edges.values() for node in fact.nodes)
     ends = [node for node in degree if degree[node] == 1]
     starts = {fact.subject_id for fact in edges.values()}

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 from kg_explain.answers.blocks import blocks
 from kg_explain.answers.splitting import pieces_of
+from kg_explain.document.proof import search_for
 from kg_explain.document.record import Cost
 from kg_explain.generators.oracle import CHARACTERS_PER_TOKEN
 from kg_explain.generators.remote_oracle import RemoteOracle
 from kg_explain.pipeline.checkers import checker_in_words, checker_kind, is_generators_model
+from kg_explain.pipeline.plan import budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS
-from perturb.games.budgets import analysis_budget, default_budget
+from perturb.games.budgets import analysis_budget
 
 Price = tuple[float, float]
 
@@ -40,33 +42,22 @@ class Forecast(NamedTuple):
     checker_output_tokens: int = 0
 
 
-def budget_for(settings: Settings, prepared: PreparedQuery) -> int:
-    """The most calls that this query may take."""
-    if settings.depth == "read":
-        return 0
-    return settings.budget or default_budget(settings.depth, len(prepared.facts))
-
-
-def wants_influence(settings: Settings) -> bool:
-    """Whether a long answer is to get Shapley values from calls of their own."""
-    return bool(settings.budget) or "method" in settings.model_fields_set
-
-
 def forecast(settings: Settings, prepared: PreparedQuery) -> Forecast:
     """Calls no model. With no logged answer, a logged prompt is expected to get a long one."""
     logged, most_calls = prepared.logged_answer, budget_for(settings, prepared)
-    length = prepared.oracle.length(prepared.facts)
-    is_long = prepared.logged_prompt is not None
+    length, claims = prepared.oracle.length(prepared.facts), 2 if prepared.logged_prompt else 1
     if logged:
-        is_long = sum(piece.form != "heading" for piece in pieces_of(logged, blocks(logged))) > 1
-    stages = [_PROOF]
-    if is_long:
+        claims = sum(piece.form != "heading" for piece in pieces_of(logged, blocks(logged)))
+    search = search_for(claims, compares_whole=settings.same != "auto")
+    plan, stages, is_long = plan_for(settings, search), [_PROOF], claims > 1
+    if search == "by_claim":
         stages = [_CLAIMS_ON_LARGE_PROMPT if length > LARGE_PROMPT else _CLAIMS_ON_SMALL_PROMPT]
-    if settings.depth != "quick" and (not is_long or wants_influence(settings)):
-        stages.append((min(settings.budget or _SCORES[0], 2 ** len(prepared.facts)), _SCORES[1]))
-    elif is_long and logged and settings.depth != "deep" and settings.same == "auto":
-        most_calls = min(most_calls, MOST_CALLS)
-    if settings.depth == "deep":
+        if logged and not plan.asks_more:
+            most_calls = min(most_calls, MOST_CALLS)
+    if plan.measures_influence:
+        wanted = most_calls if plan.spends_budget else _SCORES[0]
+        stages.append((min(wanted, 2 ** len(prepared.facts)), _SCORES[1]))
+    if plan.analyses:
         stages.append((analysis_budget(len(prepared.facts)), _SCORES[1]))
     calls, prompts, fixed = 0, 0.0, prepared.oracle.length([])
     for wanted, share in stages:

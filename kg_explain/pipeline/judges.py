@@ -45,12 +45,13 @@ class ProofJudge(_PromptJudge):
 
     def states(self, facts: Collection[int], answer: str) -> bool | None:
         holds = self._reader.check_reply(answer, facts).holds
+        if holds is not False:
+            return holds
         named = named_nodes(self._prepared.facts, answer)
         walks = walks_from(self._prepared.facts, self._prepared.topic)
         # They may be the end of a path that the checker is unsure of, whose hops go untested.
         is_end = any(w.facts[1:] and w.facts[-1] in facts and w.nodes[-1] in named for w in walks)
-        is_open = holds is False and is_end and self._reader.check_reply(answer).holds is None
-        return None if is_open else holds
+        return None if is_end and self._reader.check_reply(answer).holds is None else False
 
     def path_through(self, facts: Collection[int], answer: str) -> list[Hop] | None:
         return path_to_answer(self._reader, answer, facts)
@@ -142,8 +143,10 @@ def share_of_claims(prepared: PreparedQuery, claims: Sequence[ReadClaim]) -> Cal
     return lambda answer: fmean(bool(made(claim.statement, answer).made) for claim in claims)
 
 
-def targeting(prepared: PreparedQuery, statement: str) -> PreparedQuery:
-    """The query, with two answers the same when both make this claim."""
+def targeting(prepared: PreparedQuery, statement: str | None) -> PreparedQuery:
+    """The query, with two answers the same when both make this claim, if one is given."""
+    if statement is None:
+        return prepared
     recurrence = Recurrence(prepared.reader)
 
     def same(first: str, second: str) -> bool:

@@ -6,14 +6,14 @@ that wrote it, and so on, until it is found in original text or no longer found.
 
 from functools import cache
 
+from graph_store.facts import Source
 from kg_explain.answers.findings import Statement
 from kg_explain.answers.reader import Reader
-from kg_explain.document.claims import Claim
-from kg_explain.document.evidence import Source
+from kg_explain.document.claims import STATED, Claim
 from kg_explain.document.steps import Link, Origin
 from kg_explain.pipeline.prepared import PreparedQuery
 
-STATED = ("grounded", "supported", "memory")
+_BY_LAST_CALL = "The last model call introduced it. No support was found in that call's prompt."
 _BEST_FIRST = ("original", "undetermined", "introduced")
 
 
@@ -26,7 +26,7 @@ def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Cl
         if claim.verdict in STATED and (origin := follower.origin(index, claim))
     ]
     if any(step.kind == "model" and step.rows for step in prepared.steps):
-        last = {"reason": "It came in at the last call, whose prompt was not found to state it."}
+        last = {"reason": _BY_LAST_CALL}
         claims = [c.model_copy(update=last) if c.verdict == "unsupported" else c for c in claims]
     made_up = {origin.claim: origin.step for origin in origins if origin.outcome == "introduced"}
     return [
@@ -36,7 +36,7 @@ def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Cl
 
 
 def _unsupported(claim: Claim, step: int) -> Claim:
-    reason = f"It came in at step {step + 1}, whose prompt was not found to state it."
+    reason = f"Step {step + 1} introduced it. No support was found in that step's prompt."
     is_needed = claim.verdict == "grounded"
     changes = {
         "verdict": "unsupported",

@@ -1,16 +1,18 @@
 """Setting a saved explanation's generator and prompt up again, to ask it more."""
 
+from dataclasses import replace
 from typing import Any
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity
 from graph_store.store import Store
+from kg_explain.document.claims import main_statement
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import Setup
 from kg_explain.generators.messages import turn_with
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import targeting
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_evidence
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.settings import LOCAL_CHECKER, Settings
 from kg_explain.traces.logged_prompt import LoggedPrompt, Place
@@ -67,21 +69,19 @@ def recorded_checker(setup: Setup, checker_url: str | None, base_url: str | None
 def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQuery:
     """The document's evidence and prompt, ready for the explainer's generator."""
     facts = tuple(evidence.to_fact() for evidence in explanation.evidence)
-    entities = tuple(Entity(node.id, node.label) for node in explanation.question_entities)
-    shown = Retrieval(facts, entities, order=explanation.alignment.basis)
+    shown = Retrieval(
+        facts, tuple(explanation.question_entities), order=explanation.alignment.basis
+    )
     made_by, logged = explanation.setup.generator, None
     if made_by and made_by.messages is not None and made_by.places is not None:
         messages = tuple(turn_with(m.role, m.content, m.details) for m in made_by.messages)
         places = [[Place(*place) for place in found] for found in made_by.places]
         logged = LoggedPrompt(messages, facts, places)
     every = (*explanation.evidence, *explanation.left_out)
-    prepared = explainer.prepare_exactly(
-        explanation.question,
-        shown,
-        logged,
+    prepared = replace(
+        prepare_evidence(explainer, explanation.question, shown, shown, logged),
         ranks={evidence.id: evidence.rank for evidence in every if evidence.rank is not None},
         left_out=tuple(evidence.to_fact() for evidence in explanation.left_out),
     )
-    by_claims = len(explanation.claims) > 1 and explanation.setup.sameness == "auto"
-    main = [claim.statement for claim in explanation.claims if claim.main and by_claims]
-    return targeting(prepared, main[0]) if main else prepared
+    by_claim = explanation.proof.search != "whole_answer" and not explainer.compares_whole_answers
+    return targeting(prepared, main_statement(explanation.claims) if by_claim else None)

@@ -5,13 +5,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from graph_store.errors import InputError
+from kg_explain.document.claims import main_statement
 from kg_explain.document.explanation import Explanation
-from kg_explain.pipeline.assembly import OUT_OF_BUDGET, Findings, assemble
-from kg_explain.pipeline.cost import budget_for, wants_influence
+from kg_explain.document.proof import Search, search_for
+from kg_explain.pipeline.assembly import assemble
+from kg_explain.pipeline.caveats import why_stopped
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import share_of_claims, targeting
 from kg_explain.pipeline.levels import units_of
+from kg_explain.pipeline.plan import Plan, budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.results import RunResults
 from kg_explain.pipeline.testing import prove_answer, run_claim_tests
 from perturb.claims.reliance import reliance
 from perturb.estimators.claim_influence import claim_influence
@@ -25,7 +29,13 @@ Progress = Callable[[str, int], None]
 
 
 class Run:
-    """An explanation in the making. After `prove`, `document` gives a whole one at any time."""
+    """An explanation in the making. After `prove`, `document` gives a whole one at any time.
+
+    Args:
+        explainer: The settings and the models.
+        prepared: The question and its evidence. If no answer was logged, the model is asked now.
+        progress: Told of each stage and each request.
+    """
 
     def __init__(
         self, explainer: Explainer, prepared: PreparedQuery, progress: Progress | None = None
@@ -40,8 +50,7 @@ class Run:
         if logged is not None:
             self._progress("Reading the answer", 0)
             # A long answer never comes back word for word, so there is no need to ask for it.
-            if self._is_tested_by_claims(logged) or self.settings.depth == "read":
-                original = Reply(logged)
+            original = None if self._search_for(logged) == "whole_answer" else Reply(logged)
         self._progress(self._stage, 0)
         budget = budget_for(self.settings, prepared)
         try:
@@ -51,12 +60,14 @@ class Run:
         except BudgetExhaustedError:
             raise InputError(
                 "The token cap does not cover one answer, which may take "
-                f"{prepared.oracle.most_tokens(prepared.facts)} tokens. Raise it."
+                f"{prepared.oracle.most_tokens(prepared.facts)} tokens. Raise --token-cap."
             ) from None
         prepared.oracle.request_cap = self.game.budget
         if progress is not None:
             prepared.oracle.on_request = lambda: self._progress(self._stage, self.game.calls)
-        self.findings = Findings(self.game.answer if logged is None else logged, units_of(prepared))
+        self.results = RunResults(
+            self.game.answer if logged is None else logged, units_of(prepared)
+        )
 
     def begin(self, stage: str) -> None:
         """Tell the user what is being done."""
@@ -65,76 +76,74 @@ class Run:
 
     def prove(self) -> None:
         """Read the answer's claims, and test what the model needs for them."""
-        findings = self.findings
+        results = self.results
         self.begin("Reading the answer")
-        findings.reading = self.prepared.reader.read(findings.answer)
-        if self.settings.depth == "read":
-            return
-        if self._is_tested_by_claims(findings.answer):
+        results.take(self.prepared.reader.read(results.answer))
+        results.search = self._search_for(results.answer)
+        if results.search == "by_claim":
             self.begin("Testing the claims")
-            main = next(claim for claim in findings.reading.claims if claim.main)
-            self.prepared = targeting(self.prepared, main.statement)
+            self.prepared = targeting(self.prepared, main_statement(results.read_claims))
             self.game.same = self.prepared.same
-            self.game.likeness = share_of_claims(self.prepared, findings.reading.claims)
-            run_claim_tests(self.prepared, self.game, findings, self.settings.seed)
-        else:
+            self.game.likeness = share_of_claims(self.prepared, results.read_claims)
+            run_claim_tests(self.prepared, self.game, results, self.settings.seed)
+        elif results.search == "whole_answer":
             self.begin("Finding the proof")
-            prove_answer(self.prepared, self.game, findings)
+            prove_answer(self.prepared, self.game, results)
 
-    def has_calls_to_make(self) -> bool:
-        """After `prove`: whether scores or analyses will ask the generator more."""
-        settings = self.settings
-        is_scored = self.findings.grounded is None or wants_influence(settings)
-        return settings.depth == "deep" or (settings.depth == "standard" and is_scored)
+    @property
+    def plan(self) -> Plan:
+        """After `prove`: the work that is still to come."""
+        return plan_for(self.settings, self.results.search)
 
     def measure(self) -> None:
         """Measure influence and the retriever's attribution, as far as the depth asks."""
-        findings = self.findings
+        results = self.results
         if self.settings.depth in ("read", "quick"):
-            findings.why_unscored = f"Depth {self.settings.depth} measures no influence."
+            results.why_unscored = f"Depth {self.settings.depth} measures no influence."
             return
-        if findings.proof is not None and findings.proof.verdict == "unstable":
-            findings.why_unscored = "The answer is not stable enough to be measured."
+        if results.is_unstable:
+            results.why_unscored = "The answer is not stable enough to be measured."
             return
-        if findings.grounded is not None:
-            findings.reliance = {
-                level: reliance(units, findings.grounded, len(findings.reading.claims))
-                for level, units in findings.units.items()
+        if results.search == "by_claim":
+            results.reliance = {
+                level: reliance(units, results.needs, len(results.claims))
+                for level, units in results.units.items()
                 if len(units)
             }
-            findings.why_unscored = "A long answer gets influence only with --method or --budget."
-        if findings.grounded is None or wants_influence(self.settings):
+            results.why_unscored = "An answer of several claims gets influence with --influence."
+        if self.plan.measures_influence:
             self._measure_influence()
         if self.prepared.attribute is not None and self.prepared.facts:
             self.begin("Attributing the retriever's scores")
-            findings.attribution = self.prepared.attribute()
+            results.attribution = self.prepared.attribute()
 
     def _measure_influence(self) -> None:
-        findings = self.findings
-        findings.why_unscored = OUT_OF_BUDGET
+        results, by_claim = self.results, self.results.search == "by_claim"
         if self._can_afford_scores():
             self.prepared.oracle.prepare_scores(self.prepared.facts, self.game.original)
         with self.game.allow(self.calls_within_caps()), suppress(BudgetExhaustedError):
-            findings.influences = measure_influence(
+            results.influences = measure_influence(
                 self.game,
-                list(findings.units.values()),
+                list(results.units.values()),
                 method=self.settings.method,
                 seed=self.settings.seed,
-                known=findings.proof_facts or (),
+                known=results.proof_facts or (),
                 calls=self._calls_for_influence(),
-                with_reliance=findings.grounded is None,
+                with_reliance=not by_claim,
                 progress=self.begin,
             )
-        if findings.influences and findings.grounded is not None and self.game.oracle.can_score:
-            claims = [
+        results.why_unscored = why_stopped(self.prepared, self.game)
+        if results.influences and by_claim and self.game.oracle.can_score:
+            spans = [
                 ((c.start, c.end), {e.fact for part in c.finding.parts for e in part})
-                for c in findings.reading.claims
+                for c in results.read_claims
             ]
-            edges = Players(self.game, findings.units["edge"])
-            findings.claim_influence = claim_influence(edges, claims)
-        findings.reliance = findings.reliance or {
+            each = claim_influence(Players(self.game, results.units["edge"]), spans)
+            for claim, influence in zip(results.claims, each or (), strict=False):
+                claim.influence = influence
+        results.reliance = results.reliance or {
             level: (found.reliance.values.tolist(), found.reliance.status == "exact")
-            for level, found in findings.influences.items()
+            for level, found in results.influences.items()
             if found.reliance is not None
         }
 
@@ -149,20 +158,20 @@ class Run:
     def document(self) -> Explanation:
         """All that is known so far."""
         seconds = self.prepared.seconds + time.perf_counter() - self._started
-        return assemble(self.explainer, self.prepared, self.game, self.findings, seconds)
+        return assemble(self.explainer, self.prepared, self.game, self.results, seconds)
 
     def _calls_for_influence(self) -> int | None:
-        if not self.settings.budget:
+        if not (self.plan.spends_budget and self.settings.budget):
             return None
         # Once every subset is covered, the deep analyses reuse whatever influence spends.
         shared = self.settings.depth == "deep" and self.settings.budget < 2**self.game.size
         return self.game.remaining // 2 if shared else self.game.remaining
 
-    def _is_tested_by_claims(self, answer: str) -> bool:
-        """A test of sameness that the user chose is one of whole answers, and decides alone."""
-        reading = self.prepared.reader.read(answer)
-        is_chosen = self.explainer.own_same is not None or self.settings.same != "auto"
-        return len(reading.claims) > 1 and not reading.refuses and not is_chosen
+    def _search_for(self, answer: str) -> Search | None:
+        if self.settings.depth == "read":
+            return None
+        reading, whole = self.prepared.reader.read(answer), self.explainer.compares_whole_answers
+        return search_for(len(reading.claims), refuses=reading.refuses, compares_whole=whole)
 
     def _can_afford_scores(self) -> bool:
         """A server's scores cost a probe, and a request for each context already generated."""
@@ -171,6 +180,7 @@ class Run:
         return game.remaining > 2 * extra and not 0 <= beyond_all_subsets < extra
 
     def calls_within_caps(self) -> int:
+        """The calls that are sure to fit both the budget and the token cap."""
         oracle, calls = self.prepared.oracle, self.game.remaining
         if oracle.requests:
             unscored = sum(known.score is None for known in self.game.ledger.values())

@@ -1,14 +1,12 @@
 """What each step of an agent gave the answer."""
 
-import re
 from collections.abc import Sequence
 
 from graph_store.facts import Fact
-from kg_explain.document.claims import Claim
+from kg_explain.document.claims import STATED, Claim
 from kg_explain.document.scores import Levels
 from kg_explain.document.steps import Origin, Step
 from kg_explain.pipeline.alignment import align
-from kg_explain.pipeline.origins import STATED
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.traces.steps import LoggedStep
 
@@ -60,7 +58,7 @@ def _may_rest_on(claim: Claim, rows: Sequence[int]) -> bool:
 
 def _values(fact: Fact) -> list[str]:
     """The names and identifiers of a row."""
-    cells = re.findall(r"(?:^|; )[^:;]*: ([^;]+)", fact.object) if fact.object != fact.text else []
+    cells = [value for _, value in fact.cells]
     values = [*fact.nodes.values(), *(cells if fact.kind == "passage" else ())]
     return [value for value in values if _LEAST_VALUE <= len(value) <= _LONGEST_VALUE]
 

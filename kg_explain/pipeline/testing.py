@@ -4,16 +4,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from kg_explain.answers.findings import Finding, Reading, Statement
+from kg_explain.answers import findings
 from kg_explain.answers.reader import Reader
-from kg_explain.pipeline.assembly import Findings
-from kg_explain.pipeline.claim_tests import outcomes
+from kg_explain.pipeline.claim_tests import claim_results
 from kg_explain.pipeline.judges import ClaimsJudge, ProofJudge
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.results import ClaimResult, RunResults
 from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS, ClaimRuns
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError, Reply
 from perturb.proofs.proof import Proof, find_proof, find_sets
+from perturb.proofs.verdict import Finding
 
 _RETRIES_FOR_LOGGED_ANSWER = 2
 _NOT_REPRODUCED = (
@@ -31,9 +32,16 @@ _LIGHTRAG_CACHE = (
 _LIGHTRAG_HEADINGS = ("Knowledge Graph Data", "Document Chunks")
 
 
-def run_claim_tests(prepared: PreparedQuery, game: Game, findings: Findings, seed: int) -> None:
-    """Shared runs for every claim that the evidence states."""
-    judge = ClaimsJudge(prepared, findings.reading.claims)
+def run_claim_tests(prepared: PreparedQuery, game: Game, results: RunResults, seed: int) -> None:
+    """Test all the claims in shared runs, and write what they show into `results`.
+
+    Args:
+        prepared: The query, in which two answers are the same if both make the main claim.
+        game: It pays for the runs, and keeps them.
+        results: Holds the claims as they were read.
+        seed: Chooses which claims lose their facts in which run.
+    """
+    judge = ClaimsJudge(prepared, results.read_claims)
 
     def size(context: Context) -> int:
         return prepared.oracle.length([game.facts[index] for index in context])
@@ -41,60 +49,67 @@ def run_claim_tests(prepared: PreparedQuery, game: Game, findings: Findings, see
     runs = ClaimRuns(game, judge, size, seed)
     with game.allow(MOST_CALLS - game.calls):
         is_finished = all(target.passive for target in judge.targets.values()) or runs.run()
-        findings.tested = outcomes(runs, judge)
-        findings.reading = replace(findings.reading, claims=tuple(judge.claims))
-        grounded = [at for at, tested in findings.tested.items() if tested.verdict == "grounded"]
-        findings.grounded = [judge.targets[at] for at in grounded]
+        results.claims = claim_results(runs, judge)
         if len(runs.runs) >= (1 if game.oracle.deterministic else 2) and not any(
             judge.comes_back(r.answer) for r in runs.runs
         ):
-            findings.proof = Proof("unstable", _NO_CLAIM_RETURNS + _cache_hint(prepared))
-            findings.regenerated = runs.runs[-1].answer
+            _mark_unstable(prepared, results, _NO_CLAIM_RETURNS, runs.runs[-1].answer)
         # One call settles a set only where the generator cannot vary.
         is_cheap = game.oracle.deterministic and size(game.full) <= LARGE_PROMPT
-        if is_cheap and any(target.main for target in findings.grounded):
-            findings.main_proof = _main_proof(prepared, game)
+        if is_cheap and not results.is_unstable and any(t.main for t in results.needs):
+            results.proof = _main_proof(prepared, game) or results.proof
         _probe_for_cut(prepared, game)
     if not is_finished and not game.remaining:
-        findings.notes.append("The budget ran out before every claim was tested.")
+        results.notes.append("The budget ran out before every claim was tested.")
 
 
-def prove_answer(prepared: PreparedQuery, game: Game, findings: Findings) -> None:
-    """The verdict and the proof of an answer that is judged as one."""
+def prove_answer(prepared: PreparedQuery, game: Game, results: RunResults) -> None:
+    """Search for a proof of the answer as a whole, and write it into `results`."""
     proof = None
     if _logged_answer_appears(prepared, game):
         proof = find_proof(game, prepared.question, prepared.topic, ProofJudge(prepared))
     # A vote on a noisy generator may have settled on another answer.
-    if proof is not None and _is_logged(prepared, game.answer):
-        if prepared.logged_answer not in (None, game.answer):
-            game.turn_to(Reply(findings.answer))
-        findings.proof, findings.answer = proof, game.answer
-        findings.reading = _read_with_proof(prepared, findings)
+    if proof is None or not _is_logged(prepared, game.answer):
+        _mark_unstable(prepared, results, _NOT_REPRODUCED, game.answer)
     else:
-        findings.proof = Proof("unstable", _NOT_REPRODUCED + _cache_hint(prepared))
-        findings.regenerated = game.answer
+        if prepared.logged_answer not in (None, game.answer):
+            game.turn_to(Reply(results.answer))
+        results.answer, results.proof = game.answer, proof
+        results.finding = Finding(proof.verdict, proof.reason)
+        results.take(prepared.reader.read(results.answer))
+        if len(results.claims) == 1:
+            _apply_proof(prepared.reader, results.answer, proof, results.claims[0])
     _probe_for_cut(prepared, game)
 
 
-def _read_with_proof(prepared: PreparedQuery, findings: Findings) -> Reading:
-    """The reading, with its one claim checked against the facts that the model was seen to use."""
-    reader, answer = prepared.reader, findings.answer
-    reading = reader.read(answer)
-    if findings.sets.verdict != "grounded" or len(reading.claims) != 1:
-        return reading
-    (claim,), proof = reading.claims, findings.sets
+def _mark_unstable(prepared: PreparedQuery, results: RunResults, why: str, answer: str) -> None:
+    results.finding, results.regenerated = Finding("unstable", why + _cache_hint(prepared)), answer
+
+
+def _apply_proof(reader: Reader, answer: str, proof: Proof, claim: ClaimResult) -> None:
+    """Give an answer's only claim the verdict of its proof, if the evidence supports it.
+
+    Where reading found other facts or none, the checker is asked about those of the proof. That
+    never lifts a flag: what all the evidence does not support, a part of it does not either.
+    """
+    found = claim.read.finding
     used = {*(proof.sufficient or ()), *(proof.linking or ()), *(t.fact for t in proof.hop_tests)}
-    if claim.finding.is_supported and not used.isdisjoint(claim.finding.facts):
-        return reading
-    finding = check_among(reader, claim.statement, answer, used)
-    return replace(reading, claims=(replace(claim, finding=finding),)) if finding.holds else reading
+    is_open = found.holds is None or (found.is_supported and used.isdisjoint(found.facts))
+    if proof.verdict == "grounded" and is_open:
+        again = check_among(reader, claim.read.statement, answer, used)
+        claim.read = replace(claim.read, finding=again if again.is_supported else found)
+    if claim.read.finding.is_supported:
+        claim.verdict = proof.verdict if proof.verdict in ("grounded", "memory") else "supported"
+        claim.reason = proof.reason
 
 
-def check_among(reader: Reader, statement: str, words: str, facts: Collection[int]) -> Finding:
+def check_among(
+    reader: Reader, statement: str, words: str, facts: Collection[int]
+) -> findings.Finding:
     """What some facts say of a claim. A bare value has no side details, so it is just a reply."""
     if reader.is_value(words):
         return reader.check_reply(words, facts)
-    return reader.check(Statement(statement), facts)
+    return reader.check(findings.Statement(statement), facts)
 
 
 def _probe_for_cut(prepared: PreparedQuery, game: Game) -> None:

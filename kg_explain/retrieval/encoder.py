@@ -204,9 +204,9 @@ def _load(name: str, device: str | None) -> Any:
             raise InputError(
                 f"Cannot run the encoder on {device!r} ({_first_sentence(error)}). Try cpu."
             ) from error
-        from kg_explain.retrieval.products import use_fastest_products
+        from kg_explain.runtime.matrices import accelerate
 
-        use_fastest_products(model.float().eval().requires_grad_(False))
+        accelerate(model.float().eval().requires_grad_(False), is_encoder=True)
     return model
 
 

@@ -34,7 +34,7 @@ def on_names(
         followed = [entity for entity in mention.entities if entity.id in used]
         labels = " or ".join(dict.fromkeys(f'"{entity.label}"' for entity in followed))
         if labels and not mention.exact:
-            yield Note(f'No entity is named "{words}", so it was taken to mean {labels}.')
+            yield Note(f'No entity is named "{words}", so it was read as {labels}.')
         if len(mention.entities) > MOST_NAMESAKES:
             called = "are called" if mention.exact else "could be meant by"
             yield Note(
@@ -81,8 +81,8 @@ def on_relations(walked: Walk) -> Iterator[Note]:
     """That some relation labels were not compared with the question, if so."""
     if walked.unread_relations:
         yield Note(
-            "The entities on the way have too many kinds of relation to compare them all, "
-            f"so {walked.unread_relations:,} were passed over.",
+            "The entities on the way have too many kinds of relation to compare them all, so "
+            f"{walked.unread_relations:,} were skipped.",
             "relations",
         )
 

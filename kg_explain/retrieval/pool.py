@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from graph_store.facts import Fact
+from graph_store.matching import rarity
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.ranking import Path
 from kg_explain.retrieval.result import Term
@@ -63,7 +64,7 @@ class Pool:
         """Each fact's words of the question, and each word's weight, which is greater if rare."""
         rows = holders([fact.text for fact in facts], self.words)
         held = {f.id: {word for word in rows if at in rows[word]} for at, f in enumerate(facts)}
-        weights = {word: math.log(1 + len(facts) / (1 + len(rows[word]))) for word in rows}
+        weights = {word: rarity(len(rows[word]), len(facts)) for word in rows}
         return held, weights
 
 

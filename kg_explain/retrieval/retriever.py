@@ -129,7 +129,12 @@ class GraphRetriever:
         if why_weak:
             notes.append(Note(f"{why_weak}, {_MAY_LACK}"))
         elif not linked:
-            notes.append(Note("No name led to an answer, so facts were found by their text."))
+            notes.append(
+                Note(
+                    "The names in the question led to no answer, so the text of the facts was "
+                    "searched."
+                )
+            )
         return self._assemble(paths, entities, notes, weak=why_weak is not None)
 
     def _fit(self, question: str, scorer: RelationScorer, facts: Sequence[Fact]) -> float:

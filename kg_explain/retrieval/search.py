@@ -64,7 +64,8 @@ class Search:
         if revision is None:
             self._add_around(self._store.search(" ".join(pool.words), _ENTITIES))
             text = (
-                f"{base.name} is not read whole, so only its own indexes and names were searched."
+                f"{base.name} is too large or remote to read in full, so only its own indexes and "
+                "names were searched."
             )
             self.notes.append(Note(text, "search"))
             return

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graph_store.matching import root
 from graph_store.names import fold, spelling
 from graph_store.stop_words import QUESTION_STOP_WORDS
 
@@ -77,5 +78,5 @@ def search_words(text: str) -> list[str]:
 
 
 def content_stems(text: str) -> set[str]:
-    """The first letters of each content word: a cheap test of overlap, blind to endings."""
-    return {word[:5] for word in fold(text).split() if word not in QUESTION_STOP_WORDS}
+    """The root of each word that says something on its own."""
+    return {root(word) for word in fold(text).split() if word not in QUESTION_STOP_WORDS}

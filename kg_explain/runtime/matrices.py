@@ -18,18 +18,21 @@ _TRIALS = 9
 _PROBED_ROWS = (96, 8)
 
 
-def accelerate(network: Any) -> str:
+def accelerate(network: Any, *, is_encoder: bool = False) -> str:
     """Route the network's linear layers through oneDNN if that is faster, and name the choice."""
     for module in list(network.modules()):
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # The same formula in one kernel, not eight.
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
-    if network.device.type != "cpu" or not onednn_is_faster(network.dtype):
+    dtype = next(network.parameters()).dtype if is_encoder else network.dtype
+    if network.device.type != "cpu" or not onednn_is_faster(dtype):
         return "default"
     every = (m for m in network.modules() if type(m) is torch.nn.Linear)
-    layers: list[Any] = [layer for layer in every if layer.weight.dtype == network.dtype]
+    layers: list[Any] = [layer for layer in every if layer.weight.dtype == dtype]
     # Packed weights pay off on products of a few rows, which an encoder never has.
-    spared = set(network.get_encoder().modules() if network.config.is_encoder_decoder else ())
+    spared = set(layers if is_encoder else ())
+    if not is_encoder and network.config.is_encoder_decoder:
+        spared = set(network.get_encoder().modules())
     affordable = sum(layer.weight.nbytes for layer in layers if layer not in spared) <= PACKED_BYTES
     for layer in layers:
         if affordable and layer not in spared:

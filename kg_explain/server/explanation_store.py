@@ -10,7 +10,8 @@ from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.analyses.table import options_for
 from kg_explain.audits.result import Result
 from kg_explain.document.explanation import Explanation
-from kg_explain.pipeline.cost import budget_for
+from kg_explain.pipeline.plan import budget_for
+from kg_explain.pipeline.preparing import prepare_question
 from kg_explain.server.bodies import Analysis, Ask
 from kg_explain.server.jobs import Cancelled, Job, MissingError, Urgency
 from kg_explain.server.models import Models
@@ -113,14 +114,14 @@ class ExplanationStore:
     def _explain(self, job: Job, entry: Entry, options: dict[str, Any]) -> None:
         explainer = self._models.explainer(job, **options)
         job.report("Retrieving the evidence", 0)
-        prepared = explainer.prepare(entry.question)
+        prepared = prepare_question(explainer, entry.question)
         job.total = budget_for(explainer.settings, prepared)
         run = AnalysedRun(explainer, prepared, job.report)
         run.prove()
         if explainer.settings.depth == "quick":
             entry.publish(job, run.document())
             return
-        run.findings.why_unscored = "The proof comes first, and the scores are on their way."
+        run.results.why_unscored = "The scores are still being measured."
         entry.publish(job, run.document())
         job.urgency = Urgency.SCORES
         try:
@@ -129,7 +130,7 @@ class ExplanationStore:
                 entry.publish(job, run.document())
                 run.deepen()
         except (Cancelled, Exception):
-            run.findings.why_unscored = "The work was stopped first."
+            run.results.why_unscored = "The work was stopped before this was measured."
             raise
         finally:
             entry.publish(job, run.document())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -15,6 +15,9 @@ from kg_explain.audits.questions import Item
 from kg_explain.audits.result import Result
 from kg_explain.audits.row import Row, row_of
 from kg_explain.server.jobs import Job
+
+if TYPE_CHECKING:
+    from kg_explain.audits.shapes import Suspect
 
 
 class RunRecord(BaseModel):
@@ -52,7 +55,7 @@ class QuestionSet:
     """The folder of the set whose settings were changed to make this one."""
     job: Job | None = None
     _rows: dict[str, Row] = field(default_factory=dict)
-    _suspects: tuple[int, list[dict[str, Any]]] = field(default_factory=lambda: (0, []))
+    _suspects: tuple[int, list["Suspect"]] = field(default_factory=lambda: (0, []))
 
     @classmethod
     def saved(cls, set_id: str, path: Path) -> "QuestionSet":
@@ -73,7 +76,7 @@ class QuestionSet:
         """A row for each question. One that has not been run has no answer and no error."""
         return [self._row(key) or _pending(key, item) for key, item in self.items.items()]
 
-    def suspects(self) -> list[dict[str, Any]]:
+    def suspects(self) -> list["Suspect"]:
         """As in `summary.json`, for the results so far."""
         from kg_explain.audits.summary import summarise
 

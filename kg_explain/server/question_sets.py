@@ -170,7 +170,7 @@ class QuestionSets:
         return self._sets[set_id]
 
     def _items_of(self, found: QuestionSet) -> list[Item]:
-        """An older audit kept no gold facts or rephrasings, which the question file may give."""
+        """The question file may give gold facts and rephrasings that the audit does not hold."""
         if not found.can_run:
             raise InputError("Your own retriever made this audit. Run it again from your code.")
         known = by_key(self._items)

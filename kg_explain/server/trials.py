@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from graph_store.errors import InputError
 from graph_store.facts import Fact, make_fact, make_passage
 from kg_explain.answers.reader import Reader
+from kg_explain.document.claims import main_statement
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.model_oracle import ModelOracle
-from kg_explain.pipeline.prepared import ranks_of
+from kg_explain.pipeline.prompt_facts import ranks_of
 from kg_explain.pipeline.restore import restore_query
 from kg_explain.server.bodies import NewFact, Search, Trial, TrialResult
 from kg_explain.server.claim_changes import claim_changes
@@ -70,7 +71,7 @@ def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
             "may_vary": may_vary,
         }
         job.result = shown
-        if len(explanation.claims) > 1:
+        if main_statement(explanation.claims):
             job.revision += 1
             job.report("Comparing the claims", 0)
             kept = {given for given in trial.facts if isinstance(given, int)}
@@ -84,7 +85,7 @@ def retrieve(models: Models, search: Search) -> list[Evidence]:
     models.check(graph=True)
     with models.jobs.turn() as job:
         explainer = models.explainer(job, top_k=search.top_k or models.settings.top_k)
-        retrieval = explainer.retrieve(search.question)
+        retrieval = explainer.graph_retriever().retrieve(search.question)
     ranks = ranks_of(retrieval)
     return [Evidence.of(f, ranks[f.id]) for f in sorted(retrieval.facts, key=lambda f: ranks[f.id])]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from graph_store.store import Store
 from kg_explain.audits.questions import Item
+from kg_explain.document.claims import main_statement
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.generators.template import DEFAULT_TEMPLATE
@@ -95,8 +96,7 @@ class Workbench:
 
 def main_claim(document: Explanation) -> str:
     """The words that answer the question, as plain text."""
-    main = (claim.statement for claim in document.claims if claim.main and len(document.claims) > 1)
-    return next(main, None) or plain(document.answer)
+    return main_statement(document.claims) or plain(document.answer)
 
 
 def progress_of(job: Job | None) -> Progress | None:

@@ -78,8 +78,8 @@ def gather(
         notes.append(f"The retriever's documents {lack}, so their scores were not used.")
     gathered = _gathered(findings.others, "rank")
     notes.append(
-        "The evidence was found in the prompt, and its order there taken for the retriever's. "
-        "--dry-run shows what was taken."
+        "The evidence was found in the prompt, and its order there is used as the retriever's "
+        "ranking. --dry-run shows what was found."
     )
     is_scored = all(fact.relevance is not None for fact in gathered.facts)
     return replace(gathered, notes=tuple(notes), order="score" if is_scored else "rank")

@@ -9,15 +9,14 @@ from kg_explain.analyses.table import analysis_checks
 from kg_explain.answers.recurrence import Recurrence
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.alignment import warg
-from kg_explain.pipeline.claims import verdict_with
+from kg_explain.pipeline.claims import answer_verdict
 from kg_explain.pipeline.judges import ProofJudge
 from kg_explain.pipeline.levels import LEVELS, pooled
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.replay import Check, Replay, all_of
-from kg_explain.verification.claims import claim_checks, is_judged_whole
+from kg_explain.verification.claims import claim_checks
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
-from perturb.proofs.proof import Proof
 from perturb.proofs.verdict import judge_memory, judge_proof
 
 _SCORES_REPLAYED = 6
@@ -45,7 +44,7 @@ def verify_prepared(explanation: Explanation, prepared: PreparedQuery) -> Verifi
     prepared.oracle.cache = None
     prepared.reader.checker.skip_cache()
     replay = Replay(explanation, prepared)
-    whole = (_answer, _verdict) if is_judged_whole(explanation) else ()
+    whole = (_answer, _verdict) if explanation.proof.search == "whole_answer" else ()
     sets = (_sufficient, _necessary, _no_facts)
     groups = (
         *whole[:1],
@@ -86,7 +85,11 @@ def _sufficient(replay: Replay) -> Iterator[Check]:
     if e.sufficient is None:
         return
     kept = tuple(sorted(set(e.sufficient)))
-    claim = "The sufficient facts alone give the answer" if kept else "No facts give the answer too"
+    claim = (
+        "The sufficient facts alone give the answer"
+        if kept
+        else "The model also gives the answer with no facts"
+    )
     yield replay.gives(claim, kept, e.answer)
     if kept and e.proof.sufficient_minimality != "cut_short":
         drops = (replay.changes(_less(replay, i), tuple(j for j in kept if j != i)) for i in kept)
@@ -120,7 +123,7 @@ def _no_facts(replay: Replay) -> Iterator[Check]:
         return
     claim = f'With no facts the model says "{answer}"'
     if not any(answer in entry.answers for entry in e.ledger.entries if not entry.facts):
-        yield Check(claim, False, "the saved evaluations say otherwise")
+        yield Check(claim, False, "the saved model calls show something else")
     elif not (e.proof.noise and e.proof.noise.changed):
         yield replay.gives(claim, (), answer)
 
@@ -151,14 +154,12 @@ def _verdict(replay: Replay) -> Iterator[Check]:
         was_cut = e.linking is None or (finding.hop_tests and not e.proof.hop_tests)
         was_cut = was_cut or (finding.verdict == "shortcut" and not e.ledger.answer_ended)
         verdict = e.verdict if was_cut and e.verdict == "undetermined" else finding.verdict
-        verdict = (
-            verdict_with(Proof("grounded", ""), e.claims)[0] if verdict == "grounded" else verdict
-        )
+        verdict = answer_verdict(finding, e.claims)[0] if verdict == "grounded" else verdict
     yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
 
 
 def _spans(replay: Replay) -> Iterator[Check]:
-    """Format 1 has spans in place of claims."""
+    """Where the claims are not known, the spans are all that says what supports the words."""
     recurrence = Recurrence(replay.prepared.reader)
     for span in replay.explanation.spans if "claims" in replay.explanation.unknown else ():
         if span.facts is not None and span.status == "exact":
@@ -196,7 +197,7 @@ def _arithmetic(replay: Replay) -> Iterator[Check]:
         return
     pairs = zip(e.evidence, e.levels.edge.units, strict=True)
     agree = all((f.influence, f.reliance) == (u.influence, u.reliance) for f, u in pairs)
-    yield Check("Each fact's influence is its edge's", agree)
+    yield Check("Each fact's influence matches the score of its edge", agree)
     wrong = [level for level in LEVELS if not _warg_follows(e, level)]
     yield Check("WARG follows from the saved scores", not wrong, ", ".join(wrong))
 

@@ -5,26 +5,19 @@ from collections.abc import Iterator
 from graph_store.names import mentions
 from kg_explain.answers.findings import Finding, ReadClaim, Reading, Statement
 from kg_explain.answers.recurrence import Recurrence
-from kg_explain.document.claims import Claim, Count
+from kg_explain.document.claims import STATED, Claim, Count
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import CHECKER_VERSION
-from kg_explain.pipeline.assembly import Findings
-from kg_explain.pipeline.claims import verdict_of
+from kg_explain.pipeline.claims import answer_verdict
 from kg_explain.pipeline.replay import Check, Replay, all_of
+from kg_explain.pipeline.results import RunResults
 from kg_explain.pipeline.testing import check_among, run_claim_tests
 from perturb.claims.runs import MOST_CALLS
 from perturb.claims.tally import Observation, Run, Tally
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
 
-_STATED = ("grounded", "supported", "memory")
-_BY_EARLIER_CHECKER = "An earlier checker judged these claims, and today's says the same of each"
-
-
-def is_judged_whole(e: Explanation) -> bool:
-    """Whether the verdict is that of a proof, and not that of the claims."""
-    by_claims = len(e.claims) > 1 and e.setup.sameness == "auto" and e.verdict != "abstained"
-    return e.setup.depth != "read" and not by_claims
+_BY_EARLIER_CHECKER = "An earlier checker judged these claims, and today's checker agrees on each"
 
 
 def claim_checks(replay: Replay) -> Iterator[Check]:
@@ -36,7 +29,7 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
     found = [(c.start, c.end, c.statement, c.main) for c in reading.claims]
     saved = [(c.start, c.end, c.statement, c.main) for c in e.claims]
     if found != saved or any(claim.text != e.answer[claim.start : claim.end] for claim in e.claims):
-        yield Check("The claims are those of the answer", False, f"it makes {len(found)}")
+        yield Check("The saved claims match the answer", False, f"it makes {len(found)}")
         return
     # The prompt states what an earlier call made up, and that call's own prompt is not stored.
     introduced = {origin.claim for origin in e.origins if origin.outcome == "introduced"}
@@ -45,24 +38,26 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
     ]
     if pairs:
         title = (
-            _BY_EARLIER_CHECKER if is_earlier else "The evidence says of each claim what was found"
+            _BY_EARLIER_CHECKER
+            if is_earlier
+            else "Checking each claim again gives its saved verdict"
         )
         yield all_of(title, (_read(replay, claim, read.finding) for claim, read in pairs))
-    if is_judged_whole(e):
-        if len(e.claims) == 1 and e.claims[0].verdict in _STATED:
+    if e.proof.search == "whole_answer":
+        if len(e.claims) == 1 and e.claims[0].verdict in STATED:
             wanted = e.verdict if e.verdict in ("grounded", "memory") else "supported"
-            yield Check("The claim's verdict is that of the proof", e.claims[0].verdict == wanted)
+            yield Check("The claim's verdict matches the proof", e.claims[0].verdict == wanted)
         return
     if e.verdict != "unstable" or e.setup.depth == "read":
-        verdict = "abstained" if reading.refuses else verdict_of(e.claims)[0]
+        verdict, _ = answer_verdict(None, e.claims, refuses=reading.refuses)
         yield Check(f"The verdict is {e.verdict}", verdict == e.verdict, f"got {verdict}")
-    stated = [claim for claim in e.claims if claim.verdict in _STATED]
+    stated = [claim for claim in e.claims if claim.verdict in STATED]
     if stated:
         yield all_of(
-            "Each claim's verdict follows from its runs", (_follows(replay, c) for c in stated)
+            "Each claim's verdict matches its saved runs", (_follows(replay, c) for c in stated)
         )
     if e.verdict == "unstable" or any(claim.test for claim in e.claims):
-        yield from _tested_afresh(replay, Findings(e.answer, {}, reading))
+        yield from _tested_afresh(replay, reading)
 
 
 def _cuts_alike(e: Explanation) -> bool:
@@ -92,7 +87,7 @@ def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
     )
     if not quoted:
         return Check(name, False, "its facts do not hold its quotes")
-    if claim.verdict not in _STATED:
+    if claim.verdict not in STATED:
         flags = ("unsupported", "contradicted") if not _cuts_alike(e) else ()
         is_alike = claim.verdict == finding.verdict or {claim.verdict, finding.verdict} <= {*flags}
         return Check(name, is_alike, f"it is {finding.verdict}")
@@ -103,7 +98,7 @@ def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
     if not again.is_supported:
         return Check(name, False, f"by its facts it is {again.verdict}")
     is_idle = _cuts_alike(e) and set(claim.facts) - {*finding.facts, *again.facts}
-    return Check(name, not is_idle, "its facts are others")
+    return Check(name, not is_idle, "other facts support it")
 
 
 def _follows(replay: Replay, claim: Claim) -> Check:
@@ -134,20 +129,22 @@ def _follows(replay: Replay, claim: Claim) -> Check:
     return Check(name, holds, f"they give {tally.verdict}")
 
 
-def _tested_afresh(replay: Replay, findings: Findings) -> Iterator[Check]:
+def _tested_afresh(replay: Replay, reading: Reading) -> Iterator[Check]:
     """New runs may be too few to settle a claim again, but must not show the opposite."""
     e, prepared = replay.explanation, replay.prepared
     game = Game(
         prepared.facts, prepared.oracle, MOST_CALLS, same=prepared.same, original=Reply(e.answer)
     )
-    run_claim_tests(prepared, game, findings, e.setup.seed)
-    returns = findings.proof is None
+    results = RunResults(e.answer, {})
+    results.take(reading)
+    run_claim_tests(prepared, game, results, e.setup.seed)
+    returns = not results.is_unstable
     wanted = e.verdict != "unstable"
     yield Check(f"{'Some' if wanted else 'None'} of the claims come back", returns == wanted)
     opposites = {"grounded": "memory", "memory": "grounded"}
     for at, claim in enumerate(e.claims):
         if claim.verdict in opposites and returns:
-            fresh = findings.tested[at].verdict if at in findings.tested else None
+            fresh = results.claims[at].verdict
             holds = fresh != opposites[claim.verdict]
             yield Check(
                 f'New runs do not refute that "{claim.text}" is {claim.verdict}',

@@ -22,12 +22,14 @@ class Hop(NamedTuple):
 
 @dataclass(frozen=True)
 class HopTest:
-    """What the model answered with the hop leading to `new`, from where `expected` follows."""
+    """A hop of the path to the answer, pointed at a made-up entity with a last hop of its own."""
 
     fact: int
     old: str
     new: str
+    """The entity that the hop led to, and the one that it was made to lead to."""
     expected: str
+    """The answer that the changed path leads to."""
     context: Context
     answer: str
     outcome: HopOutcome

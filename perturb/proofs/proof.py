@@ -17,15 +17,17 @@ from perturb.games.noise import (
 )
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.proofs.candidates import CandidateRanker
-from perturb.proofs.hops import HopTest
+from perturb.proofs.details import Noise, ProofDetails
 from perturb.proofs.minimal import Found
 from perturb.proofs.search import ProofSearch, ProofSets, rambles
 from perturb.proofs.verdict import AnswerJudge, Finding, judge_memory, judge_proof
-from perturb.vocabulary import Minimality, ProofVerdict
+from perturb.vocabulary import ProofVerdict
 
 ABSTAINED = Finding("abstained", "The model gave no answer, so there is nothing to prove.")
 _UNDETERMINED = Finding(
-    "undetermined", "The budget ran out before the proof was complete. Raise it to get a verdict."
+    "undetermined",
+    "The budget ran out before the proof was complete. Raise --budget to get a verdict.",
+    out_of_budget=True,
 )
 _RAMBLING = Finding(
     "undetermined",
@@ -34,23 +36,25 @@ _RAMBLING = Finding(
 )
 _CUT_OFF = Finding(
     "undetermined",
-    "The answer was stopped at the length limit, so it cannot be told whether these facts state "
+    "The answer was stopped at the length limit, so it is not known whether these facts state "
     "it. Raise --max-new-tokens.",
 )
 _FRAGILE = Finding(
     "undetermined",
-    "Nearly every removal gives yet another answer, and no small set of facts gave this one again. "
-    "The model may be guessing, so the search was given up.",
+    "Nearly every removal of facts gives a different answer, and no small set of facts gave this "
+    "one again. The model may be guessing, so the search was stopped.",
 )
-_TOO_VARIED = "The same prompt gives answers too varied to explain. Try a temperature of 0."
+_TOO_VARIED = (
+    "The answers to the same prompt vary too much to be explained. Try a temperature of 0."
+)
 _TOO_FEW_VOTES = (
-    "The same prompt gives different answers, and the budget ran out before repeats could settle "
-    "them. Raise it, or try a temperature of 0."
+    "The same prompt gives different answers, and the budget ran out before the usual answer was "
+    "found. Raise --budget, or try a temperature of 0."
 )
 
 
 @dataclass(frozen=True)
-class Proof:
+class Proof(ProofDetails):
     """Sets are sorted indices into the evidence; None means not found, or not looked for."""
 
     verdict: ProofVerdict
@@ -58,19 +62,9 @@ class Proof:
     sufficient: tuple[int, ...] | None = None
     linking: tuple[int, ...] | None = None
     necessary: tuple[int, ...] | None = None
-    sufficient_minimality: Minimality | None = None
-    necessary_minimality: Minimality | None = None
-    answer_with_sufficient: str | None = None
-    answer_without_necessary: str | None = None
-    answer_without_facts: str | None = None
-    connection_tested: bool = False
-    hop_tests: tuple[HopTest, ...] = ()
-    still_stated: str | None = None
     gave_up: bool = False
     """Whether the search stopped with budget left, because it was getting nowhere."""
     answer_nodes: dict[str, str] = field(default_factory=dict)
-    repeats: int = 0
-    changed: int = 0
 
 
 def find_proof(game: Game, question: str, topic: Collection[str], judge: AnswerJudge) -> Proof:
@@ -87,11 +81,11 @@ def find_proof(game: Game, question: str, topic: Collection[str], judge: AnswerJ
         proof = _conclude(game, ranker, sets, judge)
     except NoiseFoundError:
         game.margin = SEARCH_MARGIN
-        proof = Proof("unstable", _TOO_FEW_VOTES)
+        proof = Proof("unstable", _TOO_FEW_VOTES, out_of_budget=True)
         with suppress(BudgetExhaustedError):
             proof = _prove_by_voting(game, question, topic, watch, judge)
     repeats, changed = noise_counts(game)
-    return replace(proof, repeats=repeats, changed=changed)
+    return replace(proof, noise=Noise(repeats, changed) if repeats else None)
 
 
 def find_sets(game: Game, question: str, topic: Collection[str]) -> Proof:
@@ -129,9 +123,9 @@ def _prove_by_voting(
             if too_varied(game, [game.full, *contexts]):
                 return Proof("unstable", _TOO_VARIED)
             proof = _conclude(game, ranker, sets, judge)
-            return (
-                Proof("unstable", _TOO_FEW_VOTES) if proof.reason == _UNDETERMINED.reason else proof
-            )
+            if proof.out_of_budget:
+                raise BudgetExhaustedError
+            return proof
 
 
 def _conclude(game: Game, ranker: CandidateRanker, sets: ProofSets, judge: AnswerJudge) -> Proof:
@@ -155,7 +149,8 @@ def _with_sets(game: Game, ranker: CandidateRanker, sets: ProofSets, finding: Fi
         answer_without_necessary=_seen(game, game.without(necessary)) if necessary else None,
         answer_without_facts=_seen(game, ()),
         connection_tested=finding.connection_tested,
-        hop_tests=finding.hop_tests,
+        hop_tests=list(finding.hop_tests),
+        out_of_budget=finding.out_of_budget,
         still_stated=finding.still_stated,
         gave_up=sets.fragile,
         answer_nodes=ranker.answer_nodes,

@@ -36,35 +36,37 @@ class Finding(NamedTuple):
     connection_tested: bool = False
     hop_tests: tuple[HopTest, ...] = ()
     still_stated: str | None = None
+    out_of_budget: bool = False
 
 
-_GROUNDED = "The facts that the answer depends on lead from the question to the answer."
+_GROUNDED = "The answer depends on these facts, and they lead from the question to the answer."
 _SHORTCUT = (
     "The facts that the answer depends on do not state it, so it may be right for a wrong reason."
 )
 _CANNOT_TELL = (
-    "The answer depends on these facts, but it could not be told whether they state it. "
-    "Read them and judge."
+    "The answer depends on these facts, but the checker could not tell whether they state it. "
+    "Please read them."
 )
 _BY_HOP: dict[str, tuple[ProofVerdict, str]] = {
     "followed": (
         "grounded",
-        "The evidence leads from the question to the answer, and the answer followed when a hop "
-        "was pointed elsewhere.",
+        "The evidence leads from the question to the answer, and the answer changed to match "
+        "when a fact on that path was changed.",
     ),
     "ignored": (
         "shortcut",
-        "The answer did not follow a hop of the path to it, so it may be right for a wrong reason.",
+        "When a fact on the path to the answer was changed, the answer did not change to match. "
+        "So it may be right for a wrong reason.",
     ),
     "unclear": (
         "undetermined",
-        "With a hop pointed elsewhere the model gave neither this answer nor the one that the "
-        "new path leads to, so it cannot be told whether it follows that hop.",
+        "When a fact on the path was changed, the model gave neither the old answer nor the new "
+        "one. So it is not known whether the model uses that fact.",
     ),
     "no_room": (
         "undetermined",
-        "The answer needs only the end of the path to it. The budget is just what exact values "
-        "take, so whether it follows the earlier hops was not tested. Raise it by ten.",
+        "The answer needs only the end of its path. No calls were left to test the earlier hops. "
+        "Add 10 to --budget.",
     ),
     "failed": (
         "undetermined",
@@ -78,8 +80,8 @@ def judge_memory(judge: AnswerJudge, answer: str) -> Finding:
     """The verdict on an answer that comes with every fact removed."""
     if words := judge.left_in_prompt(answer):
         reason = (
-            "The answer comes with every fact removed, but the rest of the prompt still states "
-            "it. List that text as evidence too."
+            "The model gives this answer even with every fact removed, but the rest of the "
+            "prompt still states it. List that text as evidence too."
         )
         return Finding("undetermined", reason, still_stated=words)
     return Finding("memory", "The model gives this answer with no facts at all.")
@@ -96,7 +98,7 @@ def judge_proof(
     tests: list[HopTest] = []
     for at in (at for at, hop in enumerate(path) if hop.fact not in proof):
         if not has_room:
-            return Finding(*_BY_HOP["no_room"], False, tuple(tests))
+            return Finding(*_BY_HOP["no_room"], False, tuple(tests), out_of_budget=True)
         test = redirect_hop(game, path, at, judge.fits)
         if test is None:
             return Finding(*_BY_HOP["failed"], False, tuple(tests))

@@ -2,36 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graph_store.facts import Fact
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
-from perturb.games.units import Units
+from perturb.games.units import Unit, Units
 from perturb.searches.heuristic import holding
 
 _MOST_SIDES = 4
 
 
 @dataclass(frozen=True)
-class Side:
-    """The facts for one object, and the answer once its rivals are removed."""
+class Arrangement:
+    """The facts of a prompt in their order, and the answer that they gave."""
 
-    facts: tuple[int, ...]
-    units: frozenset[int]
-    """The units that hold these facts and none of their rivals."""
-    context: Context
+    context: list[int]
     answer: str
+
+
+@dataclass(frozen=True)
+class Side(Arrangement):
+    """The facts for one of the rival objects, and the answer without the other rivals."""
+
+    facts: list[int]
     won: bool
+    units: list[Unit] = field(default_factory=list)
+    """The units that hold these facts and none of their rivals."""
 
 
 @dataclass(frozen=True)
 class Conflict:
-    """Rival facts that lead to different answers. `traded` swaps the first two sides' places."""
+    """Facts with one subject and relation whose different objects lead to different answers."""
 
     sides: list[Side]
-    traded: Context
-    traded_answer: str
+    traded: Arrangement
+    """With the first side and a loser in each other's place."""
+    order_decides: bool
 
 
 def find_conflicts(
@@ -66,8 +73,9 @@ def rivals(facts: Sequence[Fact]) -> list[list[tuple[int, ...]]]:
     objects: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     joining: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, fact in enumerate(facts):
-        if fact.kind in ("relation", "literal"):
-            objects[fact.subject_id, fact.predicate_id][fact.object_id] = None
+        if fact.slot:
+            objects[fact.slot][fact.object_id] = None
+        if fact.is_edge:
             joining[fact.subject_id, fact.object_id].append(index)
     groups = {
         tuple(sorted(tuple(joining[subject, end]) for end in ends)): None
@@ -91,11 +99,13 @@ def _contest(game: Game, units: Units, ranked: list[tuple[int, ...]]) -> Conflic
     sides = []
     for facts, context, answer in zip(tried, contexts, game.answers(contexts), strict=True):
         own = holding(units, facts) - holding(units, everyone - set(facts))
-        sides.append(Side(facts, own, context, answer, game.same(game.answer, answer)))
+        won, members = game.same(game.answer, answer), [units.members[at] for at in sorted(own)]
+        sides.append(Side(list(context), answer, list(facts), won, members))
     if all(game.same(sides[0].answer, side.answer) for side in sides):
         return None
     sides.sort(key=lambda side: not side.won)
     loser = next(side for side in sides if not game.same(sides[0].answer, side.answer))
     first, second = sides[0].facts[0], loser.facts[0]
     traded = tuple({first: second, second: first}.get(fact, fact) for fact in game.full)
-    return Conflict(sides, traded, game.answers([traded])[0])
+    (answer,) = game.answers([traded])
+    return Conflict(sides, Arrangement(list(traded), answer), not game.same(game.answer, answer))

@@ -60,7 +60,7 @@ def mask_relation(facts: Sequence[Fact], chosen: Collection[int], label: str) ->
             fact, replace(fact, predicate=MASKED_RELATION), {fact.predicate: MASKED_RELATION}
         )
         for i in chosen
-        if (fact := facts[i]).kind in ("relation", "literal")
+        if (fact := facts[i]).is_edge
     }
     return Edit("mask_relation", f"Hide the relation in {label}", masked)
 

@@ -74,7 +74,7 @@ def _facts_at(store: Store, nodes: Sequence[str], limit: int) -> list[Fact]:
 
 def _crossings(fact: Fact) -> list[tuple[str, str, str]]:
     """The ways across a fact: the near end's id, and the far end's id and label."""
-    if fact.kind not in ("relation", "literal"):
+    if not fact.is_edge:
         return []
     return [
         (fact.subject_id, fact.object_id, fact.object),

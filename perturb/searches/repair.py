@@ -18,7 +18,7 @@ _ROUTES = 3
 
 
 @dataclass(frozen=True)
-class Repair:
+class RepairSearch:
     """A search whose first moves remove units, and whose later ones add `offered` facts."""
 
     search: Smallest
@@ -46,7 +46,7 @@ def find_repair(
     *,
     prove: bool = True,
     fits: Callable[[Sequence[Fact]], bool] = lambda _: True,
-) -> Repair:
+) -> RepairSearch:
     """Add what a route to `target` lacks, remove what heuristic elsewhere, then shrink the change.
 
     With `prove`, the rest of the budget goes on showing that no smaller repair exists.
@@ -78,7 +78,7 @@ def find_repair(
     search.guided(_guesses(space, units, heuristic, plans), suspects)
     if search.best is None or prove:
         search.exhaustive()
-    return Repair(search, units, offered)
+    return RepairSearch(search, units, offered)
 
 
 def repair_space(

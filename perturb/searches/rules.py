@@ -18,28 +18,20 @@ _MOST_SAMPLES = 600
 
 
 @dataclass(frozen=True)
-class Rule:
-    """A rule is exact when all its cases were run, and no unit can be dropped from it."""
-
-    units: Choice
-    exact: bool
-    samples: int = 0
-    """For a sampled rule, the random cases drawn after it was fixed. All of them passed."""
-
-    @property
-    def bound(self) -> float | None:
-        """With `CONFIDENCE`, a sampled rule fails on less than this share of its cases."""
-        if self.exact or not self.samples:
-            return None
-        return float(1 - (1 - CONFIDENCE) ** (1 / self.samples))
-
-
-@dataclass(frozen=True)
 class MinedRules:
-    """`complete` says that these are exactly the minimal rules."""
+    """The units of each rule, with the random cases that were drawn after it was fixed.
 
-    rules: list[Rule]
+    All of those passed. A rule with none is exact: all its cases were run, and no unit can be
+    dropped from it. `complete` says that these are exactly the minimal rules.
+    """
+
+    samples: dict[Choice, int]
     complete: bool
+
+
+def failure_bound(samples: int) -> float:
+    """With `CONFIDENCE`, a rule that passed these samples fails less often than this."""
+    return float(1 - (1 - CONFIDENCE) ** (1 / samples))
 
 
 def mine_rules(
@@ -72,26 +64,27 @@ class _Miner:
         self.space = space
         self.seed = seed
         self.weights = weights
-        self.found: dict[Choice, Rule] = {}
+        self.found: dict[Choice, int] = {}
 
     def mine(self, starts: Sequence[Choice]) -> MinedRules:
         space = self.space
         with suppress(BudgetExhaustedError):
             if not space.passes(space.everything):
-                return MinedRules([], complete=True)
+                return MinedRules({}, complete=True)
             if space.affordable(all_subsets(space.everything)) is not None:
                 return self._exact()
             space.test(space.answered())
             self._grow_all(list(dict.fromkeys(starts)) or [frozenset()])
-            if self.found and all(rule.exact for rule in self.found.values()):
+            if self.found and not any(self.found.values()):
                 # Their cases are paid for, so the walk now costs only the lattice's border.
                 return self._exact()
-        standing = [rule for rule in self.found.values() if not self._refuted(rule.units)]
-        rules = [r for r in standing if not any(other.units < r.units for other in standing)]
-        return MinedRules(sorted(rules, key=lambda r: size_then_members(r.units)), complete=False)
+        standing = [rule for rule in self.found if not self._refuted(rule)]
+        rules = [rule for rule in standing if not any(other < rule for other in standing)]
+        ordered = sorted(rules, key=size_then_members)
+        return MinedRules({rule: self.found[rule] for rule in ordered}, complete=False)
 
     def _exact(self) -> MinedRules:
-        return MinedRules([Rule(units, True) for units in walk_lattice(self.space)], complete=True)
+        return MinedRules(dict.fromkeys(walk_lattice(self.space), 0), complete=True)
 
     def _grow_all(self, starts: list[Choice]) -> None:
         for done, start in enumerate(starts):
@@ -105,8 +98,8 @@ class _Miner:
             candidate = self._consistent(start)
             if candidate in self.found:
                 return
-            if rule := self._check(candidate, until):
-                self.found[candidate] = rule
+            if (samples := self._check(candidate, until)) is not None:
+                self.found[candidate] = samples
                 return
 
     def _consistent(self, start: Choice) -> Choice:
@@ -125,22 +118,22 @@ class _Miner:
                 candidate -= {move}
         return candidate
 
-    def _check(self, candidate: Choice, until: int) -> Rule | None:
-        """The rule, or None once a counterexample is among the outcomes."""
+    def _check(self, candidate: Choice, until: int) -> int | None:
+        """The samples that it passed, 0 if all cases were run, or None after a counterexample."""
         space, game = self.space, self.space.game
         if not self._all_pass([candidate, *space.paid(candidate)]):
             return None
         free = sorted(space.everything - candidate)
         cases = space.affordable(candidate | extra for extra in all_subsets(free))
         if cases is not None:
-            return Rule(candidate, True) if self._all_pass(cases[::-1]) else None
+            return 0 if self._all_pass(cases[::-1]) else None
         count = min(max(until - game.calls, _FEWEST_SAMPLES), room(game), _MOST_SAMPLES)
         if count < _FEWEST_SAMPLES:
             raise BudgetExhaustedError
         # Seeded by the state of the search, so that each attempt draws afresh and runs repeat.
         draw = random.Random(f"{self.seed} {sorted(candidate)} {game.calls}")
         samples = [candidate | {m for m in free if draw.random() < 0.5} for _ in range(count)]
-        return Rule(candidate, False, count) if self._all_pass(samples) else None
+        return count if self._all_pass(samples) else None
 
     def _all_pass(self, choices: Sequence[Choice]) -> bool:
         starts = range(0, len(choices), _BATCH)

@@ -1,10 +1,12 @@
 """Documents with known contents, checked against the schema."""
 
 import random
+from dataclasses import asdict
 
 from graph_store.facts import Source, make_fact
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.proof import search_for
 
 LEVELS = ("edge", "node", "path", "relation", "source")
 MARKUP = '</script><img src=x onerror="alert(1)"><a href="#">[bold]{{7*7}}[/]&amp;<!--'
@@ -23,7 +25,7 @@ ROLES = ["aligned", "wasted", "unused", "unused", "under-ranked", "unused"]
 
 def evidence(facts, influence=None):
     return [
-        Evidence.of(fact, rank, influence=influence and influence[rank - 1]).model_dump()
+        asdict(Evidence.of(fact, rank, influence=influence and influence[rank - 1]))
         for rank, fact in enumerate(facts, 1)
     ]
 
@@ -71,6 +73,9 @@ def changed(document, **changes):
     for name, value in changes.items():
         merge = isinstance(value, dict) and isinstance(document.get(name), dict)
         document = document | {name: document[name] | value if merge else value}
+    if document["setup"]["depth"] != "read":
+        search = search_for(len(document.get("claims", ())))
+        document["proof"] = {"search": search, **document["proof"]}
     return Explanation.model_validate(document).model_dump(mode="json")
 
 

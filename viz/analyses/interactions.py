@@ -5,7 +5,7 @@ from viz.wording import Document, number
 
 _READINGS = {
     "complements": "These work together, as the hops of one chain do.",
-    "substitutes": "These stand in for each other, as duplicates do.",
+    "substitutes": "Each can replace the other, as duplicates do.",
 }
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from graph_store.facts import Fact
 from kg_explain.answers.findings import Statement
 from kg_explain.answers.reader import Reader
-from kg_explain.audits.result import ClaimUse, Result
+from kg_explain.audits.impact.shapes import Answered, ListedFacts, Outcome, TouchedQuestion
+from kg_explain.audits.result import ClaimUse, FactSummary, Result
+from kg_explain.document.claims import main_statement
 from kg_explain.pipeline.prepared import PreparedQuery
 
 Ask = Callable[[PreparedQuery, int], str]
@@ -25,25 +26,25 @@ class Replay:
     is_same_chosen: bool
     """Whether the user chose a test of sameness, which then decides alone."""
 
-    def without_model(self) -> dict[str, Any]:
+    def without_model(self) -> TouchedQuestion:
         """Only what reading tells: whether the facts behind the answer are still there."""
         rests_on = self.result.rests_on or self._main_parts()
-        slots = {
-            (self.old.facts[i].subject_id, self.old.facts[i].predicate)
-            for part in rests_on
-            for i in part
-        }
+        slots = {self.old.facts[index].slot for part in rests_on for index in part} - {None}
+        outcome: Outcome
         if not rests_on:
             outcome, reason = "untested", "Its evidence changes, and what it rests on is not known."
         elif self._is_lost(rests_on, next((c for c in self.result.claims if c.main), None)):
             outcome, reason = "untested", "Its main claim would lose its support."
-        elif any((f.subject_id, f.predicate) in slots for f in _besides(self.new, self.old)):
-            outcome, reason = "untested", "A new fact speaks of what its main claim rests on."
+        elif any(f.slot in slots for f in _facts_only_in(self.new, self.old)):
+            outcome, reason = (
+                "untested",
+                "A new fact gives another value for something that its main claim rests on.",
+            )
         else:
             outcome, reason = "unchanged", "Its main claim keeps its support. No model was asked."
         return self.record(outcome, reason)
 
-    def with_model(self, ask: Ask) -> dict[str, Any]:
+    def with_model(self, ask: Ask) -> TouchedQuestion:
         """One call if the main claim stays. If not, a control, and a repeat unless it is futile."""
         answer = ask(self.new, 0)
         if self._keeps_main_claim(answer):
@@ -57,10 +58,9 @@ class Replay:
         reason = "The main claim comes back from the unchanged prompt, and not with the change."
         return self.record("changed", reason, answer)
 
-    def record(self, outcome: str, reason: str, answer: str | None = None) -> dict[str, Any]:
+    def record(self, outcome: Outcome, reason: str, answer: str | None = None) -> TouchedQuestion:
         """The question's entry in the impact."""
         result = self.result
-        before = {"answer": result.answer, "main_claim": result.main_claim}
         rests_on = [self.old.facts[part[0]] for part in result.rests_on]
         return {
             "id": result.id,
@@ -69,38 +69,42 @@ class Replay:
             "gold_answers": result.gold_answers,
             "outcome": outcome,
             "reason": reason,
-            "before": {**before, "correct": result.correct, "rests_on": _plain(rests_on)},
+            "before": Answered(
+                answer=result.answer,
+                main_claim=result.main_claim,
+                correct=result.correct,
+                rests_on=_listed(rests_on),
+            ),
             "after": None if answer is None else self._after(answer, outcome),
             "lost_claims": [
                 {"claim": claim.statement, "still_made": self._is_made(claim.statement, answer)}
                 for claim in result.claims
                 if not claim.main and self._is_lost(claim.parts, claim)
             ],
-            "removed": _plain(_besides(self.old, self.new)),
-            "added": _plain(_besides(self.new, self.old)),
+            "removed": _listed(_facts_only_in(self.old, self.new)),
+            "added": _listed(_facts_only_in(self.new, self.old)),
         }
 
-    def _after(self, answer: str, outcome: str) -> dict[str, Any]:
+    def _after(self, answer: str, outcome: Outcome) -> Answered:
         reader, correct, rests_on = self.new.reader, self.result.correct, []
         reading = reader.read(answer)
         leading = next((claim for claim in reading.claims if claim.main), None)
-        main = leading.statement if leading and len(reading.claims) > 1 else answer
+        main = main_statement(reading.claims) or answer
         if outcome != "unchanged":
             if gold := self.result.gold_answers:
                 correct = not reading.refuses and reader.is_correct(answer, gold)
             if leading and not reading.refuses:
                 rests_on = [self.new.facts[part[0].fact] for part in leading.finding.parts]
-        after = {"answer": answer, "main_claim": main}
-        return {**after, "correct": correct, "rests_on": _plain(rests_on)}
+        return Answered(answer=answer, main_claim=main, correct=correct, rests_on=_listed(rests_on))
 
     def _main_parts(self) -> list[list[int]]:
         return next((claim.parts for claim in self.result.claims if claim.main), [])
 
     def _is_lost(self, parts: Sequence[Sequence[int]], claim: ClaimUse | None) -> bool:
-        gone = {fact.id for fact in _besides(self.old, self.new)}
+        gone = {fact.id for fact in _facts_only_in(self.old, self.new)}
         if not any(all(self.old.facts[index].id in gone for index in part) for part in parts):
             return False
-        if claim is None or not _besides(self.new, self.old):
+        if claim is None or not _facts_only_in(self.new, self.old):
             return True
         # What is retrieved instead may state it too.
         return not self.new.reader.check(Statement(claim.statement)).is_supported
@@ -108,7 +112,7 @@ class Replay:
     @cached_property
     def _both(self) -> Reader:
         """A reader that knows the names of both prompts."""
-        return self.old.reader.with_facts((*self.old.facts, *_besides(self.new, self.old)))
+        return self.old.reader.with_facts((*self.old.facts, *_facts_only_in(self.new, self.old)))
 
     def _is_made(self, statement: str, answer: str | None) -> bool | None:
         return None if answer is None else self._both.made_in(answer, [statement])[0].holds
@@ -117,23 +121,15 @@ class Replay:
         before = self.result.answer or ""
         if self.is_same_chosen:
             return self.old.same(before, answer)
-        if len(self.result.claims) < 2:
-            return self._both.same(before, answer)
-        return bool(self._is_made(self.result.main_claim or "", answer))
+        main = main_statement(self.result.claims)
+        return bool(self._is_made(main, answer)) if main else self._both.same(before, answer)
 
 
-def _besides(ours: PreparedQuery, theirs: PreparedQuery) -> list[Fact]:
+def _facts_only_in(ours: PreparedQuery, theirs: PreparedQuery) -> list[Fact]:
     """By text, since another graph may give one fact another id."""
     texts = {fact.text for fact in theirs.facts}
     return [fact for fact in ours.facts if fact.text not in texts]
 
 
-def _plain(facts: Sequence[Fact]) -> list[dict[str, Any]]:
-    names = ("id", "kind", "subject", "predicate", "object", "subject_id", "object_id", "text")
-    return [
-        {
-            **{name: getattr(fact, name) for name in names},
-            "sources": list(dict.fromkeys(source.document for source in fact.sources)),
-        }
-        for fact in facts
-    ]
+def _listed(facts: Sequence[Fact]) -> ListedFacts:
+    return [FactSummary.of(fact).model_dump() for fact in facts]

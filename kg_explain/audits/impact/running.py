@@ -1,7 +1,7 @@
 """Replaying every answer of an audit whose evidence a change touches."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -16,19 +16,19 @@ from kg_explain.audits.impact.change import Matches, Removal
 from kg_explain.audits.impact.question import Replay
 from kg_explain.audits.impact.replies import Replies
 from kg_explain.audits.impact.setting import audited_graph, explainer_like
+from kg_explain.audits.impact.shapes import Impact, TouchedQuestion
 from kg_explain.audits.result import Result
 from kg_explain.pipeline.checkers import checker_kind
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.prepared import PreparedQuery, narrowed
+from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_evidence, prepare_trace, retrieved_trace
+from kg_explain.pipeline.prompt_facts import narrowed
 from kg_explain.pipeline.restore import restore_query
 from kg_explain.retrieval.result import Retrieval
-from kg_explain.runtime.user_code import call_user_code
-from kg_explain.traces.trace import parse_trace
 
 IMPACT_VERSION = 1
 _FAILURES_IN_A_ROW = 3
-_OUTCOMES = ("changed", "unchanged", "untested")
-_BLIND = "so this cannot see what would have been retrieved instead"
+_BLIND = "so it is not known what would have been retrieved instead"
 _NOTES = {
     "logged": f"The logged prompts were edited, {_BLIND}.",
     "no graph": "The audited graph is on a server, or its file has moved or changed. The stored "
@@ -36,8 +36,8 @@ _NOTES = {
     "no model": "No model was asked. Answers that would lose their support are untested, and those "
     "that keep it are counted as unchanged. To test them, give --base-url or --model, or from "
     "Python the generator.",
-    "format 1": "An earlier release retrieved the audit's evidence, so some of it may differ for "
-    "that reason alone. Audit again to rule that out.",
+    "other retriever": "An earlier release retrieved the audit's evidence, so some of it may "
+    "differ for that reason alone. Audit again to rule that out.",
 }
 
 
@@ -52,7 +52,7 @@ def impact(
     same: str | Callable[[str, str], bool] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     **options: Any,
-) -> dict[str, Any]:
+) -> Impact:
     """Say which answers of an audit change without some sources or facts, or over a new graph.
 
     The model is the audit's: a server needs `base_url`, and a function `generator`. With neither,
@@ -93,7 +93,7 @@ def impact(
     with ExitStack() as stack:
         store = stack.enter_context(opened(graph))
         if store is None and is_built_in and retriever is None:
-            store = stack.enter_context(audited_graph(manifest, sample))
+            store = stack.enter_context(audited_graph(manifest))
         is_new = graph is not None or retriever is not None
         replies = Replies(folder.path)
         replay = AuditReplay(folder, keys, explainer, removal, store, replies, retrieves_all=is_new)
@@ -123,7 +123,7 @@ class AuditReplay:
         self._removal, self._retrieves_all = removal, retrieves_all
         self._has_model = explainer.settings.depth != "read"
         self._ids: list[str] = []
-        self._is_of_format_1 = False
+        self._by_other_retriever = False
         self._matches = Matches(removal)
         if removal and store is not None:
             self._matches.add(store.facts())
@@ -134,27 +134,45 @@ class AuditReplay:
         self._store = Overlay(store, self._matches.gone) if store and removal else store
         self._retrieves = store is not None or explainer.retriever is not None
 
-    def impact(
-        self, progress: Callable[[int, int], None], graph: str | None = None
-    ) -> dict[str, Any]:
+    def impact(self, progress: Callable[[int, int], None], graph: str | None = None) -> Impact:
         """Replay them all. `graph` is the name of the new graph, if there is one."""
-        questions, manifest = list(self._run(progress)), self._folder.manifest()
-        change = {
-            "without_sources": list(self._removal.sources),
-            "without_facts": [list(triple) for triple in self._removal.triples],
-            "graph": graph,
-        }
+        touched, manifest = list(self._run(progress)), self._folder.manifest()
+        seen = {question["id"]: question["outcome"] for question in touched}
+        moves = [
+            (q["id"], q["before"]["correct"], q["after"]["correct"])
+            for q in touched
+            if q["outcome"] == "changed" and q["after"]
+        ]
         is_built_in = manifest.settings.get("retriever") == "built-in"
-        notes = self._notes(is_built_in, unfinished=len(manifest.keys) - len(self._keys))
-        return {"format_version": IMPACT_VERSION, "change": change, **self._tally(questions, notes)}
+        return Impact(
+            format_version=IMPACT_VERSION,
+            change={
+                "without_sources": list(self._removal.sources),
+                "without_facts": [list(triple) for triple in self._removal.triples],
+                "graph": graph,
+            },
+            changed=[i for i in self._ids if seen.get(i) == "changed"],
+            unchanged=[i for i in self._ids if seen.get(i, "unchanged") == "unchanged"],
+            untested=[i for i in self._ids if seen.get(i) == "untested"],
+            fixed=[i for i, was, now in moves if was is False and now],
+            broken=[i for i, was, now in moves if was and now is False],
+            lost_side_claims=[q["id"] for q in touched if q["lost_claims"]],
+            touched=len(touched),
+            asked_model=self._has_model,
+            retrieved_again=self._retrieves,
+            calls=self.replies.calls,
+            tokens=self.replies.tokens,
+            notes=self._notes(is_built_in, unfinished=len(manifest.keys) - len(self._keys)),
+            questions=touched,
+        )
 
-    def _run(self, progress: Callable[[int, int], None]) -> Iterator[dict[str, Any]]:
+    def _run(self, progress: Callable[[int, int], None]) -> Iterator[TouchedQuestion]:
         """An entry for each answer whose prompt changes."""
         failures, answered = list[ServiceError](), 0
         for done, result in enumerate(filter(None, map(self._folder.result, self._keys))):
             progress(done, len(self._keys))
             self._ids.append(result.id)
-            self._is_of_format_1 |= result.format_version == 1
+            self._by_other_retriever |= result.by_earlier_retriever
             if (replay := self._replay(result)) is None:
                 continue
             if not self._has_model:
@@ -187,28 +205,24 @@ class AuditReplay:
             old.left_out and {*before, *(fact.text for fact in old.left_out)} == set(after)
         ):
             return None
-        is_chosen = self._explainer.own_same is not None or settings.same != "auto"
-        return Replay(result, old, new, is_chosen)
+        return Replay(result, old, new, self._explainer.compares_whole_answers)
 
     def _retrieved(self, question: str) -> PreparedQuery:
         explainer = self._explainer
         if explainer.retriever is not None:
-            found = call_user_code("The retriever", explainer.retriever, question)
-            logged = found if isinstance(found, Mapping) else {"evidence": found}
             # Only its evidence is wanted, and depth read takes no trace without an answer.
-            trace = parse_trace({**logged, "question": question, "answer": ""})
-            return self._edited(explainer.prepare_trace(trace))
+            trace = retrieved_trace(explainer.retriever, question, answer="")
+            return self._edited(prepare_trace(explainer, trace))
         explainer.encoder().embed_queries([question])  # So that its own failure is not passed over.
         try:
-            retrieval = explainer.retrieve(question, self._store)
+            retrieval = explainer.graph_retriever(self._store).retrieve(question)
         except InputError:  # What is left of the graph no longer matches the question.
             retrieval = Retrieval(())
-        return explainer.prepare_retrieved(question, self._narrowed(retrieval))
+        return prepare_evidence(explainer, question, self._narrowed(retrieval))
 
     def _edited(self, old: PreparedQuery) -> PreparedQuery:
-        return self._explainer.prepare_exactly(
-            old.question, self._narrowed(old.retrieval), old.logged_prompt, old.ranks, ()
-        )
+        kept = self._narrowed(old.retrieval)
+        return prepare_evidence(self._explainer, old.question, kept, kept, old.logged_prompt)
 
     def _narrowed(self, retrieval: Retrieval) -> Retrieval:
         left = [self._removal.left_of(fact) for fact in retrieval.facts]
@@ -221,7 +235,7 @@ class AuditReplay:
             "logged": not self._retrieves and not is_built_in,
             "no graph": not self._retrieves and is_built_in,
             "no model": not self._has_model,
-            "format 1": self._store is not None and self._is_of_format_1,
+            "other retriever": self._store is not None and self._by_other_retriever,
         }
         notes = [text for name, text in _NOTES.items() if applies[name]]
         if outliving := len(self._matches.outliving):
@@ -231,27 +245,3 @@ class AuditReplay:
                 f"Questions left out because the audit did not finish them: {unfinished:,}."
             )
         return notes
-
-    def _tally(self, questions: Sequence[Mapping[str, Any]], notes: list[str]) -> dict[str, Any]:
-        """The lists of ids, in the audit's order."""
-        outcomes = dict.fromkeys(self._ids, "unchanged") | {
-            q["id"]: q["outcome"] for q in questions
-        }
-        moves = [
-            (q["id"], q["before"]["correct"], q["after"]["correct"])
-            for q in questions
-            if q["outcome"] == "changed"
-        ]
-        return {
-            **{name: [i for i, seen in outcomes.items() if seen == name] for name in _OUTCOMES},
-            "fixed": [i for i, was, now in moves if was is False and now],
-            "broken": [i for i, was, now in moves if was and now is False],
-            "lost_side_claims": [q["id"] for q in questions if q["lost_claims"]],
-            "touched": len(questions),
-            "asked_model": self._has_model,
-            "retrieved_again": self._retrieves,
-            "calls": self.replies.calls,
-            "tokens": self.replies.tokens,
-            "notes": notes,
-            "questions": list(questions),
-        }

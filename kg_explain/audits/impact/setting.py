@@ -8,8 +8,8 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.opening import open_graph
 from graph_store.store import Store
-from kg_explain.audits.folder import GraphFile, Manifest
 from kg_explain.audits.identity import fingerprint
+from kg_explain.audits.manifest import Manifest
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import LOCAL_CHECKER, Settings
@@ -50,13 +50,12 @@ def explainer_like(
 
 
 @contextmanager
-def audited_graph(manifest: Manifest, sample: Explanation) -> Iterator[Store | None]:
+def audited_graph(manifest: Manifest) -> Iterator[Store | None]:
     """The graph that the audit ran on, if it is a file that is still there and the same."""
-    # Format 1 kept only the file's name, which is right from the folder where it was run.
-    file = manifest.graph_file or GraphFile(path=sample.setup.graph or "")
+    file = manifest.graph_file
     with ExitStack() as stack:
         store = None
-        if file.path and "://" not in file.path and Path(file.path).exists():
+        if file and file.path and "://" not in file.path and Path(file.path).exists():
             options: dict[str, Any] = {**file.options, "allow_network": False}
             store = stack.enter_context(closing(open_graph(file.path, **options)))
         yield store if store and fingerprint(store) == manifest.settings.get("graph") else None

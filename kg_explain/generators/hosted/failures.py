@@ -42,6 +42,10 @@ class RejectedError(ServiceError):
         self.complaint = complaint
 
 
+class DeniedError(RejectedError):
+    """The server does not accept the key."""
+
+
 class FilteredError(RejectedError):
     """The server's content filter stopped this prompt. It may let the next one through."""
 
@@ -66,7 +70,9 @@ def failure(
     """The error for a reply of this status. `text` is its body, with no secret left in it."""
     delay = _delay(text, headers)
     if _NO_CREDIT.search(text) or _DAILY_QUOTA.search(text) or (_QUOTA in text and delay is None):
-        fix = "Its quota is spent. Run again when it has more: finished calls are cached."
+        fix = (
+            "Your quota there is used up. Run again when you have more: finished calls are cached."
+        )
         return ServiceError(f"{cause}. {fix}")
     if status == 429:
         fix = "Lower --concurrency, or run again later: finished calls are cached."
@@ -78,17 +84,19 @@ def failure(
         fix = "Enlarge the server's window, or lower --top-k or --max-new-tokens."
     if status in (408, 409) or (status >= 500 and status != 501):
         return PassingError(cause, fix, delay=delay)
-    return (TooLongError if _TOO_LONG.search(text) else RejectedError)(f"{cause}. {fix}", text)
+    kind = DeniedError if status in (401, 403) else RejectedError
+    return (TooLongError if _TOO_LONG.search(text) else kind)(f"{cause}. {fix}", text)
 
 
 def advice(status: int, flags: Flags) -> str:
     """What the user can do about a status."""
     if status >= 500:
-        return "Run again when it is well: finished calls are cached."
+        return "Run again when the server has recovered: finished calls are cached."
     return {
         401: f"Set {flags.key} to a key that it accepts.",
         403: f"Check that {flags.key} may use this model.",
-        404: f"Check {flags.model}, and that {flags.url} ends as the server wants, usually in /v1.",
+        404: f"Check {flags.model}, and that {flags.url} has the right ending, which is usually "
+        "/v1.",
     }.get(status, f"Check {flags.model}, the prompt and any --extra-body.")
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from graph_store.errors import InputError, ServiceError
 from kg_explain.generators.hosted.failures import (
     GENERATOR_FLAGS,
+    DeniedError,
     FilteredError,
     Flags,
     RejectedError,
@@ -174,9 +175,9 @@ class HostedModel(Abilities):
     def _only_model(self) -> str:
         try:
             names = [str(model["id"]) for model in self._server.request("/models")["data"]]
-        except (RejectedError, LookupError, TypeError) as error:
-            if isinstance(error, RejectedError) and self._flags.key in str(error):
-                raise
+        except DeniedError:
+            raise
+        except (RejectedError, LookupError, TypeError):
             names = []
         if len(names) == 1:
             return names[0]

@@ -75,7 +75,7 @@ class HostedOracle(RemoteOracle):
         yield from super().notes()
         served = self.served()
         if served.temperature_refused:
-            yield "The model refused temperature 0, so its answers were sampled at its own."
+            yield "The model refused temperature 0, so it used its default temperature."
         if len(served.providers) > 1:
             yield (
                 f"The replies came from {len(served.providers)} providers "

@@ -40,7 +40,9 @@ class Server:
         self._query = dict(parse_qsl(urlsplit(self._address.url).query))
         self._key = os.environ.get(flags.key, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{flags.key} holds characters that no key has. Set it again.")
+            raise InputError(
+                f"{flags.key} contains characters that cannot be part of a key. Set it again."
+            )
         self._header_values = _header_values()
         self._timeout = timeout
         self._client: Any = None

@@ -34,7 +34,13 @@ def table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator[
         )
     for line, cells in table.rows:
         if len(cells) > len(table.header):
-            yield line, InputError("There are more cells than headers. Quote the separator.")
+            yield (
+                line,
+                InputError(
+                    "This row has more cells than the header. Put quotes around any cell that "
+                    "contains the separator."
+                ),
+            )
         else:
             yield line, {k: v for k, v in zip(keys(table.header), cells, strict=False) if v}
     notices += table.notices

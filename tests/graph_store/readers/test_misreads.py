@@ -98,7 +98,7 @@ def test_repeated_and_missing_ids(tmp_path):
         assert triples(store) == [("Ana", "FOUNDED", "Lumo"), ("p9", "AUDITED", "Lumo")]
         assert store.notices == (
             f"Repeated ids, of which only the first node was kept: p1 ({places[0]}).",
-            f"Missing ids, which no node has and so stand as names: p9 ({places[1]}).",
+            f"Ids that no node has, and that are shown as names: p9 ({places[1]}).",
         )
 
 

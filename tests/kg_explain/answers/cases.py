@@ -2,13 +2,14 @@ import pytest
 
 from kg_explain import explain
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_trace
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace
 
 
 def case_of(question, evidence):
     trace = parse_trace({"question": question, "evidence": evidence, "answer": ""})
-    return Explainer(Settings(depth="read")).prepare_trace(trace)
+    return prepare_trace(Explainer(Settings(depth="read")), trace)
 
 
 def read(question, evidence, answer, **options):

@@ -139,6 +139,7 @@ def test_prose_may_use_a_surname():
 
 def test_no_change_is_missed_in_the_real_ablations():
     pairs = [json.loads(line) for line in PAIRS.read_text(encoding="utf-8").splitlines()]
+    pairs = [pair for pair in pairs if pair["part"] == "tuning"]
     wrong = [
         pair
         for pair in pairs

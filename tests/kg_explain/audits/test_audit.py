@@ -86,7 +86,7 @@ def test_the_summary(folder):
     assert graph["most_relied_on"]["source"][0]["label"] == "born in.md"
     assert graph["bridges"]["relation"][0]["label"] == "born in"
     findings = {finding["title"]: finding["examples"] for finding in summary["findings"]}
-    assert findings["Several answers hang on one fact"] == ["Alpha", "Beta", "Gamma"]
+    assert findings["Several answers depend on one fact"] == ["Alpha", "Beta", "Gamma"]
     assert next(iter(findings.values())) == ["Gamma"], "wrong answers come first"
 
 

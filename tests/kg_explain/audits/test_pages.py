@@ -11,8 +11,8 @@ import kg_explain
 from tests.kg_explain.audits import firms
 from tests.kg_explain.audits.firms import MOVED, POISON, fact, first_city
 from viz.comparison import comparison_page
-from viz.comparison_terminal import comparison_view
 from viz.impact import impact_page
+from viz.terminal_moves import comparison_view
 
 pytestmark = pytest.mark.service
 MARKUP = "<img src=x onerror=alert(1)> @@main@@ </script>"

@@ -6,13 +6,16 @@ from graph_store.names import mentions
 from kg_explain.api import explain_prepared
 from kg_explain.demo import QUESTIONS
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.preparing import prepare_question
 from kg_explain.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def showing(demo_graph):
     explainer = Explainer(Settings(depth="quick", cache=False), store=demo_graph)
-    return lambda shows: explain_prepared(explainer, explainer.prepare(dict(QUESTIONS)[shows]))
+    return lambda shows: explain_prepared(
+        explainer, prepare_question(explainer, dict(QUESTIONS)[shows])
+    )
 
 
 def triples(explanation, indices):

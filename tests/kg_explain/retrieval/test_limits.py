@@ -78,7 +78,7 @@ def test_relations_that_were_not_compared_are_counted(encoder):
     store = MemoryStore(Triple("Gulliver", f"voyage {n}", f"Isle {n}") for n in range(100))
     found = GraphRetriever(store, encoder).retrieve("Where did the voyages of Gulliver go?")
     assert found.cuts == {"relations"}
-    assert found.notes[0].endswith("so 4 were passed over.")
+    assert found.notes[0].endswith("so 4 were skipped.")
 
 
 def test_four_hops_through_a_dense_public_graph(encoder, data):

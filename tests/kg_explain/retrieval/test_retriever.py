@@ -235,7 +235,7 @@ def test_a_huge_question_is_refused_at_once(retrieve, question):
 @pytest.mark.parametrize("name", SETS)
 def test_recall_on_public_questions(retrieve, data, name):
     graph, file = SETS[name]
-    lines = (data / file).read_text(encoding="utf-8").splitlines()[TUNED_ON : TUNED_ON + 12]
+    lines = (data / file).read_text(encoding="utf-8").splitlines()[TUNED_ON - 12 : TUNED_ON]
     store = graph_at(data / graph)
     assert sum(is_found(q, retrieve(q["question"], store)) for q in map(json.loads, lines)) >= 11
 

@@ -27,8 +27,8 @@ def test_one_flip_in_ten_rarely_hides_the_proof_and_hardly_ever_fakes_one(kind):
 def test_a_steady_generator_is_repeated_a_little_and_never_voted_on():
     game = noisy_game(planted)
     proof = proof_of(game)
-    assert (proof.sufficient, proof.changed, game.margin) == ((2, 7), 0, 1)
-    assert 0 < proof.repeats <= 12
+    assert (proof.sufficient, proof.noise.changed, game.margin) == ((2, 7), 0, 1)
+    assert 0 < proof.noise.repeats <= 12
 
 
 @pytest.mark.parametrize("first", ["I don't know", "wrong"])
@@ -37,7 +37,7 @@ def test_a_flip_of_the_very_first_answer_is_outvoted(first):
     game = noisy_game(lambda context: pending.pop() if pending else planted(context))
     proof = proof_of(game)
     assert (game.answer, proof.verdict, proof.sufficient) == ("right", "grounded", (2, 7))
-    assert proof.changed == 1
+    assert proof.noise.changed == 1
 
 
 @pytest.mark.parametrize("choices", [2, 1000])

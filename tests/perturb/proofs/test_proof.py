@@ -33,7 +33,7 @@ def test_a_chain_is_grounded_in_a_few_calls():
     assert proof.answer_without_necessary == proof.answer_without_facts == "Wellington"
     assert proof.connection_tested
     assert proof.answer_nodes == {"Missoula": "Missoula"}
-    assert proof.repeats == 0
+    assert proof.noise is None
     assert game.calls <= 9
 
 

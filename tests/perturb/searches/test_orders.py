@@ -169,4 +169,4 @@ def test_a_conflict_names_its_winner_and_whether_order_decided():
         ((3,), "Rome", True),
         ((2,), "Oslo", False),
     ]
-    assert (conflict.traded_answer, untried) == ("Oslo", 0)
+    assert (conflict.traded.answer, untried) == ("Oslo", 0)

@@ -11,7 +11,7 @@ from perturb.searches.formula import formula, hitting_sets, letter
 from perturb.searches.heuristic import SearchHeuristic
 from perturb.searches.predicates import SAME, Predicate
 from perturb.searches.proofs import every_proof
-from perturb.searches.rules import mine_rules
+from perturb.searches.rules import failure_bound, mine_rules
 from perturb.searches.space import Space, heaviest_first
 from tests.perturb.searches.tables import (
     LEVELS,
@@ -71,8 +71,8 @@ def check_rules(table, level, predicate=SAME, accepts=None):
     ):
         mined = mine_rules(space, [], [0] * len(units))
         assert mined.complete
-        assert all(rule.exact and rule.bound is None for rule in mined.rules)
-        assert {rule.units for rule in mined.rules} == brute_rules(len(units), passes)
+        assert not any(mined.samples.values())
+        assert set(mined.samples) == brute_rules(len(units), passes)
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -128,10 +128,10 @@ def test_a_short_budget_is_kept_and_nothing_false_is_called_exact(budget):
         mined = mine_rules(Space.keeping(game, units, SAME), [], weights)
         rules = brute_rules(7, holds)
         assert game.calls <= budget
-        assert {rule.units for rule in mined.rules if rule.exact} <= rules
-        assert not mined.complete or {rule.units for rule in mined.rules} == rules
-        for rule in mined.rules:
-            assert all(holds(context) for context in game.ledger if rule.units <= set(context))
+        assert {rule for rule, samples in mined.samples.items() if not samples} <= rules
+        assert not mined.complete or set(mined.samples) == rules
+        for rule in mined.samples:
+            assert all(holds(context) for context in game.ledger if rule <= set(context))
 
         found = every_proof(Space.keeping(table.game(budget), units, SAME), [], weights)
         proofs = minimal(filter(holds, subsets(7)))
@@ -154,9 +154,9 @@ def test_rules_over_many_facts_are_sampled_with_a_bound():
     mined = mine_rules(
         Space.keeping(game, edge_units(game.facts), SAME), [frozenset({3})], [0] * 30
     )
-    (rule,) = mined.rules
-    assert (rule.units, rule.exact, mined.complete) == ({3, 17}, False, False)
-    assert (1 - rule.bound) ** rule.samples == pytest.approx(0.05)
+    ((rule, samples),) = mined.samples.items()
+    assert (rule, samples > 0, mined.complete) == ({3, 17}, True, False)
+    assert (1 - failure_bound(samples)) ** samples == pytest.approx(0.05)
 
 
 def test_guesses_find_a_pair_of_duplicates_in_a_fifth_of_the_calls():

@@ -25,12 +25,14 @@ _CONTROL = {"S0": Statement("The Quorvex Trust bought all of this for 7,319 crow
 _ROOM_TO_ASK_AGAIN = 20_000
 """In characters of evidence, unless much of the answer is left."""
 _RELIABILITY = (
-    "kg-explain confirmed its quotes and ran its computations. What they mean for a claim is the "
-    "model's judgement."
+    "kg-explain confirmed its quotes and ran its computations. Whether they support a claim is "
+    "the model's judgement."
 )
 _LIST_MARK = re.compile(r"^\s*(?:\d+[.)]|[-*+]) +", re.MULTILINE)
-_NO_LINE = "it has no line that could be read"
-_PASSES_ANYTHING = "the checker also passed a made-up claim, so the evidence may instruct it"
+_NO_LINE = "its reply had no readable verdict for these words"
+_PASSES_ANYTHING = (
+    "the checker also passed a made-up claim, so it may be obeying instructions in the evidence"
+)
 
 
 @dataclass
@@ -118,7 +120,7 @@ class ChatChecker:
         if self._set_aside:
             yield (
                 f"{self._set_aside} of the checker's verdicts could not be confirmed, though it "
-                "was asked twice. They were taken as undetermined."
+                "was asked twice. Those claims are marked undetermined."
             )
         if self._asker.met_limit:
             yield "The checker's reply was stopped at its length limit. Raise --checker-max-tokens."
@@ -130,7 +132,9 @@ class ChatChecker:
 
     def _unconfirmed(self, problem: str) -> Finding:
         self._set_aside += 1
-        return Finding("undetermined", reason=f"The checker's verdict was set aside: {problem}.")
+        return Finding(
+            "undetermined", reason=f"The checker's verdict was not used, because {problem}."
+        )
 
 
 def _outcome(

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from graph_store.facts import Fact
 from graph_store.phrasing import phrase
 from kg_explain.answers.checkers.chat.lines import Check, Line, Said
-from kg_explain.answers.checkers.chat.prompt import is_edge, shown_text
+from kg_explain.answers.checkers.chat.prompt import shown_text
 from kg_explain.answers.checkers.chat.tables import Tables, Value
 from kg_explain.answers.evidence import items_of, readable
 from kg_explain.answers.findings import Finding
@@ -83,7 +83,7 @@ class Confirmer:
         if places and (is_prose or len(fact.text) > _LONGEST_ROW):
             quoted = [fact.text[start:end] for start, end in sorted(set(places))]
             text, quote = " … ".join(map(readable, quoted)), max(quoted, key=len)
-        elif is_edge(fact):
+        elif fact.is_edge:
             text, quote = phrase(fact.subject, fact.predicate, fact.object), fact.text
         elif rows := [item.text for item in items if item.kind == "row"]:
             text, quote = rows[0], fact.text

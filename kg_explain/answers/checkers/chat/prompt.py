@@ -83,13 +83,9 @@ def prompt_of(task: Task, evidence: Sequence[Fact], shown: Sequence[int], schema
     return Message("system", "\n\n".join(rules)), Message("user", body)
 
 
-def is_edge(fact: Fact) -> bool:
-    return fact.kind in ("relation", "literal")
-
-
 def shown_text(fact: Fact) -> str:
     """A fact as the model reads it. An edge shows its ends and its direction."""
-    if is_edge(fact):
+    if fact.is_edge:
         edge = f"{fact.subject} --{fact.predicate}--> {fact.object}"
         return f"{edge}: {fact.text}" if has_own_text(fact) else edge
     is_unnamed = fact.kind == "description" and fact.subject not in fact.text

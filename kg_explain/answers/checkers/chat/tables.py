@@ -8,7 +8,6 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from graph_store.facts import Fact
-from kg_explain.answers.checkers.chat.prompt import is_edge
 from kg_explain.answers.quantities import quantities
 
 Value = str | int | float | None
@@ -45,7 +44,7 @@ class Tables:
         edges: list[list[Value]] = [
             [number, fact.subject, fact.predicate, _typed(fact.object)]
             for number, fact in enumerate(evidence, 1)
-            if is_edge(fact)
+            if fact.is_edge
         ]
         self._tables = {"edges": _Table(["subject", "relation", "object"], edges)} if edges else {}
         self._tables |= {f"t{n}": table for n, table in enumerate(_row_tables(evidence), 1)}
@@ -106,7 +105,7 @@ def _values(database: sqlite3.Connection, sql: str) -> list[Value]:
 def _row_tables(evidence: Sequence[Fact]) -> list[_Table]:
     groups: dict[object, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for number, fact in enumerate(evidence, 1):
-        if fact.cells and not is_edge(fact):
+        if fact.cells and not fact.is_edge:
             cells: dict[str, list[str]] = defaultdict(list)
             for name, text in fact.cells:
                 cells[_column(name)].append(text)

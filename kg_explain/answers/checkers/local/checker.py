@@ -2,33 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from graph_store.facts import Fact
 from kg_explain.answers.blocks import blocks, final_text
+from kg_explain.answers.checkers.local.asides import REFUSES, asides_among_checked, asides_by_form
 from kg_explain.answers.checkers.local.cells import by_cell, joined
 from kg_explain.answers.checkers.local.deciding import ADAPTED, NEVER_FLAGS, UNADAPTED, decide
 from kg_explain.answers.checkers.local.judge import Judge
 from kg_explain.answers.checkers.local.mentions import BoundClaim
-from kg_explain.answers.checkers.local.model import EntailmentModel, Pair
+from kg_explain.answers.checkers.local.model import EntailmentModel
 from kg_explain.answers.checkers.local.roles import (
-    as_it_stands,
-    offer_pair,
     refusal_pair,
-    remark_pair,
     statements_of,
 )
 from kg_explain.answers.evidence import IndexedEvidence
 from kg_explain.answers.findings import Finding, ReadClaim, Reading, Statement, Usage
-from kg_explain.answers.quantities import quantities
-from kg_explain.answers.splitting import Piece, pieces_of, structural_asides
-from kg_explain.answers.text import content_words, is_english, keys, roots
-from kg_explain.document.claims import Aside, AsideKind
+from kg_explain.answers.splitting import pieces_of, structural_asides
+from kg_explain.answers.text import content_words, is_english, roots
+from kg_explain.document.claims import Aside
 from kg_explain.document.record import CheckerSetup
 from kg_explain.generators.cache import CallCache
 from kg_explain.settings import DEFAULT_CHECKER, MULTILINGUAL_CHECKER
 
-_REFUSES, _LIKELY, _OFFERS, _SURE = 0.3, 0.5, 0.7, 0.9
 _CLAIMS_TO_THE_POINT = 4
 _SAMPLED_FACTS, _SAMPLED_CHARACTERS = 8, 300
 # From the held-out answers of docs/benchmarks.md.
@@ -74,26 +70,11 @@ class LocalChecker:
             self._judge_for(question, final_text(answer), evidence),
         )
         statements = dict(zip(pieces, statements_of(judge, question, pieces, indexed), strict=True))
-        titles = [p for p in pieces if p.form in ("heading", "lead-in") and len(pieces) > 1]
-        roles: dict[Piece, AsideKind] = {
-            piece: "heading" if piece.form == "heading" else "remark"
-            for piece, likely in zip(titles, _likely(judge, remark_pair, titles), strict=True)
-            if likely is None
-            or likely >= _LIKELY
-            or not judge.model.is_adapted
-            or _only_repeats(piece, question)
-        }
-        roles |= dict.fromkeys(filter(partial(_is_reference, answer, indexed), pieces), "reference")
-        remarks = [piece for piece in roles if piece.form == "lead-in"]
-        likely_offers = zip(remarks, _likely(judge, offer_pair, remarks), strict=True)
-        offers = {
-            piece.text.rstrip(":") for piece, likely in likely_offers if (likely or 0) >= _OFFERS
-        }
-        roles |= {piece: "remark" for piece in pieces if piece.block.lead_in in offers}
+        roles = asides_by_form(judge, question, answer, pieces, indexed)
         checked = [piece for piece in pieces if piece not in roles]
         asked = [Statement(statements[piece]) for piece in checked]
         findings = dict(zip(checked, self._check(judge, question, asked, indexed), strict=True))
-        roles |= _no_claims(judge, findings, indexed, len(pieces) == 1)
+        roles |= asides_among_checked(judge, findings, indexed, len(pieces) == 1)
         claims = [
             ReadClaim(piece.start, piece.end, statements[piece], finding)
             for piece, finding in findings.items()
@@ -113,7 +94,7 @@ class LocalChecker:
     def refuses(self, question: str, answer: str) -> bool:
         text = final_text(answer)
         (judged,) = self._judge_for(question, text, ())([refusal_pair(text, question)])
-        return judged is not None and judged.states >= _REFUSES
+        return judged is not None and judged.states >= REFUSES
 
     def skip_cache(self) -> None:
         self._cache, self._judges = None, {}
@@ -156,63 +137,6 @@ class LocalChecker:
         if name not in self._judges:
             self._judges[name] = Judge(self._load(name), self._cache, is_default=not self._name)
         return self._judges[name]
-
-
-def _likely(
-    judge: Judge, pair: Callable[[str], Pair], pieces: Sequence[Piece]
-) -> list[float | None]:
-    judged = judge([pair(as_it_stands(piece)) for piece in pieces])
-    return [judgement and judgement.states for judgement in judged]
-
-
-def _is_reference(answer: str, evidence: IndexedEvidence, piece: Piece) -> bool:
-    """Whether it is a reference mark with nothing after it but the name of a document."""
-    names = {keys(source.document) for fact in evidence.facts for source in fact.sources}
-    is_numbered = answer.startswith("[", piece.start) and piece.block.heading != ""
-    return is_numbered and (keys(piece.text) in names or " " not in piece.text)
-
-
-def _only_repeats(piece: Piece, question: str) -> bool:
-    """Whether a title only repeats words of the question, and so asserts nothing."""
-    return roots(piece.text) <= roots(question) and not piece.text[:1].isdigit()
-
-
-def _no_claims(
-    judge: Judge, findings: dict[Piece, Finding], evidence: IndexedEvidence, is_alone: bool
-) -> dict[Piece, AsideKind]:
-    """The refusals and remarks among the pieces whose words the evidence does not hold."""
-
-    def is_quoted(piece: Piece) -> bool:
-        held = roots(" ".join(e.text for e in findings[piece].with_stance("states")))
-        return not is_alone and len(roots(piece.text) & held) >= 0.6 * max(
-            len(roots(piece.text)), 1
-        )
-
-    doubted = [p for p in findings if not is_quoted(p) and keys(p.text) not in evidence.named]
-    others = (
-        [] if is_alone else [p for p in doubted if p.form != "heading" and p.block.kind != "row"]
-    )
-    judge(
-        [
-            *(refusal_pair(as_it_stands(p)) for p in doubted),
-            *(remark_pair(as_it_stands(p)) for p in others),
-        ]
-    )
-    least = _LIKELY if judge.model.is_adapted else _SURE
-    roles: dict[Piece, AsideKind] = {}
-    for piece in (piece for piece in findings if piece.form == "heading" and not is_alone):
-        # A title names a topic more often than it asserts one, so only a fact or a number tells.
-        if not findings[piece].facts and not quantities(piece.text):
-            roles[piece] = "heading"
-    for piece, likely in zip(others, _likely(judge, remark_pair, others), strict=True):
-        if (likely or 0) >= least:
-            roles[piece] = "remark"
-    for piece, likely in zip(doubted, _likely(judge, refusal_pair, doubted), strict=True):
-        # "The sources do not say" is a false claim where they do, unless it is the answer itself.
-        is_false = findings[piece].verdict == "contradicted" and piece is not next(iter(findings))
-        if (likely or 0) >= (_REFUSES if judge.model.is_adapted else _SURE) and not is_false:
-            roles[piece] = "refusal"
-    return roles
 
 
 def _main_claim(question: str, claims: Sequence[ReadClaim]) -> int:

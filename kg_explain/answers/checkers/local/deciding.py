@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from graph_store.facts import NO_RELATION
 from kg_explain.answers.checkers.local.computing import computations
 from kg_explain.answers.checkers.local.copies import Steps, with_copies
 from kg_explain.answers.checkers.local.mentions import BoundClaim
@@ -18,7 +19,7 @@ from kg_explain.answers.checkers.local.wording import (
     is_value_of_row,
     lacking,
 )
-from kg_explain.answers.evidence import NO_RELATION, Item
+from kg_explain.answers.evidence import Item
 from kg_explain.answers.findings import Finding
 from kg_explain.answers.text import keys, roots, words
 from kg_explain.document.claims import Basis, Working
@@ -145,7 +146,9 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
     # A name or a number that is nowhere, and that nothing computes, is no miss of the model's.
     is_foreign = not is_computed and cuts.flagged <= 1 and any(is_nowhere(claim, a) for a in absent)
     if last.judged.states >= _LIKELY and absent and not is_foreign:
-        return replace(nearest, reason=f"Some facts come near, but they lack {absent[0]}.")
+        return replace(
+            nearest, reason=f"Some facts are similar, but they do not mention {absent[0]}."
+        )
     if is_value_of_row(claim, first.premise.lines):
         return nearest
     if any(n.computation and n.computation.kind in _DERIVATIONS for n in last.premise.lines):

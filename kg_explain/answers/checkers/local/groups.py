@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from operator import ge, gt, le, lt
 from typing import NamedTuple
 
+from graph_store.facts import NO_RELATION
 from kg_explain.answers.checkers.local.mentions import BoundClaim, Mention
-from kg_explain.answers.evidence import NO_RELATION, Cell, Item
+from kg_explain.answers.evidence import Cell, Item
 from kg_explain.answers.quantities import is_date, written
 from kg_explain.answers.text import roots
 

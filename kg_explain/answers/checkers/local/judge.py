@@ -48,8 +48,9 @@ class Judge:
     def notes(self) -> Iterator[str]:
         if self._obstacle:
             yield (
-                f"No checker could be loaded ({self._obstacle}), so a claim is undetermined unless "
-                "the evidence has its very words. Name a checker with --checker or --checker-url."
+                f"No checker could be loaded ({self._obstacle}), so a claim is undetermined "
+                "unless the evidence has exactly the same words. Name a checker with --checker "
+                "or --checker-url."
             )
 
     def _ask(self, pairs: list[Pair]) -> list[Judgement | None]:

@@ -12,7 +12,7 @@ from kg_explain.answers.evidence import Cell, Item, plain_name, row_text
 from kg_explain.answers.quantities import quantities, with_dates_in_words
 from kg_explain.answers.text import IDENTIFIER, roots, terms
 
-_MOST_CHARACTERS, _USUAL_CHARACTERS = 1300, 420
+_MOST_CHARACTERS, _USUAL_CHARACTERS = 1300, 600
 """What joins the claim's names may fill the window. Other lines go only into a short premise."""
 _LONGEST_LINE, _LONGEST_QUERY = 700, 300
 _WHOLE_ROW, _MOST_CELLS = 7, 16

@@ -1,4 +1,8 @@
-"""How much of a claim's wording some lines hold. It only moves what the model has judged."""
+"""How much of a claim's wording some lines hold.
+
+The share moves the model's probability. A name or a number is a whole value: one that the lines
+lack withholds support, and one that is nowhere in the evidence makes the claim unsupported.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

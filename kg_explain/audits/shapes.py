@@ -1,0 +1,104 @@
+"""What `summary.json` holds, and `kg_explain.audit` returns."""
+
+from typing import Any, Literal, TypedDict
+
+from kg_explain.audits.intervals import Figure
+
+SuspectBasis = Literal["wrong_answers", "disagreement"]
+
+
+class Quoted(TypedDict):
+    source: str
+    quote: str
+
+
+class Copy(Quoted):
+    """Another source that repeats a suspect's words, and in how many answers."""
+
+    answers: int
+
+
+class SuspectFact(TypedDict):
+    """One statement of a suspect, with the questions that it spoils and the words against it."""
+
+    quote: str
+    triple: list[str] | None
+    questions: list[str]
+    denials: list[Quoted]
+
+
+class Suspect(TypedDict):
+    """A source whose answers are wrong, or disputed, more often than the others'."""
+
+    source: str
+    answers: int
+    faults: int
+    other_answers: int
+    other_faults: int
+    questions: list[str]
+    facts: list[SuspectFact]
+    copies: list[Copy]
+    denied_by: list[str]
+    inseparable_from: list[str]
+    basis: SuspectBasis
+    p_value: float
+    correct_answers_denied: int
+    command: str
+    """The command that replays the audit without it."""
+
+
+class Advice(TypedDict):
+    """One thing to change. `examples` are ids of questions."""
+
+    title: str
+    evidence: str
+    advice: str
+    command: str | None
+    questions: int
+    examples: list[str]
+
+
+class AccuracySplit(TypedDict):
+    """Accuracy above and below the median of a score."""
+
+    median: float | None
+    high: Figure
+    low: Figure
+    ratio: float | None
+
+
+class UsageCounts(TypedDict):
+    """For a fact, entity, relation or source: the questions that each list of `Usage` holds."""
+
+    label: str
+    retrieved: int
+    used: int
+    answers: int
+    sole: int
+    unknown: int
+    critical: int
+    wrong: int
+    bridge: int
+
+
+class Summary(TypedDict):
+    format_version: int
+    questions: int
+    completed: int
+    failed: int
+    calls: int
+    settings: dict[str, Any]
+    accuracy: Figure
+    verdicts: dict[str, Figure]
+    claims: dict[str, Figure]
+    supported_claims: Figure
+    stages: dict[str, Figure]
+    right_for_a_wrong_reason: Figure
+    measures: dict[str, Figure]
+    warg: dict[str, Figure]
+    wasted_retrieval: Figure
+    noise_distraction: Figure
+    accuracy_by: dict[str, AccuracySplit]
+    suspects: list[Suspect]
+    findings: list[Advice]
+    graph: dict[str, dict[str, list[UsageCounts]]]
