@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kg_explain.answers.quantities import written
+from kg_explain.answers.quantities import number_text
 from kg_explain.answers.splitting import in_context
 from training.cases import Case
 from training.stated import Maker, edge, listed
@@ -215,11 +215,11 @@ def total(world: World, is_true: bool) -> Case:
         if is_true
         else world.chance.choice([v for v in wrong if abs(v - sum(values)) > 0.6])
     )
-    text = fill(own["total"], v=world.worded(written(value).replace(",", "")))
+    text = fill(own["total"], v=world.worded(number_text(value).replace(",", "")))
     if world.chance.random() < 0.25:
         mean = sum(values) / len(values) * (1 if is_true else world.chance.choice([0.8, 1.15]))
         column = world.chance.choice(own["column"]).lower()
-        text = f"The average {column} is {written(round(mean, 2))}."
+        text = f"The average {column} is {number_text(round(mean, 2))}."
     return _case(world, question, text, is_true, "sum", [*atoms, *scope])
 
 
@@ -232,7 +232,7 @@ def comparison(world: World, is_true: bool) -> Case:
         is_true = chance.random() < 0.5
         low, high = sorted(map(_size, pair))
         gap = (high - low) * (1 if is_true else chance.choice([0.5, 2])) + (not is_true) * 3
-        details = [f", by {written(gap)}."]
+        details = [f", by {number_text(gap)}."]
         if (
             low > 0
             and own["kind"] == "number"

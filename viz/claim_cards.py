@@ -57,7 +57,7 @@ def _working(claim: Document) -> Iterator[Line]:
 def _way_back(document: Document, claim: Document) -> Iterator[Line]:
     if origin := steps.origin_of(document, claim):
         yield from (Line([f"{lead}: ", Said(words)]) for lead, words in steps.way_back(origin))
-        if ending := steps.ending(origin):
+        if ending := steps.why_no_original(origin):
             yield Line([ending], warns=True)
 
 

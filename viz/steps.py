@@ -28,7 +28,7 @@ def size(step: Document) -> str:
     return f"wrote {counted(len(step['facts']), 'passage')}"
 
 
-def made_up(document: Document, step: Document) -> int:
+def invented_claims(document: Document, step: Document) -> int:
     """How many unsupported claims came in at a step."""
     ends = (o["step"] for o in document["origins"] if o["outcome"] == "introduced")
     return sum(document["steps"][end] is step for end in ends)
@@ -36,12 +36,12 @@ def made_up(document: Document, step: Document) -> int:
 
 def needs_attention(document: Document, step: Document) -> bool:
     """Whether the step made a claim up, or served nothing."""
-    return bool(made_up(document, step) or (step["wasted"] and not step["feeds"]))
+    return bool(invented_claims(document, step) or (step["wasted"] and not step["feeds"]))
 
 
 def use(document: Document, step: Document) -> str:
     """What came of a step."""
-    if count := made_up(document, step):
+    if count := invented_claims(document, step):
         return f"{counted(count, 'unsupported claim')} started here"
     if step["claims"]:
         rest = (
@@ -78,7 +78,7 @@ def way_back(origin: Document) -> Iterator[tuple[str, str]]:
             yield f"Step {step} wrote", link["text"]
 
 
-def ending(origin: Document) -> str | None:
+def why_no_original(origin: Document) -> str | None:
     """Why the way does not reach original text."""
     step = origin["step"] + 1
     return {

@@ -25,9 +25,9 @@ LEVELS = {
 }
 STATUSES = {"exact": "exact", "estimated": "estimated", "cut_short": "cut short"}
 MINIMALITY = {
-    "minimum": "No smaller set is enough.",
+    "minimum": "No smaller set has this effect.",
     "1-minimal": "Each one of them is needed.",
-    "cut_short": "The search stopped early, so fewer may be enough.",
+    "cut_short": "The search stopped early, so fewer may have the same effect.",
 }
 VALUES = {
     "log_probability": "the answer's log-probability",

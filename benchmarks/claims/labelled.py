@@ -72,7 +72,9 @@ class LabelledBenchmark:
             named = (end for edge in around[right] for end in edge[::2] if end in row["question"])
             topic = max(named, key=len, default="")
             needed = [edge for edge in around[topic] if right in edge[::2]]
-            others = [edge for edge in around[topic] if not {*row["answers"]} & {*edge[::2]}]
+            # A tag may be a right answer in lower case, and is then no wrong one.
+            rights = set(map(str.lower, row["answers"]))
+            others = [e for e in around[topic] if rights.isdisjoint(map(str.lower, e[::2]))]
             others = chance.sample(others, min(len(others), _EDGES_SHOWN - len(needed)))
             wrong = [e[2 * (e[0] == topic)] for e in others if all(e[1] != n[1] for n in needed)]
             evidence = chance.sample([*needed, *others], len(needed) + len(others))

@@ -11,14 +11,8 @@ import kg_explain
 from benchmarks.peers.questions import Question
 from benchmarks.peers.results import Row
 from graph_store.facts import make_fact
-from kg_explain.analyses.running import AnalysedRun
 from kg_explain.generators.local import load_local
 from kg_explain.generators.template import Template
-from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.preparing import prepare_trace
-from kg_explain.settings import Settings
-from kg_explain.traces.trace import parse_trace
-from perturb.estimators.influence import measure_influence
 from perturb.games.oracle import Reply, Score
 
 MAX_NEW_TOKENS = 32
@@ -32,18 +26,24 @@ class Ours:
         facts = [make_fact(f"Box {n}", "holds", f"{n * 7} pens") for n in range(7)]
         self.edges(Question("What does Box 3 hold?", facts, "plain", [], None, []))
 
-    def explain(self, question: Question, depth: str) -> Row:
+    def explain(self, question: Question, depth: str, **options: Any) -> Row:
         """A whole explanation, and whether its two sets hold when generated afresh."""
         self.model.forget()
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         e = kg_explain.explain(
-            question.text, evidence=question.facts, generator=self.model, depth=depth, cache=False
+            question.text,
+            evidence=question.facts,
+            generator=self.model,
+            depth=depth,
+            cache=False,
+            **options,
         )
-        seconds = time.perf_counter() - started
+        seconds, used = time.perf_counter() - started, time.process_time() - used
         self.model.forget()
         scores = {fact.text: fact.influence for fact in e.evidence}
         return {
             "seconds": seconds,
+            "processor": used,
             "tokens": e.cost.tokens,
             "calls": e.cost.calls,
             "answer": e.answer,
@@ -54,32 +54,9 @@ class Ours:
             "holds": kg_explain.verify(e, generator=self.model).holds if depth == "quick" else None,
         }
 
-    def edges(self, question: Question, *, prove: bool = True, **options: Any) -> Row:
-        """The first answer, the proof and the influence of edges, without the other levels."""
-        self.model.forget()
-        started, used = time.perf_counter(), time.process_time()
-        explainer = Explainer(Settings.of(cache=False, **options), generator=self.model)
-        trace = parse_trace({"question": question.text, "evidence": question.facts})
-        run = AnalysedRun(explainer, prepare_trace(explainer, trace))
-        units = run.results.units["edge"]
-        if prove:
-            run.prove()
-            run.results.units = {"edge": units}
-            run.measure()
-        # An answer of several claims gets no influence unless it is asked for.
-        influences = run.results.influences or measure_influence(
-            run.game, [units], method=explainer.settings.method
-        )
-        seconds = time.perf_counter() - started
-        scores = dict(zip((u.id for u in units.members), influences["edge"].values, strict=True))
-        return {
-            "seconds": seconds,
-            "processor": time.process_time() - used,
-            "tokens": run.game.tokens,
-            "calls": run.game.calls,
-            "answer": run.game.answer,
-            "scores": [scores.get(fact.id, 0.0) for fact in question.facts],
-        }
+    def edges(self, question: Question, **options: Any) -> Row:
+        """The influence of each fact, from a whole explanation at the default depth."""
+        return self.explain(question, "standard", influence=True, **options)
 
     def answer(self, question: Question, subset: Sequence[int]) -> Reply:
         """The greedy answer from these facts."""

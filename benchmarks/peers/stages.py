@@ -91,7 +91,7 @@ class Bench:
         if method == "edges":
             return self.smol.edges(question)
         if method == "leave-one-out":
-            return self.smol.edges(question, prove=False, method=method)
+            return self.smol.edges(question, method=method)
         if method == "random":
             return {"scores": judging.random_scores(len(question.facts), number)}
         return self.peer(method, question)
@@ -212,7 +212,7 @@ def _rankings(bench: Bench, setting: str, ours: Callable[[], Ours], number: int)
         return _known(question, *(ours().answer(question, f).text for f in (range(30), [])))
 
     def fit(method: str) -> Row:
-        return ours().edges(question, prove=False, method=method)
+        return ours().edges(question, method=method)
 
     if once(f"{setting}-truth", number, truth)["counts"]:
         once(f"{setting}-edges", number, lambda: ours().edges(question))

@@ -56,7 +56,9 @@ class SavedGame:
 
     def trials(self, claim: str, trials: Iterable[Trial | Arrangement]) -> Check:
         """Check that each context gives its saved answer."""
-        again = (self.replay.gives(f'for "{t.answer}"', tuple(t.context), t.answer) for t in trials)
+        again = (
+            self.replay.check_gives(f'for "{t.answer}"', tuple(t.context), t.answer) for t in trials
+        )
         return all_of(claim, again)
 
     def outcome(self, space: Space, choice: Choice, passes: bool) -> Check:
@@ -82,7 +84,7 @@ class SavedGame:
         if listed is None:
             return Check(claim, False, "the model calls behind it were not saved")
         saved = self.in_ledger("in the ledger", lambda: set(space.test(listed)) <= {passes})
-        again = (self.outcome(space, choice, passes) for choice in spread(listed))
+        again = (self.outcome(space, choice, passes) for choice in even_sample(listed))
         return all_of(claim, (check for part in ([saved], again) for check in part))
 
     def chosen(self, space: Space, level: Level, named: UnitSet) -> Choice | None:
@@ -94,7 +96,7 @@ class SavedGame:
         return choice if list(facts) == named.facts and len(choice) == len(named.units) else None
 
 
-def spread(items: Sequence[Item], count: int = SAMPLE) -> Sequence[Item]:
+def even_sample(items: Sequence[Item], count: int = SAMPLE) -> Sequence[Item]:
     """A few items, evenly spaced from the first."""
     return items[:: max(math.ceil(len(items) / count), 1)]
 
@@ -105,7 +107,7 @@ def up_to(space: Space, size: int) -> Iterator[Choice]:
     return (choice for each in sizes for choice in of_size(space.everything, each))
 
 
-def least(
+def minimality_checks(
     saved: SavedGame,
     space: Space,
     choice: Choice | None,
@@ -115,7 +117,7 @@ def least(
     if choice is not None:
         yield saved.outcome(space, choice, True)
         if claim.minimality != "cut_short":
-            for move in spread(sorted(choice), CLAIMS_OF_A_KIND):
+            for move in even_sample(sorted(choice), CLAIMS_OF_A_KIND):
                 yield saved.outcome(space, choice - {move}, False)
     needed = space.size if choice is None else len(choice) - 1
     is_proved = claim.exact or claim.minimality == "minimum"

@@ -158,7 +158,7 @@ def minimality_of(search: Smallest) -> Minimality | None:
     return "minimum" if search.exact else "1-minimal" if search.irreducible else "cut_short"
 
 
-def left_by(search: Smallest, noun: str) -> str | None:
+def unexplored_note(search: Smallest, noun: str) -> str | None:
     """What a search did not try."""
     if search.exact:
         return None

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from graph_store.errors import InputError
-from kg_explain.analyses.checking import MISMATCH, SavedGame, least
-from kg_explain.analyses.context import AnalysisContext, left_by, minimality_of
+from kg_explain.analyses.checking import MISMATCH, SavedGame, minimality_checks
+from kg_explain.analyses.context import AnalysisContext, minimality_of, unexplored_note
 from kg_explain.analyses.options import Options, Target, flag
 from kg_explain.document import analyses as stored
 from kg_explain.document.analysis_parts import Outcome, UnitSet
@@ -56,7 +56,7 @@ def _counterfactual(
         found = Outcome(**dict(chosen), answer=search.space.answer(search.best))
     return stored.Counterfactual(
         exact=search.exact,
-        unexplored=left_by(search, analysis.noun),
+        unexplored=unexplored_note(search, analysis.noun),
         found=found,
         minimality=minimality_of(search),
         cleared=search.cleared,
@@ -96,5 +96,5 @@ def _claim_checks(
         if (choice := saved.chosen(space, level, claim.found)) is None:
             yield MISMATCH
             return
-        yield saved.replay.gives("its answer", space.context_of(choice), claim.found.answer)
-    yield from least(saved, space, choice, claim)
+        yield saved.replay.check_gives("its answer", space.context_of(choice), claim.found.answer)
+    yield from minimality_checks(saved, space, choice, claim)

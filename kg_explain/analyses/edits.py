@@ -202,5 +202,5 @@ def _outcome(analysis: AnalysisContext[EditOptions], edit: Edit) -> stored.EditO
 def check(saved: SavedGame, section: stored.Edits) -> Iterator[Check]:
     for outcome in section.outcomes:
         stated = Check("its effect", outcome.changed == saved.differs(outcome.answer), "misstated")
-        again = saved.replay.gives("its answer", tuple(outcome.context), outcome.answer)
+        again = saved.replay.check_gives("its answer", tuple(outcome.context), outcome.answer)
         yield all_of(f'{outcome.description}: the answer is "{outcome.answer}"', [stated, again])

@@ -14,7 +14,7 @@ from kg_explain.analyses.checking import (
     SAMPLE,
     TOLERANCE,
     SavedGame,
-    spread,
+    even_sample,
 )
 from kg_explain.analyses.context import (
     AnalysisContext,
@@ -210,7 +210,7 @@ def check(saved: SavedGame, section: stored.Orders) -> Iterator[Check]:
             for p in curve.points
         )
         yield Check("The position curve matches the saved model calls", placed)
-        shown = [p for p in curve.points if p.changed][:SAMPLE] + list(spread(curve.points))
+        shown = [p for p in curve.points if p.changed][:SAMPLE] + list(even_sample(curve.points))
         yield saved.trials("Its points give their answers", shown)
     if section.best is not None:
         yield saved.trials("The best orders give their saved answers", section.best.orders)

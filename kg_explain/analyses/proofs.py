@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kg_explain.analyses.checking import CLAIMS_OF_A_KIND, MISMATCH, SavedGame, spread, up_to
+from kg_explain.analyses.checking import CLAIMS_OF_A_KIND, MISMATCH, SavedGame, even_sample, up_to
 from kg_explain.analyses.context import AnalysisContext, choice_of
 from kg_explain.analyses.options import Options
 from kg_explain.document import analyses as stored
@@ -68,16 +68,16 @@ def check(saved: SavedGame, section: stored.Proofs) -> Iterator[Check]:
     listed = [proof for proof in named if proof is not None]
 
     def each_proof() -> Iterator[Check]:
-        for proof in spread(listed, CLAIMS_OF_A_KIND):
+        for proof in even_sample(listed, CLAIMS_OF_A_KIND):
             yield saved.outcome(kept, proof, True)
             yield from (saved.outcome(kept, proof - {unit}, False) for unit in sorted(proof))
 
     def each_cut() -> Iterator[Check]:
         yield Check("it meets every proof", all(c and c & p for c in cuts for p in listed), "no")
-        for cut in spread(section.cuts, CLAIMS_OF_A_KIND):
+        for cut in even_sample(section.cuts, CLAIMS_OF_A_KIND):
             context = saved.replay.without(cut.facts)
-            yield saved.replay.changes(f"without the facts {cut.facts}", context)
-            yield saved.replay.gives(f"without the facts {cut.facts}", context, cut.answer)
+            yield saved.replay.check_changes(f"without the facts {cut.facts}", context)
+            yield saved.replay.check_gives(f"without the facts {cut.facts}", context, cut.answer)
         if section.exact:
             every = set(hitting_sets(listed, 10 * len(cuts) + 1_000)[0])
             yield Check("they are all listed", every == set(cuts), "no")

@@ -6,8 +6,8 @@ from typing import Self
 from pydantic import model_validator
 
 from graph_store.errors import InputError
-from kg_explain.analyses.checking import MISMATCH, SavedGame, least
-from kg_explain.analyses.context import AnalysisContext, choice_of, left_by, minimality_of
+from kg_explain.analyses.checking import MISMATCH, SavedGame, minimality_checks
+from kg_explain.analyses.context import AnalysisContext, choice_of, minimality_of, unexplored_note
 from kg_explain.analyses.options import Options, Target
 from kg_explain.document import analyses as stored
 from kg_explain.pipeline.replay import Check, all_of
@@ -53,7 +53,7 @@ def run(analysis: AnalysisContext[RepairOptions]) -> stored.Repair:
             removed=analysis.removed(found.removed),
             added=[analysis.game.add(fact) for fact in found.added],
         )
-    limits = [left_by(search, "changes")]
+    limits = [unexplored_note(search, "changes")]
     if store is None and search.best != frozenset():
         limits.append("No graph was given, so nothing could be added from it.")
     elif not routes and search.best is None:
@@ -93,4 +93,4 @@ def check(saved: SavedGame, section: stored.Repair) -> Iterator[Check]:
             yield all_of("The saved repair is right", [MISMATCH])
             return
         yield saved.trials(f'The repair gives "{fix.answer}"', [fix])
-    yield all_of("No smaller repair was missed", least(saved, space, choice, section))
+    yield all_of("No smaller repair was missed", minimality_checks(saved, space, choice, section))

@@ -14,7 +14,7 @@ from kg_explain.analyses.checking import (
     MISMATCH,
     SAMPLE,
     SavedGame,
-    spread,
+    even_sample,
 )
 from kg_explain.analyses.context import (
     AnalysisContext,
@@ -142,7 +142,7 @@ def check(saved: SavedGame, section: stored.Rules) -> Iterator[Check]:
         if listed:
             parts = (
                 part
-                for rule, choice in spread(
+                for rule, choice in even_sample(
                     list(zip(listed, choices, strict=True)), CLAIMS_OF_A_KIND
                 )
                 for part in ([MISMATCH] if choice is None else check(saved, space, choice, rule))
@@ -181,6 +181,6 @@ def _answers_repeat(
 ) -> Iterator[Check]:
     """The user's own predicate is not saved, but the answers that it was given are."""
     contexts = [space.context_of(prepared) for prepared in space.answered(choice)]
-    for context in spread(contexts):
+    for context in even_sample(contexts):
         (answer,) = answers_to(saved.game, [context])
-        yield saved.replay.gives(f"with the facts {list(context)}", context, answer)
+        yield saved.replay.check_gives(f"with the facts {list(context)}", context, answer)

@@ -12,7 +12,7 @@ from kg_explain.document.spans import find_span
 from kg_explain.pipeline.caveats import why_stopped
 from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.judges import targeting
+from kg_explain.pipeline.judges import with_target_claim
 from kg_explain.pipeline.ledger import record_ledger, resume_game
 from kg_explain.pipeline.restore import restore_query
 from kg_explain.pipeline.run import Run
@@ -118,7 +118,7 @@ def analyse_with(
     targets = {name: at for name, at in explanation.analysed_claims.items() if name != kind}
     if chosen.claim is not None:
         targets[kind] = _claim_index(explanation, chosen.claim)
-        prepared = targeting(prepared, explanation.claims[targets[kind]].statement)
+        prepared = with_target_claim(prepared, explanation.claims[targets[kind]].statement)
     budget = analysis_budget(len(prepared.facts)) if chosen.budget is None else chosen.budget
     game = resume_game(explanation, prepared, budget)
     entry = ANALYSES[kind]

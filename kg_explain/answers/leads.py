@@ -40,7 +40,7 @@ def path_to_answer(reader: Reader, answer: str, ending_in: Collection[int]) -> l
     left = {e.fact: e for e in (max(p, key=lambda e: e.fact in ending_in) for p in parts)}
     path: list[Hop] = []
     while left:
-        hop = next(_onward(reader, final_text(answer), left, path), None)
+        hop = next(_next_hops(reader, final_text(answer), left, path), None)
         if hop is None:
             return None
         path.append(hop)
@@ -83,7 +83,7 @@ def source_of(fact: Fact, text: str) -> Source | None:
     return next((replace(source, passage=None) for source in fact.sources), None)
 
 
-def _onward(
+def _next_hops(
     reader: Reader, answer: str, left: dict[int, Excerpt], path: list[Hop]
 ) -> Iterator[Hop]:
     for index, excerpt in left.items():

@@ -89,10 +89,10 @@ def converted(value: float, unit: str, wanted: str) -> float | None:
     return None
 
 
-def written(value: float) -> str:
+def number_text(value: float) -> str:
     """A number as a person would write it.
 
-    >>> written(3550000.0), written(2012.0), written(2 / 3)
+    >>> number_text(3550000.0), number_text(2012.0), number_text(2 / 3)
     ('3,550,000', '2012', '0.667')
     """
     digits = f"{value:,.3f}" if abs(value) >= 10_000 else f"{value:.3f}"

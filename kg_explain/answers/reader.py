@@ -88,7 +88,7 @@ class Reader:
         if all(word.is_capitalised for name in names for word in name):
             # Two bare names are whole values: York is not New York.
             return [word.term for word in names[0]] == [word.term for word in names[1]]
-        return self._gives(second, first) and self._gives(first, second)
+        return self._states_answer_of(second, first) and self._states_answer_of(first, second)
 
     def is_correct(self, answer: str, gold: Sequence[str]) -> bool:
         """Whether the answer gives one of the gold answers."""
@@ -121,7 +121,7 @@ class Reader:
             return True
         return not self.is_value(answer) and self.checker.refuses(self.question, answer)
 
-    def _gives(self, answer: str, other: str) -> bool:
+    def _states_answer_of(self, answer: str, other: str) -> bool:
         return self.against(self._as_evidence(answer), [_as_reply(other)])[0].is_supported
 
     def _are_other_values(self, first: str, second: str) -> bool:

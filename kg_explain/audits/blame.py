@@ -47,7 +47,7 @@ def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]
     """The likeliest cause first. `folder` is the audit's, for the command that tests each."""
     judged = [case for case in cases if case.correct is not None]
     unjudged = [case for case in cases if case.correct is None]
-    found = [*_accused(judged, "wrong_answers"), *_accused(unjudged, "disagreement")]
+    found = [*_suspects_among(judged, "wrong_answers"), *_suspects_among(unjudged, "disagreement")]
     suspects: dict[str, Suspect] = {}
     for suspect in found:
         sources = [suspect["source"], *(copy["source"] for copy in suspect["copies"])]
@@ -57,7 +57,7 @@ def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]
     return list(suspects.values())
 
 
-def _accused(cases: Sequence[AnswerAccounts], basis: SuspectBasis) -> Iterator[Suspect]:
+def _suspects_among(cases: Sequence[AnswerAccounts], basis: SuspectBasis) -> Iterator[Suspect]:
     ids = {case.position: case.id for case in cases}
     everything = _records(cases, basis, with_rivals=False)
     for rank in range(1, len(everything) + 1):
@@ -74,7 +74,7 @@ def _accused(cases: Sequence[AnswerAccounts], basis: SuspectBasis) -> Iterator[S
         twins = {record.source for record in equals if record.faults.keys() == top.faults.keys()}
         if whole is not None:
             denied = len(top.faults.keys() - whole.faults.keys())
-            suspect = _described(whole, everything, ids, twins, basis, p_value)
+            suspect = _as_suspect(whole, everything, ids, twins, basis, p_value)
             yield {**suspect, "correct_answers_denied": denied}
         cases = [case for case in cases if case.position not in top.faults]
 
@@ -119,7 +119,7 @@ def _fisher(records: Sequence[_Record]) -> tuple[list[float], int]:
     return [float(f"{p:.6g}") for p in p_values], tests
 
 
-def _described(
+def _as_suspect(
     record: _Record,
     records: Sequence[_Record],
     ids: dict[int, str],

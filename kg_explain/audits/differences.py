@@ -18,14 +18,14 @@ def differences(before: Result, after: Result, checker: Checker) -> dict[str, An
     )
     return {
         "main_claim_differs": not is_same,
-        "claims_gone": _claims_besides(reader, before, after),
-        "claims_new": _claims_besides(reader, after, before),
-        "facts_gone": _facts_besides(before, after),
-        "facts_new": _facts_besides(after, before),
+        "claims_gone": _claims_only_in(reader, before, after),
+        "claims_new": _claims_only_in(reader, after, before),
+        "facts_gone": _facts_only_in(before, after),
+        "facts_new": _facts_only_in(after, before),
     }
 
 
-def _claims_besides(reader: Reader, own: Result, other: Result) -> list[dict[str, Any]]:
+def _claims_only_in(reader: Reader, own: Result, other: Result) -> list[dict[str, Any]]:
     sides = [
         claim
         for claim in own.claims
@@ -45,7 +45,7 @@ def _identity(use: FactUse) -> Sequence[str]:
     return (use.text,) if is_text else (use.subject, use.predicate, use.object)
 
 
-def _facts_besides(own: Result, other: Result) -> list[dict[str, Any]]:
+def _facts_only_in(own: Result, other: Result) -> list[dict[str, Any]]:
     """Those behind the main claim come first."""
     held = set(map(_identity, other.facts))
     main = {index for part in own.rests_on for index in part}

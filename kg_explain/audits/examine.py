@@ -74,7 +74,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
     if item.answers:
         correct = not run.results.refuses and reader.is_correct(answer, item.answers)
     is_misled = correct is False and is_right_without_evidence(run, item)
-    critical, fragility, confidence = _critical(run), _fragility(run, item), _confidence(run)
+    critical, fragility, confidence = _critical_facts(run), _fragility(run, item), _confidence(run)
     run.measure()
     # Whether a server can score is known only once influence has asked it.
     confidence = _confidence(run) if confidence is None else confidence
@@ -131,7 +131,7 @@ def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:
     return GeneratorSetup(kind="hosted", name="logged", **recorded_prompt(logged))
 
 
-def _critical(run: AnalysedRun) -> set[int]:
+def _critical_facts(run: AnalysedRun) -> set[int]:
     """The facts whose removal alone changes the answer. Those of the proof are tried."""
     game, found = run.game, set()
     with suppress(BudgetExhaustedError):
@@ -158,7 +158,7 @@ def _fragility(run: AnalysedRun, item: Item) -> dict[str, float]:
         theirs = {fact.id for fact in other.facts}
         shared.append(len(ours & theirs) / len(ours | theirs) if ours | theirs else 1.0)
         with suppress(BudgetExhaustedError):
-            changed.append(not run.prepared.same(run.game.answer, run.answer_aside(other)))
+            changed.append(not run.prepared.same(run.game.answer, run.answer_of_other_query(other)))
     figures = {"prompt_fragility": [1 - jaccard for jaccard in shared], "answer_change": changed}
     return {name: fmean(values) for name, values in figures.items() if values}
 

@@ -6,7 +6,12 @@ from typing import Any
 from kg_explain.audits.advice import FRAGILE, WASTE, WRONG, Controls, Finding, in_order
 from kg_explain.audits.row import Row
 from kg_explain.audits.shapes import Advice, Suspect
-from kg_explain.audits.stage_findings import by_stage, by_suspect, proved, top_k_for_most_proofs
+from kg_explain.audits.stage_findings import (
+    by_stage,
+    by_suspect,
+    rows_with_proof,
+    top_k_for_most_proofs,
+)
 from kg_explain.audits.usage import GraphUsage
 
 
@@ -107,7 +112,7 @@ def _by_question(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
 
 
 def _smallest_top_k(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
-    kept, most = proved(rows), top_k_for_most_proofs(rows)
+    kept, most = rows_with_proof(rows), top_k_for_most_proofs(rows)
     ranks = sorted(row.proof_rank or 0 for row in kept)
     if most is None or any(row.stage == "not_retrieved" for row in rows):
         return

@@ -35,15 +35,15 @@ def by_suspect(suspects: Sequence[Suspect]) -> Iterator[Finding]:
         said.append(f"It says “{fact['quote']}”")
         said += [f"But {d['source']} says “{d['quote']}”" for d in fact["denials"][:1]]
         if copies := [copy["source"] for copy in suspect["copies"]]:
-            said.append(f"It is repeated in {_some(copies)}.")
+            said.append(f"It is repeated in {_first_names(copies)}.")
         if twins := suspect["inseparable_from"]:
-            said.append(f"From these answers alone, the cause could also be {_some(twins)}.")
+            said.append(f"From these answers alone, the cause could also be {_first_names(twins)}.")
         advice += " To see what changes without it:"
         ids, command = suspect["questions"], suspect["command"]
         yield Finding(WRONG, title, " ".join(said), advice, ids, command=command)
 
 
-def _some(names: Sequence[str]) -> str:
+def _first_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
 
@@ -145,12 +145,12 @@ def _best_cut(rows: Sequence[Row], misled: Sequence[Row]) -> tuple[int, int, int
     return best if best and best[1] > best[2] else None
 
 
-def proved(rows: Sequence[Row]) -> list[Row]:
+def rows_with_proof(rows: Sequence[Row]) -> list[Row]:
     """The answers that have a ranked proof, and are not known to be wrong."""
     return [row for row in rows if row.proof_rank and row.correct is not False]
 
 
 def top_k_for_most_proofs(rows: Sequence[Row]) -> int | None:
     """The fewest facts that keep nearly all of those proofs."""
-    ranks = sorted(row.proof_rank or 0 for row in proved(rows))
+    ranks = sorted(row.proof_rank or 0 for row in rows_with_proof(rows))
     return ranks[math.ceil(_PROOFS_KEPT * len(ranks)) - 1] if ranks else None

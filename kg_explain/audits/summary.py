@@ -59,8 +59,8 @@ def summarise(folder: AuditFolder) -> Audit:
             for name in Measures.model_fields
         },
         "warg": {level: mean(getattr(row, f"warg_{level}") for row in done) for level in LEVELS},
-        "wasted_retrieval": _against_chance(done, "wasted_retrieval"),
-        "noise_distraction": _against_chance(done, "noise_distraction"),
+        "wasted_retrieval": _rate_with_chance(done, "wasted_retrieval"),
+        "noise_distraction": _rate_with_chance(done, "noise_distraction"),
         "accuracy_by": {
             name: _accuracy_by(done, column)
             for name, column in (("warg", "warg_edge"), ("pearson",) * 2, ("spearman",) * 2)
@@ -72,7 +72,7 @@ def summarise(folder: AuditFolder) -> Audit:
     return Audit(summary, rows, usage)
 
 
-def _against_chance(rows: Sequence[Row], column: str) -> Figure:
+def _rate_with_chance(rows: Sequence[Row], column: str) -> Figure:
     chances = [row.chance for row in rows if row.chance is not None]
     chance = round(fmean(chances), 6) if chances else None
     return {**rate(getattr(row, column) for row in rows), "chance": chance}

@@ -64,7 +64,7 @@ class GraphUsage:
             usage.retrieved += 1
             usage.used += any(use.used for use in uses)
             relied_on = any(use.relied_on for use in uses)
-            # A fact outlives the loss of one of its sources.
+            # A fact stays when only one of its sources is removed.
             lost = {i for i in indices if kind != "source" or len(result.facts[i].sources) == 1}
             if kind == "fact" and (relied_on or usage.retrieved > 1):
                 usage.fact = usage.fact or uses[0]

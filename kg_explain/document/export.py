@@ -17,7 +17,7 @@ from kg_explain.document.fields import ExplanationFields
 
 SUBGRAPH_SUFFIXES = (".ttl", ".graphml", ".csv", ".cypher")
 _ROLES = ("sufficient", "linking", "necessary")
-_MARKS = ("position", "rank", "relevance", "influence", "influence_error", *_ROLES)
+_MARKS = ("position", "rank", "relevance", "influence", "influence_error", *_ROLES, "reliance")
 _Marked = list[tuple[Fact, Marks]]
 
 

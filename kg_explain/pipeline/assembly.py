@@ -21,7 +21,7 @@ from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.ledger import record_ledger
 from kg_explain.pipeline.levels import score_levels
-from kg_explain.pipeline.origins import followed_back
+from kg_explain.pipeline.origins import claims_with_origins
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
 from kg_explain.pipeline.steps import stored_steps
@@ -47,7 +47,7 @@ def assemble(
     """
     settings, proof = explainer.settings, results.proof
     claims = [stored_claim(prepared, results.answer, claim) for claim in results.claims]
-    claims, origins = followed_back(prepared, claims)
+    claims, origins = claims_with_origins(prepared, claims)
     verdict, reason = answer_verdict(results.finding, claims, refuses=results.refuses)
     if verdict == "undetermined" and proof.out_of_budget and met_token_cap(prepared, game):
         reason = _TOKEN_CAP_MET

@@ -143,7 +143,7 @@ def share_of_claims(prepared: PreparedQuery, claims: Sequence[ReadClaim]) -> Cal
     return lambda answer: fmean(bool(made(claim.statement, answer).made) for claim in claims)
 
 
-def targeting(prepared: PreparedQuery, statement: str | None) -> PreparedQuery:
+def with_target_claim(prepared: PreparedQuery, statement: str | None) -> PreparedQuery:
     """The query, with two answers the same when both make this claim, if one is given."""
     if statement is None:
         return prepared

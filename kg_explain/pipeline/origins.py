@@ -17,7 +17,9 @@ _BY_LAST_CALL = "The last model call introduced it. No support was found in that
 _BEST_FIRST = ("original", "undetermined", "introduced")
 
 
-def followed_back(prepared: PreparedQuery, claims: list[Claim]) -> tuple[list[Claim], list[Origin]]:
+def claims_with_origins(
+    prepared: PreparedQuery, claims: list[Claim]
+) -> tuple[list[Claim], list[Origin]]:
     """The claims and their origins. One that an earlier call made up is unsupported."""
     follower = _Follower(prepared)
     origins = [

@@ -22,7 +22,7 @@ class Plan(NamedTuple):
 
 
 def plan_for(settings: Settings, search: Search | None) -> Plan:
-    """Calls for an answer of several claims are dear, so only `influence` and the depth add any."""
+    """Long answers cost much, so only `influence` and the depth add calls for them."""
     is_whole, is_scored = search == "whole_answer", settings.depth in ("standard", "deep")
     return Plan(
         measures_influence=is_scored and (is_whole or settings.influence),

@@ -20,9 +20,9 @@ from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.prompt_facts import (
     facts_that_fit,
     in_messages,
-    narrowed,
     ranks_of,
     with_mentions,
+    with_only_facts,
     with_passages,
 )
 from kg_explain.retrieval.linking import named_entities
@@ -108,7 +108,9 @@ def prepare_evidence(
     oracle = explainer.oracle(question, logged)
     if shown is None:
         retrieved = with_passages(retrieved) if explainer.settings.passages else retrieved
-        shown = narrowed(retrieved, facts_that_fit(retrieved.facts, ranks_of(retrieved), oracle))
+        shown = with_only_facts(
+            retrieved, facts_that_fit(retrieved.facts, ranks_of(retrieved), oracle)
+        )
     if not oracle.fits(shown.facts):
         raise InputError(
             "The prompt is too long for this model's window. "

@@ -20,7 +20,7 @@ def ranks_of(retrieval: Retrieval) -> dict[str, int]:
     return {} if retrieval.order == "none" else {f.id: n for n, f in enumerate(facts, 1)}
 
 
-def narrowed(retrieval: Retrieval, kept: Sequence[int]) -> Retrieval:
+def with_only_facts(retrieval: Retrieval, kept: Sequence[int]) -> Retrieval:
     """The retrieval with only these facts, in this order, and the paths that are still whole."""
     position = {old: new for new, old in enumerate(kept)}
     paths = [
@@ -74,7 +74,7 @@ def in_messages(
         is_worded = known is not None or has_own_text(fact) or fact.text in seen
         facts.append(fact if is_worded else replace(fact, text=seen))
     prompt = LoggedPrompt(messages, facts, [places[index] for index in found])
-    return replace(narrowed(retrieval, found), facts=tuple(facts)), prompt
+    return replace(with_only_facts(retrieval, found), facts=tuple(facts)), prompt
 
 
 def with_passages(retrieval: Retrieval) -> Retrieval:

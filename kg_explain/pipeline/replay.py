@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from kg_explain.document.explanation import Explanation
-from kg_explain.pipeline.judges import targeting
+from kg_explain.pipeline.judges import with_target_claim
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.games.game import Context
 
@@ -39,7 +39,9 @@ class Replay:
         """The same replay, in which an answer holds while it makes this claim."""
         other = copy.copy(self)
         if claim is not None:
-            other.prepared = targeting(self.prepared, self.explanation.claims[claim].statement)
+            other.prepared = with_target_claim(
+                self.prepared, self.explanation.claims[claim].statement
+            )
         return other
 
     def without(self, removed: Iterable[int]) -> Context:
@@ -47,11 +49,11 @@ class Replay:
         gone = set(removed)
         return tuple(index for index in self.full if index not in gone)
 
-    def gives(self, claim: str, context: Context, answer: str) -> Check:
+    def check_gives(self, claim: str, context: Context, answer: str) -> Check:
         """Check that the context gives this answer."""
         return self.check(claim, context, lambda seen: self.prepared.same(answer, seen))
 
-    def changes(self, claim: str, context: Context) -> Check:
+    def check_changes(self, claim: str, context: Context) -> Check:
         """Check that the context does not give the explained answer."""
         return self.check(
             claim, context, lambda s: not self.prepared.same(self.explanation.answer, s)

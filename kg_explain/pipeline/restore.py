@@ -10,7 +10,7 @@ from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import Setup
 from kg_explain.generators.messages import turn_with
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.judges import targeting
+from kg_explain.pipeline.judges import with_target_claim
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_evidence
 from kg_explain.retrieval.result import Retrieval
@@ -84,4 +84,4 @@ def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQue
         left_out=tuple(evidence.to_fact() for evidence in explanation.left_out),
     )
     by_claim = explanation.proof.search != "whole_answer" and not explainer.compares_whole_answers
-    return targeting(prepared, main_statement(explanation.claims) if by_claim else None)
+    return with_target_claim(prepared, main_statement(explanation.claims) if by_claim else None)

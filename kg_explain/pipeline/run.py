@@ -11,7 +11,7 @@ from kg_explain.document.proof import Search, search_for
 from kg_explain.pipeline.assembly import assemble
 from kg_explain.pipeline.caveats import why_stopped
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.judges import share_of_claims, targeting
+from kg_explain.pipeline.judges import share_of_claims, with_target_claim
 from kg_explain.pipeline.levels import units_of
 from kg_explain.pipeline.plan import Plan, budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
@@ -82,7 +82,7 @@ class Run:
         results.search = self._search_for(results.answer)
         if results.search == "by_claim":
             self.begin("Testing the claims")
-            self.prepared = targeting(self.prepared, main_statement(results.read_claims))
+            self.prepared = with_target_claim(self.prepared, main_statement(results.read_claims))
             self.game.same = self.prepared.same
             self.game.likeness = share_of_claims(self.prepared, results.read_claims)
             run_claim_tests(self.prepared, self.game, results, self.settings.seed)
@@ -147,7 +147,7 @@ class Run:
             if found.reliance is not None
         }
 
-    def answer_aside(self, other: PreparedQuery) -> str:
+    def answer_of_other_query(self, other: PreparedQuery) -> str:
         """Another query's answer, such as a rephrasing's, paid for from this run's budget."""
         if not self.game.remaining:
             raise BudgetExhaustedError

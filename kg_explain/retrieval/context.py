@@ -15,7 +15,7 @@ from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.linking import Certainty, Mention
 from kg_explain.retrieval.scoring import stem_bonus
 from kg_explain.retrieval.walk import likely_labels
-from kg_explain.retrieval.words import Token, content_stems, joined
+from kg_explain.retrieval.words import Token, content_stems, folded_name
 
 MOST_NAMESAKES = 5
 _NAME_WEIGHT = 0.4
@@ -74,7 +74,7 @@ def _scores(
     }
     likeness = [1.0] * len(own)
     if not mention.exact:
-        words = joined(tokens[mention.first : mention.last + 1])
+        words = folded_name(tokens[mention.first : mention.last + 1])
         vectors = encoder.embed_passages([words, *(fold(e.label) for e in mention.entities)])
         likeness = (vectors[1:] @ vectors[0]).tolist()
     return [

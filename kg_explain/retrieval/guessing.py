@@ -19,7 +19,7 @@ from kg_explain.retrieval.linking import (
     most_certain,
     without_overlaps,
 )
-from kg_explain.retrieval.words import Token, joined, signed_words, written
+from kg_explain.retrieval.words import Token, folded_name, signed_words, text_of_tokens
 
 _SEARCH_HITS = 40
 _MOST_SEARCHES = 3
@@ -41,7 +41,7 @@ def link_question(
         if not runs:
             return by_context(store, encoder, tokens, most_certain(exact))
     runs = runs[:_MOST_SEARCHES]
-    texts = [joined(tokens[run.start : run.stop]) for run in runs]
+    texts = [folded_name(tokens[run.start : run.stop]) for run in runs]
     rest = " ".join(t.folded for at, t in enumerate(tokens) if t.is_content and at not in named)
     hits = {
         entity.id: entity
@@ -124,7 +124,7 @@ def _by_spelling(text: str, tokens: Sequence[Token], candidates: list[Entity]) -
     for entity in candidates:
         for name in (entity.label, *entity.aliases):
             likeness, first, last = _nearest_stretch(tokens, fold(name))
-            signs = signed_words(written(text, tokens[first : last + 1]))
+            signs = signed_words(text_of_tokens(text, tokens[first : last + 1]))
             if _SAME_SPELLING <= likeness < 1 and signs == signed_words(name):
                 certainty = certainty_of(text, tokens, first, last)
                 scored.append((likeness, Mention(first, last, (entity,), certainty, exact=False)))
@@ -143,7 +143,7 @@ def _nearest_stretch(tokens: Sequence[Token], name: str) -> tuple[float, int, in
     best = (0.0, 0, 0)
     for first in range(len(tokens)):
         for last in range(first + max(size - 2, 0), min(first + size + 1, len(tokens))):
-            matcher.set_seq1(joined(tokens[first : last + 1]))
+            matcher.set_seq1(folded_name(tokens[first : last + 1]))
             if matcher.real_quick_ratio() >= _SAME_SPELLING <= matcher.quick_ratio():
                 best = max(best, (matcher.ratio(), first, last))
     return best
@@ -153,7 +153,7 @@ def _by_part(
     text: str, tokens: Sequence[Token], run: range, candidates: list[Entity]
 ) -> Mention | None:
     """The candidates that hold all the words of the run, or whose words it holds."""
-    words = _words_of(written(text, tokens[run.start : run.stop]))
+    words = _words_of(text_of_tokens(text, tokens[run.start : run.stop]))
     holders = tuple(
         entity
         for entity in candidates
@@ -175,7 +175,7 @@ def _by_description(
 
     "Officer Berg" is the Berg of whom the graph says that she is an officer.
     """
-    words = _words_of(written(text, tokens[run.start : run.stop]))
+    words = _words_of(text_of_tokens(text, tokens[run.start : run.stop]))
     last = tokens[run[-1]].folded
     holders = [entity for entity in candidates if last in _words_of(entity.label) & words]
     if len(words) < 2 or not holders:

@@ -12,7 +12,7 @@ from graph_store.facts import Entity
 from graph_store.names import fold
 from graph_store.stop_words import DETERMINERS
 from graph_store.store import Store
-from kg_explain.retrieval.words import Token, joined, signed_words, tokenize, written
+from kg_explain.retrieval.words import Token, folded_name, signed_words, text_of_tokens, tokenize
 
 _LONGEST_NAME = 16
 _OPENING_QUOTES, _CLOSING_QUOTES = tuple("\"'“‘«[`"), tuple("\"'”’»]`")
@@ -66,7 +66,7 @@ def named_entities(store: Store, text: str) -> list[Entity]:
 def find_mentions(store: Store, text: str, tokens: Sequence[Token]) -> list[Mention]:
     """Every match of a label or alias that no better match overlaps, in one call to the store."""
     spans = {
-        (first, last): joined(tokens[first : last + 1])
+        (first, last): folded_name(tokens[first : last + 1])
         for first in range(len(tokens))
         for last in range(first, min(first + _LONGEST_NAME, len(tokens)))
     }
@@ -74,7 +74,7 @@ def find_mentions(store: Store, text: str, tokens: Sequence[Token]) -> list[Ment
     matches = []
     for (first, last), name in spans.items():
         if entities := known.get(name):
-            signs = signed_words(written(text, tokens[first : last + 1]))
+            signs = signed_words(text_of_tokens(text, tokens[first : last + 1]))
             same = tuple(entity for entity in entities if _has_signs(entity, name, signs))
             match = Mention(first, last, same, certainty_of(text, tokens, first, last))
             if same and (may_be_name(match, tokens) or tokens[first].is_content):
@@ -107,7 +107,7 @@ def certainty_of(text: str, tokens: Sequence[Token], first: int, last: int) -> C
     content = sum(token.is_content for token in tokens[first : last + 1])
     quoted = text.endswith(_OPENING_QUOTES, 0, start) and text.startswith(_CLOSING_QUOTES, end)
     capitalised = any(is_capitalised(text, tokens, at) for at in range(first, last + 1))
-    signed = signed_words(written(text, tokens[first : last + 1]))
+    signed = signed_words(text_of_tokens(text, tokens[first : last + 1]))
     if quoted or capitalised or signed or content > 1 or "_" in text[start:end]:
         return Certainty.NAME
     if not content or (end - start < 3 and text[start:end].isascii()):
@@ -145,7 +145,7 @@ def _has_signs(entity: Entity, folded: str, signs: set[str]) -> bool:
 
 def _closest_first(mention: Mention, tokens: Sequence[Token]) -> Mention:
     """Put the entities that are spelled just as in the text first."""
-    name = joined(tokens[mention.first : mention.last + 1])
+    name = folded_name(tokens[mention.first : mention.last + 1])
     entities = sorted(
         mention.entities,
         key=lambda e: (not _is_spelled(e, tokens, mention), fold(e.label) != name, e.label, e.id),

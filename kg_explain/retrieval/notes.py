@@ -13,7 +13,7 @@ from kg_explain.retrieval.result import Cut
 from kg_explain.retrieval.selection import Candidate
 from kg_explain.retrieval.text_index import holders
 from kg_explain.retrieval.walk import Walk
-from kg_explain.retrieval.words import Token, spelt, written
+from kg_explain.retrieval.words import Token, search_word, text_of_tokens
 
 MOST_NAMES = 6
 
@@ -30,7 +30,7 @@ def on_names(
 ) -> Iterator[Note]:
     """The guesses that led to facts, and the names and namesakes that were not followed."""
     for mention in linked[:MOST_NAMES]:
-        words = written(question, tokens[mention.first : mention.last + 1])
+        words = text_of_tokens(question, tokens[mention.first : mention.last + 1])
         followed = [entity for entity in mention.entities if entity.id in used]
         labels = " or ".join(dict.fromkeys(f'"{entity.label}"' for entity in followed))
         if labels and not mention.exact:
@@ -54,9 +54,9 @@ def unknown_names(
     for run in name_runs(question, tokens):
         # A capital on the first word alone is only grammar.
         if run[-1] and run[-1] not in known:
-            last = spelt(question, tokens[run[-1]])
+            last = search_word(question, tokens[run[-1]])
             if not holders(texts, [last])[last]:
-                yield written(question, tokens[run.start : run.stop])
+                yield text_of_tokens(question, tokens[run.start : run.stop])
 
 
 def on_hops(walked: Walk, hops: int) -> Iterator[Note]:

@@ -9,7 +9,7 @@ from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.ranking import Path
 from kg_explain.retrieval.result import Term
 from kg_explain.retrieval.text_index import holders
-from kg_explain.retrieval.words import Token, spelt
+from kg_explain.retrieval.words import Token, search_word
 
 _WORD_WEIGHT = 0.3
 """The weight of the share of the question's words that a path holds, beside its mean cosine."""
@@ -24,7 +24,7 @@ class Pool:
         self._encoder = encoder
         self.vector = encoder.embed_queries([question])[0]
         self.words = list(
-            dict.fromkeys(spelt(question, token) for token in tokens if token.is_content)
+            dict.fromkeys(search_word(question, token) for token in tokens if token.is_content)
         )
         self.facts: dict[str, Fact] = {}
         self.cosines: dict[str, float] = {}

@@ -15,7 +15,7 @@ from kg_explain.retrieval.ranking import Path, ranked
 from kg_explain.retrieval.scoring import RelationScorer
 from kg_explain.retrieval.text_index import MOST_EMBEDDED, Place, Progress, TextIndex, text_index
 from kg_explain.retrieval.walk import Route, walk
-from kg_explain.retrieval.words import Token, joined, spelt, tokenize
+from kg_explain.retrieval.words import Token, folded_name, search_word, tokenize
 
 _HITS = 40
 _ENTITIES, _FACTS_PER_STEP = 12, 50
@@ -41,7 +41,7 @@ class Search:
     ) -> None:
         self._store, self._encoder, self._top_k = store, encoder, top_k
         self._question, self._tokens, self._linked = question, tokens, linked
-        self._spelt = [spelt(question, token) for token in tokens]
+        self._spelt = [search_word(question, token) for token in tokens]
         self._pool = Pool(encoder, question, tokens)
         self._index: TextIndex | None = None
         self.notes: list[Note] = []
@@ -96,7 +96,7 @@ class Search:
                 return []
         elif not walked and not self._is_close():
             return self._overview()
-        onward = list(self._onward(hits, hops - 1)) if hops > 1 else []
+        onward = list(self._longer_paths(hits, hops - 1)) if hops > 1 else []
         self._pool.add(chain.from_iterable(onward))
         share = int(_WALK_SHARE * self._top_k)
         kept = [_filled(paths, max([share, *map(len, paths[:1])])) for paths in (walked, onward)]
@@ -130,7 +130,7 @@ class Search:
         ]
         return best_first(map(self._pool.path, _filled([*central, *close], self._top_k)))
 
-    def _onward(self, hits: Sequence[Path], hops: int) -> Iterator[tuple[Fact, ...]]:
+    def _longer_paths(self, hits: Sequence[Path], hops: int) -> Iterator[tuple[Fact, ...]]:
         """Paths that start with one of the best facts, and seek the words that it lacks."""
         firsts = [hit.facts[0] for hit in hits[:_WALKED_FROM]]
         held = self._pool.held[firsts[0].id] if firsts else set(self._pool.words)
@@ -163,7 +163,7 @@ class Search:
             return own
         tokens = tokenize(fact.text)
         runs = name_runs(fact.text, tokens)[:_NAMES_IN_TEXT]
-        named = self._store.find([joined(tokens[run.start : run.stop]) for run in runs])
+        named = self._store.find([folded_name(tokens[run.start : run.stop]) for run in runs])
         return own + [entities[0] for entities in named.values()]
 
     def _add_around(self, entities: Sequence[Entity]) -> None:

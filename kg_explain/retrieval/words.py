@@ -39,7 +39,7 @@ def tokenize(text: str) -> list[Token]:
     return [token for token in found if token.folded]
 
 
-def joined(tokens: Sequence[Token]) -> str:
+def folded_name(tokens: Sequence[Token]) -> str:
     """The folded name that these consecutive words spell."""
     name, end = "", tokens[0].start if tokens else 0
     for token in tokens:
@@ -48,7 +48,7 @@ def joined(tokens: Sequence[Token]) -> str:
     return name
 
 
-def written(text: str, tokens: Sequence[Token]) -> str:
+def text_of_tokens(text: str, tokens: Sequence[Token]) -> str:
     """These consecutive words as `text` has them, with any sign at either end: "C#", "-40"."""
     start, end = tokens[0].start, tokens[-1].end
     start -= bool(start and _SIGN_BEFORE.match(text, start - 1))
@@ -64,17 +64,17 @@ def signed_words(name: str) -> set[str]:
     return {w for w in spelling(name.upper()).split() if w[0] == "-" or w[-1] in "+#-"}
 
 
-def spelt(text: str, token: Token) -> str:
+def search_word(text: str, token: Token) -> str:
     """A word of `text`, folded but for its sign."""
-    word = written(text, [token])
+    word = text_of_tokens(text, [token])
     return token.folded if word == token.text else min(signed_words(word), default=token.folded)
 
 
 def search_words(text: str) -> list[str]:
-    """Every word of the text, as `spelt` gives it."""
+    """Every word of the text, as `search_word` gives it."""
     if text.isascii() and not _SIGN.search(text):
         return fold(text).split()  # The same, at a speed that a million facts need.
-    return [spelt(text, token) for token in tokenize(text)]
+    return [search_word(text, token) for token in tokenize(text)]
 
 
 def content_stems(text: str) -> set[str]:

@@ -25,7 +25,7 @@ from kg_explain.server.question_set import QuestionSet, RunRecord, audits_in, by
 
 _MOST_RUNS = 100
 _CHANGEABLE = tuple(Changes.model_fields)
-INHERITED = (*_CHANGEABLE, "seed", "hops", "method")
+INHERITED = (*_CHANGEABLE, "seed", "hops", "method", "influence")
 """What a set hands on to its runs. None of these names a model, a file or an address."""
 _RUN_ID = re.compile("run-[0-9a-f]{10}")
 

@@ -62,14 +62,14 @@ def verify_prepared(explanation: Explanation, prepared: PreparedQuery) -> Verifi
 def _answer(replay: Replay) -> Iterator[Check]:
     e = replay.explanation
     if e.proof.regenerated_answer is not None:
-        yield replay.changes("The logged answer does not come back", replay.full)
+        yield replay.check_changes("The logged answer does not come back", replay.full)
     elif e.verdict == "unstable":
-        yield _varies(replay)
+        yield _check_varies(replay)
     else:
-        yield replay.gives(f'All the facts give "{e.answer}"', replay.full, e.answer)
+        yield replay.check_gives(f'All the facts give "{e.answer}"', replay.full, e.answer)
 
 
-def _varies(replay: Replay) -> Check:
+def _check_varies(replay: Replay) -> Check:
     claim = "The same prompt gives different answers"
     entries = replay.explanation.ledger.entries
     context = max(entries, key=lambda entry: len(set(entry.answers))).facts if entries else []
@@ -90,12 +90,17 @@ def _sufficient(replay: Replay) -> Iterator[Check]:
         if kept
         else "The model also gives the answer with no facts"
     )
-    yield replay.gives(claim, kept, e.answer)
+    yield replay.check_gives(claim, kept, e.answer)
     if kept and e.proof.sufficient_minimality != "cut_short":
-        drops = (replay.changes(_less(replay, i), tuple(j for j in kept if j != i)) for i in kept)
+        drops = (
+            replay.check_changes(_without_label(replay, i), tuple(j for j in kept if j != i))
+            for i in kept
+        )
         yield all_of("None of the sufficient facts can be dropped", drops)
     if e.linking:
-        removals = (replay.changes(_less(replay, i), replay.without([i])) for i in e.linking)
+        removals = (
+            replay.check_changes(_without_label(replay, i), replay.without([i])) for i in e.linking
+        )
         yield all_of("Removing any linking fact changes the answer", removals)
 
 
@@ -104,13 +109,15 @@ def _necessary(replay: Replay) -> Iterator[Check]:
     if e.necessary is None:
         return
     rest = replay.without(e.necessary)
-    yield replay.changes("Removing the necessary facts changes the answer", rest)
+    yield replay.check_changes("Removing the necessary facts changes the answer", rest)
     new = e.proof.answer_without_necessary
     if new is not None and not (e.proof.noise and e.proof.noise.changed):
-        yield replay.gives(f'It becomes "{new}"', rest, new)
+        yield replay.check_gives(f'It becomes "{new}"', rest, new)
     if len(e.necessary) > 1 and e.proof.necessary_minimality != "cut_short":
         returns = (
-            replay.gives(f'with "{replay.facts[i].text}"', tuple(sorted([*rest, i])), e.answer)
+            replay.check_gives(
+                f'with "{replay.facts[i].text}"', tuple(sorted([*rest, i])), e.answer
+            )
             for i in e.necessary
         )
         yield all_of("Putting any one of them back restores it", returns)
@@ -125,7 +132,7 @@ def _no_facts(replay: Replay) -> Iterator[Check]:
     if not any(answer in entry.answers for entry in e.ledger.entries if not entry.facts):
         yield Check(claim, False, "the saved model calls show something else")
     elif not (e.proof.noise and e.proof.noise.changed):
-        yield replay.gives(claim, (), answer)
+        yield replay.check_gives(claim, (), answer)
 
 
 def _verdict(replay: Replay) -> Iterator[Check]:
@@ -137,7 +144,7 @@ def _verdict(replay: Replay) -> Iterator[Check]:
     verdict: str
     if judge.refuses(e.answer):
         verdict = "abstained"
-    elif replay.gives("", (), e.answer).holds:
+    elif replay.check_gives("", (), e.answer).holds:
         verdict = judge_memory(judge, e.answer).verdict
     elif not is_proved:
         verdict = "undetermined"
@@ -220,5 +227,5 @@ def _warg_follows(e: Explanation, level: str) -> bool:
     return all(a == b or (a is not None and b is not None and abs(a - b) < 1e-6) for a, b in pairs)
 
 
-def _less(replay: Replay, index: int) -> str:
+def _without_label(replay: Replay, index: int) -> str:
     return f'without "{replay.facts[index].text}"'

@@ -54,13 +54,14 @@ def claim_checks(replay: Replay) -> Iterator[Check]:
     stated = [claim for claim in e.claims if claim.verdict in STATED]
     if stated:
         yield all_of(
-            "Each claim's verdict matches its saved runs", (_follows(replay, c) for c in stated)
+            "Each claim's verdict matches its saved runs",
+            (_check_saved_runs(replay, c) for c in stated),
         )
     if e.verdict == "unstable" or any(claim.test for claim in e.claims):
         yield from _tested_afresh(replay, reading)
 
 
-def _cuts_alike(e: Explanation) -> bool:
+def _splits_alike(e: Explanation) -> bool:
     """Whether the checker will cut the answer as it did. A chat model never does so twice."""
     is_local = e.setup.checker is None or e.setup.checker.kind == "local"
     return is_local and e.setup.checker_version == CHECKER_VERSION
@@ -68,7 +69,7 @@ def _cuts_alike(e: Explanation) -> bool:
 
 def _read_again(replay: Replay) -> Reading:
     e, reader = replay.explanation, replay.prepared.reader
-    if _cuts_alike(e):
+    if _splits_alike(e):
         return reader.read(e.answer)
     findings = reader.against(reader.facts, [Statement(claim.statement) for claim in e.claims])
     claims = (
@@ -88,7 +89,7 @@ def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
     if not quoted:
         return Check(name, False, "its facts do not hold its quotes")
     if claim.verdict not in STATED:
-        flags = ("unsupported", "contradicted") if not _cuts_alike(e) else ()
+        flags = ("unsupported", "contradicted") if not _splits_alike(e) else ()
         is_alike = claim.verdict == finding.verdict or {claim.verdict, finding.verdict} <= {*flags}
         return Check(name, is_alike, f"it is {finding.verdict}")
     if finding.is_supported and set(claim.facts) == set(finding.facts):
@@ -97,11 +98,11 @@ def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
     again = check_among(replay.prepared.reader, claim.statement, claim.text, claim.facts)
     if not again.is_supported:
         return Check(name, False, f"by its facts it is {again.verdict}")
-    is_idle = _cuts_alike(e) and set(claim.facts) - {*finding.facts, *again.facts}
+    is_idle = _splits_alike(e) and set(claim.facts) - {*finding.facts, *again.facts}
     return Check(name, not is_idle, "other facts support it")
 
 
-def _follows(replay: Replay, claim: Claim) -> Check:
+def _check_saved_runs(replay: Replay, claim: Claim) -> Check:
     """Whether the saved answers show the counts, and the counts the verdict."""
     name, test = f'"{claim.text}"', claim.test
     if test is None:

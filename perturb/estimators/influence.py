@@ -13,7 +13,7 @@ from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
 from perturb.estimators.gaussian_process.adaptive import adaptive
 from perturb.estimators.players import Estimate, Floats, Players, value_cost
-from perturb.estimators.reliance import given, reliance_game
+from perturb.estimators.reliance import answer_share, reliance_game
 from perturb.games.game import Context, Game
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.units import Units
@@ -179,8 +179,8 @@ class _Run:
             more = players.contexts(np.concatenate([players.ends, players.all_but_one]))
             if players.units.level == "path":
                 more += _alone(players) + ([] if self.save_tokens else _deleted(players))
-            is_dear = self.save_tokens and players.units.level in ("relation", "source")
-            if not is_dear and value_cost(self.game, wanted + more) <= spare:
+            is_costly = self.save_tokens and players.units.level in ("relation", "source")
+            if not is_costly and value_cost(self.game, wanted + more) <= spare:
                 wanted += more
         with suppress(BudgetExhaustedError):
             self.game.values(wanted)
@@ -227,7 +227,7 @@ class _Run:
             return Estimate(drops, None, "estimated", lambda m: fit.predict(players.kept_facts(m)))
         estimate = derive(players, fit, np.random.default_rng(abs(self.seed)))
         if self.method in _SHAPLEY_METHODS and not players.cost(players.ends):
-            _hold_to(estimate, players.values(players.ends))
+            _match_total(estimate, players.values(players.ends))
         return estimate
 
     def _reliance(self, players: Players, own: Estimate, edges: Estimate) -> Estimate:
@@ -235,7 +235,7 @@ class _Run:
             return reliance_game(players, own, self.known)
         estimate = derive(players, edges, np.random.default_rng(abs(self.seed)))
         if not players.cost(players.ends):
-            _hold_to(estimate, given(players, players.ends))
+            _match_total(estimate, answer_share(players, players.ends))
         return estimate
 
     def _report(
@@ -283,7 +283,7 @@ class _Run:
         return drops if any(drop is not None for drop in drops) else None
 
 
-def _hold_to(estimate: Estimate, ends: Floats) -> None:
+def _match_total(estimate: Estimate, ends: Floats) -> None:
     """A fit only nearly passes through the two ends, so its sum is held to the real ones."""
     share = np.abs(estimate.values) + 1e-12
     estimate.values[:] += (ends[1] - ends[0] - estimate.values.sum()) * share / share.sum()

@@ -18,7 +18,7 @@ _WIDENING = 2.5
 """Set so that two standard errors cover about 95 % of the true values of recorded games."""
 
 
-def given(players: Players, masks: Masks) -> Floats:
+def answer_share(players: Players, masks: Masks) -> Floats:
     """The answer's probability, or without scores whether it came, for subsets already valued."""
     if players.game.oracle.can_score:
         return np.asarray(np.exp(players.values(masks).clip(max=0)))
@@ -30,12 +30,12 @@ def reliance_game(players: Players, fit: Estimate, known: Collection[int]) -> Es
     masks, values = players.observed()
     if fit.support is not None:
         table = np.zeros(1 << len(fit.support))
-        table[subset_numbers(masks[:, list(fit.support)])] = given(players, masks)
+        table[subset_numbers(masks[:, list(fit.support)])] = answer_share(players, masks)
         errors = None if fit.errors is None else fit.errors * np.ptp(table) / (np.ptp(values) or 1)
         exact = from_table(table, fit.support, players.count)
         return replace(exact, errors=errors, status=fit.status)
     if not players.game.oracle.can_score:
-        return fit_to(players, known, masks, given(players, masks))
+        return fit_to(players, known, masks, answer_share(players, masks))
     # Log-odds are the smoother game, and unlike logarithms they tell likely from nearly sure.
     odds = fit_to(players, known, masks, log_odds(values), _WIDENING)
     spread = odds.standard_error

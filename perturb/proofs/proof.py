@@ -19,7 +19,7 @@ from perturb.games.oracle import BudgetExhaustedError
 from perturb.proofs.candidates import CandidateRanker
 from perturb.proofs.details import Noise, ProofDetails
 from perturb.proofs.minimal import Found
-from perturb.proofs.search import ProofSearch, ProofSets, rambles
+from perturb.proofs.search import ProofSearch, ProofSets, runs_to_length_limit
 from perturb.proofs.verdict import AnswerJudge, Finding, judge_memory, judge_proof
 from perturb.vocabulary import ProofVerdict
 
@@ -131,7 +131,7 @@ def _prove_by_voting(
 def _conclude(game: Game, ranker: CandidateRanker, sets: ProofSets, judge: AnswerJudge) -> Proof:
     finding = _finding(game, sets, judge)
     if finding is _UNDETERMINED and sets.fragile:
-        finding = _RAMBLING if rambles(game) else _FRAGILE
+        finding = _RAMBLING if runs_to_length_limit(game) else _FRAGILE
     return _with_sets(game, ranker, sets, finding)
 
 

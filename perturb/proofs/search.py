@@ -97,7 +97,9 @@ class ProofSearch:
         """Take stock after every so many calls. Each search resumes from the ledger at no cost."""
         game = self.game
         # At first, only a search that has dropped next to nothing is in doubt.
-        doubted = max(_FEWEST_TO_GIVE_UP_ON, 0 if rambles(game) else 3 * game.size // 4 + 1)
+        doubted = max(
+            _FEWEST_TO_GIVE_UP_ON, 0 if runs_to_length_limit(game) else 3 * game.size // 4 + 1
+        )
         while True:
             is_last = game.remaining <= patience or game.margin > 1
             before = game.calls
@@ -117,7 +119,7 @@ class ProofSearch:
     def _is_hopeless(self, found: Found[int]) -> bool:
         """Whether going on would take hundreds of calls, to end with most of the facts."""
         game, left = self.game, len(found.items)
-        if rambles(game):
+        if runs_to_length_limit(game):
             return True
         if game.margin > 1 or game.remaining <= _PARTS or not self._drifts():
             return False
@@ -211,7 +213,7 @@ class ProofSearch:
             self.game.answers(contexts)
 
 
-def rambles(game: Game) -> bool:
+def runs_to_length_limit(game: Game) -> bool:
     """Whether the answer runs on to the limit. Few sets give it again, and each try is slow."""
     return not game.original.ended and len(game.answer.split()) > _RAMBLE_WORDS
 

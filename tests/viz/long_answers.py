@@ -195,6 +195,7 @@ def read(document):
         evidence=[fact | {"reliance": None} for fact in document["evidence"]],
         levels=dict.fromkeys(("value", *LEVELS)),
         alignment={level: {} for level in LEVELS},
+        proof={"search": None},
         setup={"depth": "read", "budget": 0, "generator": None},
         ledger={"entries": []},
         cost={"calls": 0, "tokens": 0, "money": None, "checker_tokens": 0},

@@ -70,7 +70,7 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
         "Veltrano Mills owned by Caldra seat Drevenmoor",
         "In the source: Caldra bought the mill. register.csv, row 4",
         "With “Drevenmoor” changed to “Sund”, the model wrote “Its owner is in Sund.”",
-        "Made in 5 of 6 runs with these facts, 0 of 4 without. Seen only on a small prompt",
+        "Made in 5 of 6 runs with these facts, 0 of 4 without.",
         "Caldra sits in Drevenmoor.",
         "[2] states the claim.",
     ):
@@ -84,7 +84,7 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
     card = pick(page, 2)
     assert words(card.locator(".nearest")) == "Village 3 holds market number 9."
     assert card.locator('.quotation, [data-facts="9"]').count() == 0
-    assert "Set off by, but not stated in Veltrano Mills product canvas" in words(card)
+    assert "Caused by, but not stated in Veltrano Mills product canvas" in words(card)
     assert page.locator("tr.picked").count() == 0
     assert words(pick(page, 4)).count("employees") == 2 and "disagrees" in words(card)
     assert "Also in 1 other place" in words(pick(page, 6))
@@ -92,7 +92,7 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
 
     page.locator('.answer [data-id="1"]').first.focus()
     page.keyboard.press("Enter")
-    assert "says otherwise The mill opened in 1874, beside the weir. history.pdf" in words(card)
+    assert "Contradicted by The mill opened in 1874, beside the weir. history.pdf" in words(card)
     page.keyboard.press("Escape")
     page.keyboard.press("Tab")
     assert card.count() == 0 and page.evaluate("document.activeElement.dataset.id") == "2"

@@ -1,5 +1,7 @@
 """Claims, and what a short answer's proof gained with them, in the terminal."""
 
+import re
+
 import pytest
 from rich.cells import cell_len
 
@@ -19,13 +21,15 @@ def test_counts_then_the_worst_claims_then_scores():
     expected = [
         "8 claims: 1 contradicted, 1 unsupported, 1 undetermined, 1 from memory, 2 grounded",
         "contradicted Veltrano Mills was founded in 1902. but history.pdf, p. 2: “The mill opened",
-        "unsupported Veltrano Mills once supplied sails to the Danish navy. Set off by",
+        "unsupported Veltrano Mills once supplied sails to the Danish navy. Caused by",
         "Citation [7] points to nothing in the prompt",
         "memory Linen is woven from flax. Made in 4 of 4 runs with these facts, 3 of 3 without.",
-        "staff.csv: “Veltrano Mills employees 240” but press.md: “Veltrano Mills employees 310”",
+        "staff.csv: “Veltrano Mills employees 240” Disputed by press.md: "
+        "“Veltrano Mills employees 310”",
         "Veltrano Mills --owned by--> Caldra --seat--> Drevenmoor (register.csv)",
-        "(small prompt only) With “Drevenmoor” changed to “Sund”, the model wrote “Its owner is "
-        "in Sund.” Made in 5 of 6 runs with these facts, 0 of 4 without.",
+        "Tested on a shortened prompt only. With “Drevenmoor” changed to “Sund”, the model wrote "
+        "“Its owner is in Sund.” "
+        "Made in 5 of 6 runs with these facts, 0 of 4 without.",
         "For 1 of 3 cited claims, a cited fact states it. [7] points to nothing in the prompt.",
         "Caldra --seat--> Drevenmoor 25.0% 4",
         "edges 0.42",
@@ -54,7 +58,7 @@ def test_reading_leaves_out_what_it_did_not_measure():
     for absent in ("No proof", "No scores", "WARG", "–", "Made in"):
         assert absent not in text
     one = words(read(short(sufficient=None, necessary=None, verdict="supported")))
-    assert "supported The mill opened in 1874. history.pdf, p. 2: “The mill opened in 1874," in one
+    assert "supported The mill opened in 1874. Stated by history.pdf, p. 2: “The mill opened" in one
     assert "No proof" not in one
 
 
@@ -82,7 +86,7 @@ NO_PROOF = {"sufficient": None, "necessary": None}
         ({}, "The mill opened in 1874, beside the weir."),
         (
             {"proof": {"hop_tests": [HOP | {"answer": "1920", "outcome": "followed"}]}},
-            "With the hop pointed at “Orvane” in place of “Caldra”, the model said “1920”.",
+            "changed to lead to “Orvane” instead of “Caldra”, the model said “1920”.",
         ),
         (
             {"proof": {"hop_tests": [HOP | {"answer": "1874", "outcome": "ignored"}]}},
@@ -90,16 +94,16 @@ NO_PROOF = {"sufficient": None, "necessary": None}
         ),
         (
             {"proof": {"answer_with_sufficient": "In 1874"}},
-            "the model says “In 1874”, which was taken for the same as “1874”.",
+            "the model says “In 1874”, which counts as the same as “1874”.",
         ),
         (
             {"proof": {"logged_answer": "<think>Hm.</think>In 1874"}},
-            "The logged answer “In 1874” was taken for the same as “1874”",
+            "The logged answer “In 1874” counts as the same as “1874”",
         ),
         (
             {"verdict": "memory", "sufficient": [], "necessary": None}
             | {"proof": {"answer_without_facts": "In 1874"}},
-            "no facts at all, the model says “In 1874”, which was taken for the same as “1874”.",
+            "no facts at all, the model says “In 1874”, which counts as the same as “1874”.",
         ),
         (NO_PROOF | {"proof": {"still_stated": "Est. 1874"}}, "Est. 1874"),
         (
@@ -112,13 +116,14 @@ NO_PROOF = {"sufficient": None, "necessary": None}
 def test_both_views_give_what_a_short_answers_verdict_rests_on(changes, expected):
     document = short(**changes)
     assert expected in words(document)
-    assert expected in explanation_fragment(document)
+    page = re.sub(r"<q class=.said.[^>]*>(.*?)</q>", r"“\1”", explanation_fragment(document))
+    assert expected in page
     assert "Chapter two" not in words(document) and "budget" not in words(document)
 
 
 def test_answers_that_differ_or_are_equal_are_not_called_the_same():
     proof = {"answer_with_sufficient": "1874 ", "answer_without_facts": "1900"}
-    assert "taken for the same" not in words(short(proof=proof))
+    assert "counts as the same" not in words(short(proof=proof))
 
 
 def test_spans_show_only_where_they_add_to_the_claims():
@@ -153,5 +158,5 @@ def test_runs_on_the_whole_prompt_are_not_called_small():
         claim["verdict"] = "supported"
         for run in claim["test"]["runs"]:
             run["whole_prompt"] = True
-    assert "small prompt" in words(mill())
-    assert "small prompt" not in words(document)
+    assert "shortened prompt" in words(mill())
+    assert "shortened prompt" not in words(document)

@@ -59,7 +59,7 @@ class Matches:
 
     removal: Removal
     gone: set[str] = field(default_factory=set)
-    outliving: set[str] = field(default_factory=set)
+    also_in_other_sources: set[str] = field(default_factory=set)
     """The ids of facts that lose a source, and stay since they have another."""
     _sources: set[str] = field(default_factory=set)
     _triples: set[Triple | None] = field(default_factory=set)
@@ -69,7 +69,7 @@ class Matches:
             self._sources.update(source.document for source in fact.sources)
             self._triples.add(self.removal.names(fact))
             if (left := self.removal.left_of(fact)) is not fact:
-                (self.gone if left is None else self.outliving).add(fact.id)
+                (self.gone if left is None else self.also_in_other_sources).add(fact.id)
 
     def check(self, where: str) -> None:
         """A misspelt name must not pass for a change that breaks nothing."""

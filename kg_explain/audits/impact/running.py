@@ -22,7 +22,7 @@ from kg_explain.pipeline.checkers import checker_kind
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_evidence, prepare_trace, retrieved_trace
-from kg_explain.pipeline.prompt_facts import narrowed
+from kg_explain.pipeline.prompt_facts import with_only_facts
 from kg_explain.pipeline.restore import restore_query
 from kg_explain.retrieval.result import Retrieval
 
@@ -190,7 +190,7 @@ class AuditReplay:
             raise ServiceError(f"{failures[-1]} Run the same command to resume.")
 
     def _replay(self, result: Result) -> Replay | None:
-        changing = self._matches.gone | self._matches.outliving
+        changing = self._matches.gone | self._matches.also_in_other_sources
         if not self._retrieves_all and changing.isdisjoint(use.id for use in result.facts):
             return None
         explanation, settings = self._folder.with_prompt(result.key), self._explainer.settings
@@ -226,7 +226,7 @@ class AuditReplay:
 
     def _narrowed(self, retrieval: Retrieval) -> Retrieval:
         left = [self._removal.left_of(fact) for fact in retrieval.facts]
-        kept = narrowed(retrieval, [index for index, fact in enumerate(left) if fact])
+        kept = with_only_facts(retrieval, [index for index, fact in enumerate(left) if fact])
         return replace(kept, facts=tuple(filter(None, left)))
 
     def _notes(self, is_built_in: bool, unfinished: int) -> list[str]:
@@ -238,8 +238,8 @@ class AuditReplay:
             "other retriever": self._store is not None and self._by_other_retriever,
         }
         notes = [text for name, text in _NOTES.items() if applies[name]]
-        if outliving := len(self._matches.outliving):
-            notes.append(f"Facts that stay because another source gives them too: {outliving:,}.")
+        if kept := len(self._matches.also_in_other_sources):
+            notes.append(f"Facts that stay because another source gives them too: {kept:,}.")
         if unfinished:
             notes.append(
                 f"Questions left out because the audit did not finish them: {unfinished:,}."

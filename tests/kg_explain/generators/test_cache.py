@@ -2,12 +2,15 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from graph_store.facts import make_passage
 from kg_explain import KGExplainError, explain, verify
 from kg_explain.generators.cache import CallCache, cache_path
+from kg_explain.generators.function_oracle import FunctionOracle
 from tests.films import CHAIN, EVIDENCE, QUESTION, Recording, Scoring, walk
 from tests.word_model import WordModel, reads_chain
 
@@ -92,3 +95,17 @@ def test_a_saved_cache_of_version_1_still_answers():
     generator = Scoring()
     e = explain(QUESTION, evidence=[EVIDENCE[i] for i in CHAIN], generator=generator, cache_id="v1")
     assert (e.answer, generator.asked) == ("Missoula", [])
+
+
+def test_a_rows_cells_and_query_are_no_part_of_its_key():
+    """Earlier releases cached an agent's rows without them."""
+    row, asked = make_passage('{"name": "Lumo"}'), []
+
+    def answer(question, facts):
+        asked.append(question)
+        return "Lumo"
+
+    oracle = FunctionOracle(answer, "Who?", CallCache(), "rows")
+    oracle.generate([[row]])
+    oracle.generate([[replace(row, cells=(("name", "Lumo"),), query="MATCH (n) RETURN n.name")]])
+    assert asked == ["Who?"]

@@ -40,7 +40,7 @@ class ByToken(WordModel):
 @pytest.mark.parametrize(("filler", "within"), [([], 1e-9), (FILLER, 0.4)])
 def test_each_claim_has_the_influence_of_its_own_tokens(filler, within):
     model, rest = ByToken(), [0] * len(filler)
-    e = explain(QUESTION, evidence=EVIDENCE + filler, generator=model, method="adaptive")
+    e = explain(QUESTION, evidence=EVIDENCE + filler, generator=model, influence=True)
     director, birth = (claim.influence for claim in e.claims)
     assert director == pytest.approx([4, 0, 0, 0, 0, *rest], abs=within)
     assert birth == pytest.approx([0, 0, 0, 2, 1, *rest], abs=within)

@@ -43,7 +43,7 @@ def test_reliance_and_warg_follow_from_the_claims(explained):
 
 
 def test_a_budget_or_a_method_buys_shapley_values_of_the_claims_made():
-    e = explain(QUESTION, evidence=EVIDENCE, generator=Recording(essay), budget=64)
+    e = explain(QUESTION, evidence=EVIDENCE, generator=Recording(essay), influence=True)
     assert e.levels.value == "claims"
     assert [fact.influence for fact in e.evidence] == pytest.approx([3 / 8, 0, 0, 1 / 8, 0])
     assert (e.sufficient, e.necessary) == ([0, 3], [3])

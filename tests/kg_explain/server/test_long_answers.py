@@ -39,8 +39,8 @@ def test_trials_say_which_claims_went_came_or_changed(browse, start):
     page.locator(".answer .claim", has_text="painter").click()
     expect(page.locator("[data-claim-card]:visible")).to_contain_text("Tests")
     press(page, "Try without its facts", "[data-claim-card]:visible")
-    expect(page.locator("#new-answer")).to_have_text("1 claim went, 1 came")
-    expect(changes).to_have_text([re.compile("^went.*painter"), re.compile("^came.*37 prizes")])
+    expect(page.locator("#new-answer")).to_have_text("1 claim dropped, 1 added")
+    expect(changes).to_have_text([re.compile("^dropped.*painter"), re.compile("^added.*37 prizes")])
     expect(page.locator(".answer .went", has_text="painter")).to_be_visible()
 
     press(page, "Reset")
@@ -49,7 +49,7 @@ def test_trials_say_which_claims_went_came_or_changed(browse, start):
     press(page, "Try it")
     expect(changes).to_have_text([re.compile("^changed.*Missoula.*Oslo")])
     expect(page.locator("#history b")).to_have_text(
-        ["1 claim changed", "1 claim went, 1 came", "David Lynch was born in Missoula."]
+        ["1 claim changed", "1 claim dropped, 1 added", "David Lynch was born in Missoula."]
     )
 
     press(page, "Analyses")

@@ -166,7 +166,7 @@ def test_a_conflict_names_its_winner_and_whether_order_decided():
     game = scripted_game(facts, lambda order: facts[[i for i in order if i > 1][-1]].object)
     (conflict,), untried = find_conflicts(game, edge_units(facts), {0, 2}, [0] * 4)
     assert [(s.facts, s.answer, s.won) for s in conflict.sides] == [
-        ((3,), "Rome", True),
-        ((2,), "Oslo", False),
+        ([3], "Rome", True),
+        ([2], "Oslo", False),
     ]
     assert (conflict.traded.answer, untried) == ("Oslo", 0)

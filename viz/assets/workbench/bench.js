@@ -12,6 +12,7 @@ const promptName = () => `prompt:${trials.name}:${trials.current.template}`;
 const restorePrompt = keepDrafts(promptForm, promptName);
 
 const said = ({ plain }) => plain || "No answer";
+const CHANGE_WORDS = { changed: "changed", went: "dropped", came: "added", unclear: "unclear" };
 const CHANGE_TONES = { changed: "orange", went: "red", came: "green", unclear: "grey" };
 
 function stateOf(trial) {
@@ -25,14 +26,14 @@ function summary(trial) {
   if (!trials.view.by_claim || trial.from === undefined) return said(trial);
   if (!trial.claims) return `The main claim ${trial.changed ? "changed" : "stays"}`;
   const counts = Object.keys(CHANGE_TONES).map((kind) => [trial.claims.filter((change) => change.kind === kind).length, kind]);
-  const parts = counts.filter(([count]) => count).map(([count, kind], at) => `${at ? count : counted(count, "claim")} ${kind}`);
-  return parts.join(", ") || (trial.changed ? "Every claim is still made, but another leads" : "Every claim is still made");
+  const parts = counts.filter(([count]) => count).map(([count, kind], at) => `${at ? count : counted(count, "claim")} ${CHANGE_WORDS[kind]}`);
+  return parts.join(", ") || (trial.changed ? "Every claim is still made, but the main claim is another one" : "Every claim is still made");
 }
 
 function changeRow({ kind, before, after, facts_edited: edited }) {
-  const note = kind === "unclear" ? "It could not be told whether this is still made." : before && !edited && "None of its facts was edited.";
+  const note = kind === "unclear" ? "The checker could not tell whether this is still made." : before && !edited && "None of its facts was edited.";
   const words = [before && html("del", {}, before), after && html("ins", {}, after), note && html("span", { class: "small" }, note)];
-  return html("li", { class: `tone-${CHANGE_TONES[kind]}` }, html("span", { class: "tag toned" }, kind), html("span", { dir: "auto" }, ...words));
+  return html("li", { class: `tone-${CHANGE_TONES[kind]}` }, html("span", { class: "tag toned" }, CHANGE_WORDS[kind]), html("span", { dir: "auto" }, ...words));
 }
 
 function showClaimChanges(trial) {

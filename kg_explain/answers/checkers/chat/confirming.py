@@ -12,7 +12,7 @@ from kg_explain.answers.checkers.chat.prompt import shown_text
 from kg_explain.answers.checkers.chat.tables import Tables, Value
 from kg_explain.answers.evidence import items_of, readable
 from kg_explain.answers.findings import Finding
-from kg_explain.answers.quantities import Quantity, magnitude, quantities, written
+from kg_explain.answers.quantities import Quantity, magnitude, number_text, quantities
 from kg_explain.answers.text import IDENTIFIER, ISO_DATE, find_words, keys, terms, unescaped, words
 from kg_explain.document.claims import Excerpt, Stance, Working
 
@@ -199,4 +199,4 @@ def _is_in(claim: str, value: Said) -> bool:
 def _shown(value: Value) -> str:
     if isinstance(value, bool) or value is None:
         return "none" if value is None else str(value).lower()
-    return value if isinstance(value, str) else written(value)
+    return value if isinstance(value, str) else number_text(value)

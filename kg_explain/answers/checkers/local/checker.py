@@ -7,7 +7,6 @@ from functools import lru_cache
 from graph_store.facts import Fact
 from kg_explain.answers.blocks import blocks, final_text
 from kg_explain.answers.checkers.local.asides import REFUSES, asides_among_checked, asides_by_form
-from kg_explain.answers.checkers.local.cells import by_cell, joined
 from kg_explain.answers.checkers.local.deciding import ADAPTED, NEVER_FLAGS, UNADAPTED, decide
 from kg_explain.answers.checkers.local.judge import Judge
 from kg_explain.answers.checkers.local.mentions import BoundClaim
@@ -118,10 +117,7 @@ class LocalChecker:
     ) -> list[Finding]:
         cuts = ADAPTED if judge.model.is_adapted else UNADAPTED
         cuts = NEVER_FLAGS if judge.model.name == MULTILINGUAL_CHECKER else cuts
-        cells = [by_cell(statement, evidence) for statement in statements]
-        tasks = [decide(BoundClaim(evidence, question, s), cuts) for own in cells for s in own]
-        found = iter(judge.run(tasks))
-        return [joined([next(found) for _ in own]) for own in cells]
+        return judge.run([decide(BoundClaim(evidence, question, s), cuts) for s in statements])
 
     def _judge_for(self, question: str, text: str, evidence: Sequence[Fact]) -> Judge:
         prose = (

@@ -19,7 +19,7 @@ from kg_explain.answers.checkers.local.groups import (
 )
 from kg_explain.answers.checkers.local.mentions import BoundClaim
 from kg_explain.answers.evidence import Item
-from kg_explain.answers.quantities import Quantity, converted, is_date, quantities, written
+from kg_explain.answers.quantities import Quantity, converted, is_date, number_text, quantities
 from kg_explain.answers.text import roots, words
 
 _NEAREST, _EQUAL, _OF_A_KIND = 5, 2, 2
@@ -71,7 +71,7 @@ def _gives_a_number(claim: BoundClaim, computation: Computation) -> bool:
     return any(n.equals(result) for n in claim.numbers for result in computation.results)
 
 
-def _spoken(claim: BoundClaim, text: str) -> float:
+def _share_named(claim: BoundClaim, text: str) -> float:
     """How much of a relation's or a column's name the claim has."""
     own = roots(text)
     asked = len(own & roots(claim.question) - claim.roots)
@@ -83,7 +83,7 @@ def _of_group(claim: BoundClaim, group: Group) -> Iterator[Computation]:
     scope = sum({"own": 1.5, "context": 1.5, "question": 0.8}[m.place] for m in group.mentions)
     labels = " ".join(claim.evidence.labels[min(m.nodes)] for m in group.mentions)
     relations = " ".join(word.key for word in words(group.line) if word.key not in labels.lower())
-    scope += _spoken(claim, relations) + 0.8 * group.is_by_number - 0.5 * bool(group.whole)
+    scope += _share_named(claim, relations) + 0.8 * group.is_by_number - 0.5 * bool(group.whole)
     named = {claim.evidence.labels[node] for node in claim.nodes}
     is_member = any(member.name in named for member in members)
     listed = _listed(sorted((m.name for m in members), key=lambda name: name not in named))
@@ -110,14 +110,16 @@ def _of_group(claim: BoundClaim, group: Group) -> Iterator[Computation]:
     if len(members) < 2 or group.is_by_number:
         return
     for name, held in group.properties.items():
-        nearness = scope + _spoken(claim, name) - 0.5 * (len(held) < len(members))
+        nearness = scope + _share_named(claim, name) - 0.5 * (len(held) < len(members))
         items = (*_items(member for member, _ in held), *(p.item for _, p in held))
         if name in group.measures and len(held) > 1:
             yield from _of_measure(claim, group, name, items, nearness + is_member / 2)
-        elif _spoken(claim, name) or len(group.properties) < 6:
+        elif _share_named(claim, name) or len(group.properties) < 6:
             values = sorted({p.cell.value for _, p in held}, key=lambda v: (v not in named, v))
             counts = {v: sum(p.cell.value == v for _, p in held) for v in values}
-            if len(held) > 1 and (len(values) != len(members) or len(held) != len(members)):
+            is_title = len(values) == 1 and not roots(f"{name} {values[0]}") & roots(claim.own)
+            is_one_each = len(values) == len(members) == len(held)
+            if len(held) > 1 and not is_title and not is_one_each:
                 top = sorted(counts, key=lambda value: -counts[value])
                 tally = _listed([f"{value} {counts[value]}" for value in top])
                 said = f"{len(values)} different {name} ({tally})"
@@ -144,7 +146,7 @@ def _of_measure(
     high, low = ("latest", "earliest") if is_time else ("highest", "lowest")
     said = f"{high} {ends[0]}, {low} {ends[1]}"
     span = comparable(held[-1][1].cell) - comparable(held[0][1].cell)
-    said += f", {written(span)} apart" if any(n.equals(span) for n in claim.numbers) else ""
+    said += f", {number_text(span)} apart" if any(n.equals(span) for n in claim.numbers) else ""
     named = {claim.evidence.labels[node] for node in claim.nodes}
     is_end = any(m.name in named or p.cell.node in claim.nodes for m, p in (held[0], held[-1]))
     results = (comparable(held[-1][1].cell), comparable(held[0][1].cell), span)
@@ -157,7 +159,7 @@ def _of_measure(
     )
     if claim.numbers and not is_time:
         total = math.fsum(values)
-        said = f"total {written(total)}, average {written(total / len(values))}"
+        said = f"total {number_text(total)}, average {number_text(total / len(values))}"
         yield Computation(
             "sum",
             of_line + said,
@@ -188,24 +190,26 @@ def _of_named(claim: BoundClaim) -> Iterator[Computation]:
                     ours[name],
                     b.name,
                     theirs[name],
-                    3.2 + _spoken(claim, name),
+                    3.2 + _share_named(claim, name),
                 )
     for name in sorted({name for own in measured for name in own} if claim.numbers else ()):
         having = [(m, own[name]) for m, own in zip(members, measured, strict=True) if name in own]
         if len({p.item for _, p in having}) == len(having) > 1 and not _is_time(having[0][1]):
             total = math.fsum(p.cell.magnitude or 0 for _, p in having)
-            said = f"{name} of {' and '.join(m.name for m, _ in having)}: total {written(total)}"
+            said = (
+                f"{name} of {' and '.join(m.name for m, _ in having)}: total {number_text(total)}"
+            )
             yield Computation(
                 "sum",
                 said,
                 said,
                 tuple(p.item for _, p in having),
                 (total,),
-                2.5 + _spoken(claim, name),
+                2.5 + _share_named(claim, name),
             )
     for member, own in zip(members, measured, strict=True):
         for first, second in combinations(own, 2):
-            spoken = _spoken(claim, first), _spoken(claim, second)
+            spoken = _share_named(claim, first), _share_named(claim, second)
             if _is_time(own[first]) == _is_time(own[second]) and (all(spoken) or len(own) <= 3):
                 yield _compared(
                     claim,
@@ -222,15 +226,15 @@ def _of_named(claim: BoundClaim) -> Iterator[Computation]:
                     value != number.value
                     and not number.in_words
                     and (
-                        _spoken(claim, name)
+                        _share_named(claim, name)
                         or 0.2 < (value / number.value if number.value else 0) < 5
                     )
                 ):
                     how = "over" if value > number.value else "under"
                     said = f"{name} of {member.name} ({held.cell.value})"
-                    said += f" is {how} {written(number.value)}"
+                    said += f" is {how} {number_text(number.value)}"
                     yield Computation(
-                        "threshold", said, said, (held.item,), (), 1.5 + _spoken(claim, name)
+                        "threshold", said, said, (held.item,), (), 1.5 + _share_named(claim, name)
                     )
 
 
@@ -255,9 +259,13 @@ def _compared(
     results = [gap]
     if gap and is_date(ours.cell.value):
         results.append(gap // 365.25)
-        said += f", by {written(gap)} days" if gap < 366 else f", by {written(results[1])} years"
+        said += (
+            f", by {number_text(gap)} days"
+            if gap < 366
+            else f", by {number_text(results[1])} years"
+        )
     elif gap:
-        said += f", by {written(gap)}"
+        said += f", by {number_text(gap)}"
         if not is_time and min(first, second) > 0:
             ratio = max(first, second) / min(first, second)
             results += [ratio, 100 * gap / second, 100 * first / second]
@@ -303,7 +311,7 @@ def _arithmetic(claim: BoundClaim, shown: Sequence[Item]) -> Iterator[Computatio
             results = {"−": a - b, "÷": a / b if b else math.nan, "% of": a * b / 100}
             for sign, result in (results | ({"+": a + b, "×": a * b} if a <= b else {})).items():
                 if (ours or theirs) and wanted.equals(result) and wanted.value > 2:
-                    said = f"{written(a)} {sign} {written(b)} = {written(result)}"
+                    said = f"{number_text(a)} {sign} {number_text(b)} = {number_text(result)}"
                     yield Computation("arithmetic", said, said, (*ours, *theirs), (result,), 3)
 
 
@@ -311,21 +319,23 @@ def _conversions(wanted: Quantity, number: Quantity, item: Item) -> Iterator[Com
     cell = next((c for c in item.cells if c.magnitude == number.value), None)
     units = [number.unit, *(cell.column.split()[-1:] if cell else ())]
     ways = (
-        [(written(number.value), "about ", wanted.value)]
+        [(number_text(number.value), "about ", wanted.value)]
         if wanted.value % 10 == 0
         and abs(wanted.value - number.value) <= _ROUGHLY * wanted.value
         and not 1000 < number.value < 2100
         else []
     )
     ways += (
-        [(written(number.value), "", 100 * number.value)] if wanted.unit in ("%", "percent") else []
+        [(number_text(number.value), "", 100 * number.value)]
+        if wanted.unit in ("%", "percent")
+        else []
     )
     for unit in units if wanted.unit and number.value else ():
         if unit and unit != wanted.unit and (value := converted(number.value, unit, wanted.unit)):
-            ways.append((f"{written(number.value)} {unit}", "", value))
+            ways.append((f"{number_text(number.value)} {unit}", "", value))
     for old, hedge, value in ways:
         if wanted.equals(value):
-            said = f"{old} is {hedge}{written(value)} {'' if hedge else wanted.unit}".strip()
+            said = f"{old} is {hedge}{number_text(value)} {'' if hedge else wanted.unit}".strip()
             yield Computation("conversion", said, said, (item,), (value,), 4)
 
 

@@ -34,7 +34,7 @@ def with_copies(
     asked: list[tuple[list[Item], Item, Pair]] = []
     for part in parts:
         own = claim if len(parts) == 1 else BoundClaim(evidence, "", Statement(part[0].text))
-        for other in _near(own, part[0], {item.fact for items in parts for item in items}):
+        for other in _similar_items(own, part[0], {item.fact for items in parts for item in items}):
             if other.text == part[0].text and other.about == part[0].about:
                 part += [other] if other.kind != "row" else []
             elif not working and other.kind != "row":
@@ -52,7 +52,7 @@ def with_copies(
     return Finding("supported", basis, tuple(excerpts), working)
 
 
-def _near(claim: BoundClaim, item: Item, taken: set[int]) -> Iterator[Item]:
+def _similar_items(claim: BoundClaim, item: Item, taken: set[int]) -> Iterator[Item]:
     """Of each other fact, the item that is most like this one, if any is much like it."""
     evidence, seen = claim.evidence, set(taken)
     wanted = item.roots & claim.roots or item.roots

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from graph_store.facts import NO_RELATION
 from kg_explain.answers.checkers.local.computing import computations
+from kg_explain.answers.checkers.local.controls import failed_control
 from kg_explain.answers.checkers.local.copies import Steps, with_copies
 from kg_explain.answers.checkers.local.mentions import BoundClaim
-from kg_explain.answers.checkers.local.model import Judgement, Pair
+from kg_explain.answers.checkers.local.model import Judgement
 from kg_explain.answers.checkers.local.premises import Line, Premise, items_in, premise_of
 from kg_explain.answers.checkers.local.selection import Selection, select
 from kg_explain.answers.checkers.local.wording import (
@@ -17,7 +17,7 @@ from kg_explain.answers.checkers.local.wording import (
     coverage,
     is_nowhere,
     is_value_of_row,
-    lacking,
+    missing_values,
 )
 from kg_explain.answers.evidence import Item
 from kg_explain.answers.findings import Finding
@@ -34,20 +34,20 @@ class Cuts:
     supported_by_prose: float
     flagged_by_prose: float
     supported_reply: float = 0.8
+    supported_computed: float = 0.8
 
 
 # Set on the tuning halves of benchmarks/claims.
-ADAPTED = Cuts(0.65, 0.7, 0.6, 0.8)
+ADAPTED = Cuts(0.75, 0.55, 0.6, 0.8)
 UNADAPTED = Cuts(0.8, 0.99, 0.6, 0.97)
 NEVER_FLAGS = Cuts(0.99, 2, 0.95, 2)
 
 _MAY_NEED_COMPUTING = 0.1
-_SLIGHT, _LIKELY, _SURE_OF_COMPUTED, _SURE = 0.25, 0.5, 0.7, 0.9
+_SLIGHT, _LIKELY, _SURE = 0.25, 0.5, 0.9
 _NEAR = 0.25
-_WORDING, _CLEARLY = 4.0, 0.7
-"""In log-odds: for all of a claim's words, and by which one direction must beat the other."""
+_WORDING = 4.0
+"""In log-odds, for all of a claim's words."""
 _DERIVATIONS = ("arithmetic", "conversion")
-_OTHER_WAY = "The edge seems to point the other way."
 _NO_COMPUTATION = "It needs a count or a comparison that the local checker could not make."
 
 
@@ -66,21 +66,22 @@ class Seen(NamedTuple):
         """The model's probability, moved by the wording. Alone it passes much that is only near."""
         # A slight doubt whether a list is meant to be complete says nothing against its items.
         share = self.judged.states / (1 - min(self.judged.needs_computing, _SLIGHT))
-        return _moved(share, _WORDING * (self.coverage - USUAL_COVERAGE))
+        return _shifted_probability(share, _WORDING * (self.coverage - USUAL_COVERAGE))
 
     @property
     def denial(self) -> float:
         share = self.judged.contradicts + self.judged.silent
-        return _moved(share, _WORDING * max(_LIKELY - self.coverage, 0))
+        return _shifted_probability(share, _WORDING * max(_LIKELY - self.coverage, 0))
 
     def passes(self, claim: BoundClaim, cuts: Cuts) -> bool:
         least = cuts.supported_by_prose if _is_prose(self.used) else cuts.supported
+        least = cuts.supported_computed if any(line.computation for line in self.used) else least
         least = max(least, cuts.supported_reply) if claim.is_bare_or_reply else least
         is_likely = self.judged.states >= _LIKELY and self.support >= least
         return self.can_support and is_likely and bool(items_in(self.used))
 
 
-def _moved(share: float, log_odds: float) -> float:
+def _shifted_probability(share: float, log_odds: float) -> float:
     raised = min(share, 1) * math.exp(log_odds)
     return raised / (raised + 1 - min(share, 1))
 
@@ -97,11 +98,13 @@ def decide(claim: BoundClaim, cuts: Cuts) -> Steps:
         if judged is None:
             return Finding("undetermined")
         used = _used_lines(premise, judged, selection)
+        if seen and seen[0].judged.needs_computing >= _LIKELY:
+            used = _with_computation(premise, judged, used)
         can_support = _can_support(premise, used, selection, judged)
         seen.append(Seen(premise, judged, used, can_support, coverage(claim, used)))
-        if seen[-1].passes(claim, cuts) and not lacking(claim, premise.lines):
-            if (turned := _turned_round(claim, used)) and _is_likelier((yield turned)):
-                return Finding("undetermined", reason=_OTHER_WAY)
+        if seen[-1].passes(claim, cuts) and not missing_values(claim, premise.lines):
+            if doubt := (yield from failed_control(claim, used)):
+                return Finding("undetermined", reason=doubt)
             working = tuple(_working(claim, used))
             return (yield from with_copies(claim, items_in(used), _basis(used), working))
     return _not_supported(claim, seen, cuts)
@@ -114,7 +117,9 @@ def _premises(claim: BoundClaim, selection: Selection, seen: Sequence[Seen]) -> 
     if selection.others and not (seen and seen[-1].judged.needs_computing >= _LIKELY):
         yield premise_of(claim, *selection)
     is_asked = max(each.judged.needs_computing for each in seen) >= _MAY_NEED_COMPUTING
-    if seen[-1].judged.used is not None and (is_asked or lacking(claim, seen[-1].premise.lines)):
+    if seen[-1].judged.used is not None and (
+        is_asked or missing_values(claim, seen[-1].premise.lines)
+    ):
         found = computations(claim, [*selection.core, *selection.others])
         equal = [c for c in found if any(n.equals(r) for n in claim.numbers for r in c.results)]
         if offered := found if is_asked else equal:
@@ -142,7 +147,7 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
     first, last = seen[0], seen[-1]
     nearest = _nearest(claim, last.premise.lines)
     is_computed = any(line.computation for line in last.premise.lines)
-    absent = lacking(claim, last.premise.lines)
+    absent = missing_values(claim, last.premise.lines)
     # A name or a number that is nowhere, and that nothing computes, is no miss of the model's.
     is_foreign = not is_computed and cuts.flagged <= 1 and any(is_nowhere(claim, a) for a in absent)
     if last.judged.states >= _LIKELY and absent and not is_foreign:
@@ -154,7 +159,7 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
     if any(n.computation and n.computation.kind in _DERIVATIONS for n in last.premise.lines):
         is_sure = False  # These are offered only where they give a number of the claim.
     elif is_computed and first.judged.needs_computing >= _LIKELY:
-        is_sure = last.denial >= max(cuts.flagged, _SURE_OF_COMPUTED)
+        is_sure = last.denial >= cuts.flagged
     else:
         least = cuts.flagged_by_prose if _is_prose(last.used) else cuts.flagged
         deciding = [each for each in seen if each.can_support or each is first]
@@ -185,24 +190,14 @@ def _used_lines(premise: Premise, judged: Judgement, selection: Selection) -> li
     return [line for score, line in scored if score >= min(0.5, best)]
 
 
-def _turned_round(claim: BoundClaim, used: Sequence[Line]) -> list[Pair]:
-    """For a claim that rests on one edge between two names, that edge alone and its reverse."""
-    (edge, *more) = items_in(used)
-    is_computed = any(line.computation for line in used)
-    if more or is_computed or edge.kind != "edge" or edge.sentence or edge.relation == NO_RELATION:
-        return []
-    subject, value = edge.cells
-    # Only between things of one kind can the direction be mistaken.
-    if value.magnitude is not None or not value.value[:1].isupper():
-        return []
-    reverse = replace(edge, text=f"{value.value} – {edge.relation}: {subject.value}")
-    return [premise_of(claim, [item]).pair for item in (edge, reverse)]
-
-
-def _is_likelier(judged: Sequence[Judgement | None]) -> bool:
-    """Whether the second premise is clearly the better one."""
-    first, second = (judgement.states if judgement else 0.0 for judgement in judged)
-    return second > _moved(first, _CLEARLY)
+def _with_computation(premise: Premise, judged: Judgement, used: list[Line]) -> list[Line]:
+    """For a claim that needs computing: the used lines, with at least the likeliest computation."""
+    scored = zip(judged.used or (), premise.lines, strict=False)
+    offered = [(score, line) for score, line in scored if line.computation]
+    if not offered or any(line.computation for line in used):
+        return used
+    _, best = max(offered, key=lambda pair: pair[0])
+    return [best, *used]
 
 
 def _may_follow_from_query(claim: BoundClaim) -> bool:

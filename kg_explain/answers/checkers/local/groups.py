@@ -11,10 +11,10 @@ from typing import NamedTuple
 from graph_store.facts import NO_RELATION
 from kg_explain.answers.checkers.local.mentions import BoundClaim, Mention
 from kg_explain.answers.evidence import Cell, Item
-from kg_explain.answers.quantities import is_date, written
+from kg_explain.answers.quantities import is_date, number_text
 from kg_explain.answers.text import roots
 
-_MOST_ANCHORS, _MOST_NUMBERS = 5, 3
+_MOST_ANCHORS, _MOST_NUMBERS, _FEW_MEASURES = 5, 3, 4
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "over": gt,
     "at least": ge,
@@ -180,12 +180,22 @@ def _named_parts(claim: BoundClaim, group: Group) -> Iterator[Group]:
     for mention in claim.mentions[: 2 * _MOST_ANCHORS]:
         for name, held in group.properties.items():
             found = next((p for _, p in held if p.cell.node in mention.nodes), None)
-            if found is None:
+            if found is None or (mention.is_value and _is_coincidence(claim, group, name)):
                 continue
             how = f"{name} {found.cell.value}"
             # Two conditions are taken in one order only.
             if group.whole is None or how > group.line.rpartition(" with ")[2]:
-                yield group.part(how, partial(_is_like, found), mention)
+                part = group.part(how, partial(_is_like, found), mention)
+                # What every member has, such as a table's title, picks nothing out.
+                if mention.place == "own" or len(part.members) < len(group.members):
+                    yield part
+
+
+def _is_coincidence(claim: BoundClaim, group: Group, column: str) -> bool:
+    """Among many columns of numbers, some column has any small number by chance."""
+    is_second_number = any(mention.is_value for mention in group.mentions)
+    is_unnamed = roots(column).isdisjoint(claim.roots)
+    return len(group.measures) > _FEW_MEASURES and (is_second_number or is_unnamed)
 
 
 def _is_like(wanted: Property, held: Property) -> bool:
@@ -215,7 +225,7 @@ def _numeric_parts(claim: BoundClaim, group: Group) -> Iterator[Group]:
             is_on_it = number.value in values
             for words, test in _COMPARISONS.items():
                 if is_on_it or words in ("over", "under"):
-                    how = f"{name} {words} {written(number.value)}"
+                    how = f"{name} {words} {number_text(number.value)}"
                     yield group.part(how, partial(_passes, name, test, number.value), None)
 
 

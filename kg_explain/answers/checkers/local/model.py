@@ -18,7 +18,7 @@ LINE_MARK = "•"
 
 _WINDOW = 512
 _BATCH_TOKENS = 1536
-_EXAMPLE = "such as cross-encoder/nli-deberta-v3-xsmall"
+_EXAMPLE = "such as facebook/bart-large-mnli"
 
 
 class Pair(NamedTuple):

@@ -11,6 +11,8 @@ from kg_explain.answers.text import keys, terms, words
 _LONGEST = 500
 _MOST_REFERENTS, _LONGEST_NAME = 3, 8
 _LIKELY, _TOPIC_LEAD = 0.5, 0.25
+_POSSIBLE = 0.2
+"""Low, since a pronoun that is left open is passed by a fact about anyone."""
 
 
 def refusal_pair(text: str, question: str | None = None) -> Pair:
@@ -64,7 +66,7 @@ def statements_of(
         }
         name = max(likely, key=likely.__getitem__, default="")
         is_left_alone = len(pairs) > len(likely) == 1 or pronoun in ("who", "which")
-        if name and (likely[name] >= _LIKELY or is_left_alone):
+        if name and (likely[name] >= _POSSIBLE or is_left_alone):
             is_thing[name] = means_thing
             statements.append(piece.with_pronoun_as(name))
         else:

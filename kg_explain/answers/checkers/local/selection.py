@@ -42,7 +42,7 @@ def mentions_in(item: Item, mentions: Iterable[Mention]) -> list[Mention]:
     return [mention for mention in mentions if not mention.nodes.isdisjoint(nodes)]
 
 
-def _around(claim: BoundClaim, mentions: Iterable[Mention], kind: str) -> list[Item]:
+def _items_touching(claim: BoundClaim, mentions: Iterable[Mention], kind: str) -> list[Item]:
     touching = claim.evidence.touching
     found = (item for m in mentions for node in sorted(m.nodes) for item in touching[node])
     return [item for item in dict.fromkeys(found) if item.kind == kind]
@@ -56,7 +56,9 @@ def _joining_edges(claim: BoundClaim) -> list[Item]:
     """Edges with both ends named, of which at least one in the claim's own words."""
     every = {node for mention in claim.to_join for node in mention.nodes}
     own = [mention for mention in claim.mentions if mention.place == "own"]
-    edges = [e for e in _around(claim, own, "edge") if all(c.node in every for c in e.cells)]
+    edges = [
+        e for e in _items_touching(claim, own, "edge") if all(c.node in every for c in e.cells)
+    ]
     edges.sort(key=lambda e: (-sum(c.node in claim.nodes for c in e.cells), -_overlap(claim, [e])))
     return edges[:_MOST_JOINING]
 
@@ -67,7 +69,7 @@ def _best_rows(claim: BoundClaim) -> Iterator[Item]:
         m: {"own": 3.0, "context": 2.0, "question": 0.5}[m.place] / (4 if m.is_value else 1)
         for m in claim.mentions
     }
-    held = {row: mentions_in(row, weights) for row in _around(claim, claim.mentions, "row")}
+    held = {row: mentions_in(row, weights) for row in _items_touching(claim, claim.mentions, "row")}
     left = {mention for mention in weights if mention.place != "question"}
     for _ in range(_MOST_ROWS):
         open_rows = [row for row in held if not left.isdisjoint(held[row])]
@@ -132,7 +134,11 @@ def _walks(claim: BoundClaim, start: Mention) -> Iterator[tuple[Mention, tuple[I
         nodes, path = waiting.popleft()
         for item in claim.evidence.touching[nodes[-1]]:
             onward = [c for c in item.cells if c.node not in nodes and item not in path]
-            if path and _turns_back(path[-1], item, nodes[-1]) and not claim.asks_twice(item):
+            if (
+                path
+                and _only_reaches_peer(path[-1], item, nodes[-1])
+                and not claim.asks_twice(item)
+            ):
                 continue
             for cell in onward:
                 steps += 1
@@ -144,7 +150,7 @@ def _walks(claim: BoundClaim, start: Mention) -> Iterator[tuple[Mention, tuple[I
                     waiting.append(((*nodes, cell.node), (*path, item)))
 
 
-def _turns_back(first: Item, second: Item, node: str) -> bool:
+def _only_reaches_peer(first: Item, second: Item, node: str) -> bool:
     """Whether two steps only cross to a peer, as from one film to another by a shared actor."""
     if first.kind != second.kind or first.relation != second.relation:
         return False
@@ -162,7 +168,7 @@ def _rivals(claim: BoundClaim, structure: Sequence[Item], core: Sequence[Item]) 
             len(mentions_in(i, [m])) and len(mentions_in(i, claim.mentions)) > 1 for i in structure
         )
     ]
-    at_issue = {edge.relation for edge in _around(claim, loose, "edge")}
+    at_issue = {edge.relation for edge in _items_touching(claim, loose, "edge")}
     on_paths = Mention(
         frozenset(c.node for i in structure for c in i.cells if c.magnitude is None), "question"
     )
@@ -175,11 +181,13 @@ def _rivals(claim: BoundClaim, structure: Sequence[Item], core: Sequence[Item]) 
         is_rival = edge.relation in at_issue and (is_named or bool(speaks))
         return (speaks + is_rival * (1 + is_loose_subject / 2)) * (1 if is_named else 0.6)
 
-    edges = [e for e in _around(claim, [*claim.names, *loose, on_paths], "edge") if e not in core]
+    edges = [
+        e for e in _items_touching(claim, [*claim.names, *loose, on_paths], "edge") if e not in core
+    ]
     ranked = sorted((edge for edge in edges if score(edge)), key=lambda edge: -score(edge))
     yield from islice(_few_of_each(claim, ranked), _MOST_RIVALS)
     named = [m for m in claim.names if m.place != "question"]
-    rows = [row for row in _around(claim, named, "row") if row not in core]
+    rows = [row for row in _items_touching(claim, named, "row") if row not in core]
     yield from sorted(rows, key=lambda row: -len(mentions_in(row, claim.mentions)))[:1]
 
 
@@ -203,12 +211,14 @@ def _neighbours(claim: BoundClaim, core: Sequence[Item]) -> Iterator[Item]:
     ):
         return
     subjects = [m for m in claim.names if m.place != "question"][:2] or claim.names[:2]
-    edges = _around(claim, subjects, "edge")
+    edges = _items_touching(claim, subjects, "edge")
     edges.sort(key=lambda edge: not any(edge.cells[0].node in m.nodes for m in subjects))
     yield from islice(_few_of_each(claim, (e for e in edges if e not in core)), _MOST_NEIGHBOURS)
     if not any(item.kind == "row" for item in core):
         tables = sorted(evidence.tables, key=lambda table: -_overlap(claim, table[:1]))
-        yield from _around(claim, subjects, "row")[:2] or [r for t in tables[:1] for r in t[:2]]
+        yield from _items_touching(claim, subjects, "row")[:2] or [
+            r for t in tables[:1] for r in t[:2]
+        ]
     if not core:
         yield from evidence.ranked(claim.roots)[:_NEAREST]
 

@@ -34,7 +34,7 @@ def coverage(claim: BoundClaim, lines: Sequence[Line]) -> float:
     return min(len(wanted & held) / len(wanted), USUAL_COVERAGE if is_bare else 1)
 
 
-def lacking(claim: BoundClaim, lines: Sequence[Line]) -> list[str]:
+def missing_values(claim: BoundClaim, lines: Sequence[Line]) -> list[str]:
     """The claim's numbers, names, identifiers and addresses that no line has."""
     facts = [claim.evidence.facts[item.fact] for item in items_in(lines)]
     given = [claim.question, *{fact.query for fact in facts}]
@@ -96,4 +96,4 @@ def is_value_of_row(claim: BoundClaim, lines: Sequence[Line]) -> bool:
     label, _, value = claim.own.rpartition(": ")
     is_exact = len(quantities(value)) == 1 or re.search(IDENTIFIER, value) is not None
     is_labelled = bool(claim.context and label) and is_exact
-    return is_labelled and len(rows) == 1 and not lacking(claim, lines)
+    return is_labelled and len(rows) == 1 and not missing_values(claim, lines)
