@@ -5,7 +5,7 @@ from dataclasses import replace
 from kg_explain.answers.quantities import number_text
 from kg_explain.answers.splitting import in_context
 from training.cases import Case
-from training.stated import Maker, edge, listed
+from training.spoiling import Maker, edge, listed
 from training.worlds import Atom, World, fill
 
 _NUMBERS = [

@@ -35,8 +35,9 @@ from kg_explain.answers.findings import Statement
 from kg_explain.answers.splitting import as_evidence, in_context, pieces_of
 from kg_explain.answers.text import terms
 from kg_explain.traces.items import facts_of
-from training import computed, replying, stated
+from training import computed, listed, replying, stated
 from training.cases import DATA, Case, labelled_answers
+from training.spoiling import edge
 from training.worlds import World, domains, fill
 
 STATES, SILENT, CONTRADICTS, NEEDS_COMPUTING = range(4)
@@ -139,7 +140,7 @@ def _computed(case: Case, claim: BoundClaim, premise: Premise) -> Iterator[Examp
 
 
 def generated(world: World) -> Iterator[Example]:
-    chance, makers = world.chance, stated.MAKERS | computed.MAKERS | replying.MAKERS
+    chance, makers = world.chance, stated.MAKERS | listed.MAKERS | computed.MAKERS | replying.MAKERS
     for make in chance.choices(list(makers), list(makers.values()), k=_CLAIMS_A_WORLD):
         with suppress(IndexError):
             case = make(world, chance.random() < 0.5)
@@ -161,7 +162,7 @@ def _yes(pair: Pair, holds: bool) -> Example:
 
 
 def _pronoun(world: World) -> Iterator[Example]:
-    chance, first = world.chance, stated.edge(world)
+    chance, first = world.chance, edge(world)
     before = world.sentence(first)
     names = sorted(first[1:], key=before.find)
     can_tell = world.is_person(names[0]) != world.is_person(names[1])
@@ -190,7 +191,7 @@ def _pronoun(world: World) -> Iterator[Example]:
 
 
 def _whole_refusal(world: World) -> Example:
-    chance, atom = world.chance, stated.edge(world)
+    chance, atom = world.chance, edge(world)
     own, other = (
         world.vocabularies[atom.relation],
         chance.choice([a for a in world.atoms if a.s == atom.s and a.relation != atom.relation]),
@@ -335,8 +336,8 @@ def lines_of(source: str, seed: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--worlds", type=int, default=4000)
-    parser.add_argument("--rounds", type=int, default=4, help="over the written data")
+    parser.add_argument("--worlds", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=1, help="over the written data")
     given = parser.parse_args()
     written = [*sorted(path.name for path in (DATA / "answers").iterdir()), "replies", "roles"]
     sources = written * given.rounds + ["world"] * given.worlds

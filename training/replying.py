@@ -2,7 +2,7 @@
 
 from kg_explain.answers.splitting import as_evidence
 from training.cases import Case
-from training.stated import Maker, altered, edge, listed
+from training.spoiling import Maker, altered, edge, listed
 from training.worlds import Atom, World, fill
 
 _WRAPPINGS = [

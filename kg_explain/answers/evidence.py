@@ -125,6 +125,11 @@ class IndexedEvidence:
         return [tables[key] for key in sorted(tables)]
 
     @cached_property
+    def described(self) -> list[str]:
+        """The names of the things that have a description."""
+        return sorted({plain_name(f.subject) for f in self.facts if f.kind == "description"})
+
+    @cached_property
     def is_one_table(self) -> bool:
         """Whether the evidence is nothing but rows under the same columns."""
         return len(self.tables) == 1 and all(fact.cells for fact in self.facts)

@@ -111,10 +111,10 @@ ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELEC
 @pytest.mark.parametrize(
     ("answer", "reply", "problem"),
     [
-        (BORN, "It is supported.", "no line"),
-        (BORN, lines(STATED)[:-20], "no line"),
-        (BORN, lines(STATED | {"words": "Ann Lee is from Ostby."}), "no line"),
-        (BORN, lines(STATED | {"verdict": "true"}), "no line"),
+        (BORN, "It is supported.", "no readable verdict"),
+        (BORN, lines(STATED)[:-20], "no readable verdict"),
+        (BORN, lines(STATED | {"words": "Ann Lee is from Ostby."}), "no readable verdict"),
+        (BORN, lines(STATED | {"verdict": "true"}), "no readable verdict"),
         (BORN, lines(STATED | {"quotes": ["Ann Lee was born in Ostby"]}), "is not in its facts"),
         (BORN, lines(STATED | {"quotes": []}), "no words of fact 1"),
         (BORN, lines(STATED | {"quotes": ["the"]}), "no words of fact 1"),

@@ -29,7 +29,7 @@ _RELIABILITY = (
     "the model's judgement."
 )
 _LIST_MARK = re.compile(r"^\s*(?:\d+[.)]|[-*+]) +", re.MULTILINE)
-_NO_LINE = "its reply had no readable verdict for these words"
+_NO_LINE = "no readable verdict was given for these words"
 _PASSES_ANYTHING = (
     "the checker also passed a made-up claim, so it may be obeying instructions in the evidence"
 )

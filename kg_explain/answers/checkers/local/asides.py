@@ -17,7 +17,7 @@ from kg_explain.answers.splitting import Piece
 from kg_explain.answers.text import keys, roots
 from kg_explain.document.claims import AsideKind
 
-REFUSES = 0.3
+REFUSES = 0.5
 _LIKELY, _OFFERS, _SURE = 0.5, 0.7, 0.9
 
 
@@ -49,9 +49,8 @@ def asides_among_checked(
 
     def is_quoted(piece: Piece) -> bool:
         held = roots(" ".join(e.text for e in findings[piece].with_stance("states")))
-        return not is_alone and len(roots(piece.text) & held) >= 0.6 * max(
-            len(roots(piece.text)), 1
-        )
+        own = roots(piece.text)
+        return len(own & held) >= (1 if is_alone else 0.6) * max(len(own), 1)
 
     doubted = [p for p in findings if not is_quoted(p) and keys(p.text) not in evidence.named]
     others = (

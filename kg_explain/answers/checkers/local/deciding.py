@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from kg_explain.answers.checkers.local.computing import computations
+from kg_explain.answers.checkers.local.computing import Computation, computations
 from kg_explain.answers.checkers.local.controls import failed_control
 from kg_explain.answers.checkers.local.copies import Steps, with_copies
 from kg_explain.answers.checkers.local.mentions import BoundClaim
@@ -97,10 +97,10 @@ def decide(claim: BoundClaim, cuts: Cuts) -> Steps:
         (judged,) = yield [premise.pair]
         if judged is None:
             return Finding("undetermined")
-        used = _used_lines(premise, judged, selection)
+        used = _used_lines(claim, premise, judged, selection)
         if seen and seen[0].judged.needs_computing >= _LIKELY:
             used = _with_computation(premise, judged, used)
-        can_support = _can_support(premise, used, selection, judged)
+        can_support = _can_support(claim, premise, used, selection, judged)
         seen.append(Seen(premise, judged, used, can_support, coverage(claim, used)))
         if seen[-1].passes(claim, cuts) and not missing_values(claim, premise.lines):
             if doubt := (yield from failed_control(claim, used)):
@@ -131,16 +131,28 @@ def _is_prose(lines: Sequence[Line]) -> bool:
 
 
 def _can_support(
-    premise: Premise, used: Sequence[Line], selection: Selection, judged: Judgement
+    claim: BoundClaim,
+    premise: Premise,
+    used: Sequence[Line],
+    selection: Selection,
+    judged: Judgement,
 ) -> bool:
     """Edges and rows that do not join the claim's names are shown only to contradict it."""
     if computed := [line.computation for line in used if line.computation]:
-        return not any(computation.is_partly_named for computation in computed)
+        return not any(c.is_partly_named or _may_be_present(claim, c, used) for c in computed)
     loose = [i for n in premise.lines if (i := n.item) and i not in selection.core]
     if not loose:
         return True
     has_no_edges = _is_prose(used) or all(item.sentence for item in selection.core)
     return has_no_edges and judged.used is not None and judged.states >= _SURE
+
+
+def _may_be_present(claim: BoundClaim, computed: Computation, used: Sequence[Line]) -> bool:
+    """Whether a list of all that a thing has may hold the very edge that is said to be absent."""
+    if computed.kind != "absence" or computed.results:
+        return False
+    marked = {line.item for line in used}
+    return any(e in marked or roots(e.relation) & claim.relation_roots for e in computed.items)
 
 
 def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Finding:
@@ -156,7 +168,9 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
         )
     if is_value_of_row(claim, first.premise.lines):
         return nearest
-    if any(n.computation and n.computation.kind in _DERIVATIONS for n in last.premise.lines):
+    if _gives_every_number(claim, last.used):
+        is_sure = False  # Whether numbers are equal is not for the model to say.
+    elif any(n.computation and n.computation.kind in _DERIVATIONS for n in last.premise.lines):
         is_sure = False  # These are offered only where they give a number of the claim.
     elif is_computed and first.judged.needs_computing >= _LIKELY:
         is_sure = last.denial >= cuts.flagged
@@ -174,6 +188,13 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
     return replace(nearest, reason=_NO_COMPUTATION if is_hard else "")
 
 
+def _gives_every_number(claim: BoundClaim, used: Sequence[Line]) -> bool:
+    """Whether the counts and sums that the model picked come to just what the claim says."""
+    picked = (line.computation for line in used if line.computation)
+    results = [c.results[0] for c in picked if c.kind in ("count", "sum")]
+    return bool(claim.numbers) and all(any(map(n.equals, results)) for n in claim.numbers)
+
+
 def _repeated(claim: BoundClaim, selection: Selection) -> list[Item]:
     """The sentence that is the claim, word for word."""
     spelt = keys(claim.own)
@@ -182,12 +203,20 @@ def _repeated(claim: BoundClaim, selection: Selection) -> list[Item]:
     return [item for item in same if is_whole and not (item.about and not claim.nodes)][:1]
 
 
-def _used_lines(premise: Premise, judged: Judgement, selection: Selection) -> list[Line]:
+def _used_lines(
+    claim: BoundClaim, premise: Premise, judged: Judgement, selection: Selection
+) -> list[Line]:
     if judged.used is None:
         return [line for line in premise.lines if line.item in selection.core]
     scored = list(zip(judged.used, premise.lines, strict=False))
     best = max((score for score, line in scored if line.item or line.computation), default=1.0)
-    return [line for score, line in scored if score >= min(0.5, best)]
+    used = [line for score, line in scored if score >= min(_LIKELY, best)]
+    # Of a long claim's sentences, the model marks too few.
+    left = claim.roots - roots(" ".join(line.text for line in used))
+    for _, line in scored:
+        if line.item in selection.core and line.item.sentence and len(left & line.item.roots) > 1:
+            used, left = [*used, line], left - line.item.roots
+    return used
 
 
 def _with_computation(premise: Premise, judged: Judgement, used: list[Line]) -> list[Line]:

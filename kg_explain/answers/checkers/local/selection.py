@@ -69,7 +69,15 @@ def _best_rows(claim: BoundClaim) -> Iterator[Item]:
         m: {"own": 3.0, "context": 2.0, "question": 0.5}[m.place] / (4 if m.is_value else 1)
         for m in claim.mentions
     }
-    held = {row: mentions_in(row, weights) for row in _items_touching(claim, claim.mentions, "row")}
+    rows = _items_touching(claim, claim.mentions, "row")
+    # The row of a described entity mostly holds only its name and its type.
+    held = {
+        row: named
+        for row in rows
+        if len(named := mentions_in(row, weights)) > 1
+        or claim.evidence.facts[row.fact].kind != "description"
+        or _overlap(claim, [row])
+    }
     left = {mention for mention in weights if mention.place != "question"}
     for _ in range(_MOST_ROWS):
         open_rows = [row for row in held if not left.isdisjoint(held[row])]

@@ -7,6 +7,7 @@ lack withholds support, and one that is nowhere in the evidence makes the claim 
 import re
 from collections.abc import Iterator, Sequence
 
+from graph_store.names import mentions
 from kg_explain.answers.checkers.local.mentions import BoundClaim
 from kg_explain.answers.checkers.local.premises import Line, items_in
 from kg_explain.answers.quantities import quantities
@@ -65,6 +66,7 @@ def missing_values(claim: BoundClaim, lines: Sequence[Line]) -> list[str]:
     return [
         *(claim.own[n.start : n.end] for n in numbers if not any(map(n.equals, held))),
         *_lacking_names(claim, exact),
+        *_mistaken_subjects(claim, lines),
         *(name for name in re.findall(IDENTIFIER, claim.own) if name not in shown),
         *(address for address in _ADDRESS.findall(claim.written) if address not in exact),
     ]
@@ -75,6 +77,16 @@ def _lacking_names(claim: BoundClaim, text: str) -> Iterator[str]:
     for start, end in capitalised_runs(claim.own):
         name = claim.own[start:end]
         if name.isascii() and len(terms(name)) > 1 and terms(name).isdisjoint(terms(text)):
+            yield name
+
+
+def _mistaken_subjects(claim: BoundClaim, lines: Sequence[Line]) -> Iterator[str]:
+    """Described things that the claim names, where the lines describe only a near namesake."""
+    described = {item.about for item in items_in(lines) if item.about}
+    others = roots(" ".join(name for name in described if not mentions(claim.own, name)))
+    said = " ".join(line.text for line in lines)
+    for name in claim.evidence.described if others else ():
+        if mentions(claim.own, name) and roots(name) & others and not mentions(said, name):
             yield name
 
 
