@@ -86,7 +86,7 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
     assert card.locator('.quotation, [data-facts="9"]').count() == 0
     assert "Caused by, but not stated in Veltrano Mills product canvas" in words(card)
     assert page.locator("tr.picked").count() == 0
-    assert words(pick(page, 4)).count("employees") == 2 and "disagrees" in words(card)
+    assert words(pick(page, 4)).count("employees") == 2 and "Disputed by" in words(card)
     assert "Also in 1 other place" in words(pick(page, 6))
     assert lit(page) == {0, 1, 2}
 

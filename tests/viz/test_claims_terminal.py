@@ -20,7 +20,7 @@ def test_counts_then_the_worst_claims_then_scores():
     text = words(mill())
     expected = [
         "8 claims: 1 contradicted, 1 unsupported, 1 undetermined, 1 from memory, 2 grounded",
-        "contradicted Veltrano Mills was founded in 1902. but history.pdf, p. 2: “The mill opened",
+        "contradicted Veltrano Mills was founded in 1902. Contradicted by history.pdf, p. 2:",
         "unsupported Veltrano Mills once supplied sails to the Danish navy. Caused by",
         "Citation [7] points to nothing in the prompt",
         "memory Linen is woven from flax. Made in 4 of 4 runs with these facts, 3 of 3 without.",

@@ -196,7 +196,7 @@ def by_source():
 
 def test_sources_are_reordered_whole(by_source):
     orders = by_source.orders
-    assert facts_of(orders.blocks) == [[0, 5], [1], [2], [3, 4]]
+    assert facts_of(orders.blocks) == [(0, 5), (1,), (2,), (3, 4)]
     assert (orders.nearest.found.context, orders.nearest.swaps) == ([0, 5, 3, 4, 1, 2], 2)
     assert {a.answer: a.count for a in orders.distribution.answers} == {"Oslo": 16, "Rome": 8}
     assert "Move this source from place 4 to 2" in " ".join(str(by_source).split())

@@ -82,7 +82,7 @@ def test_each_claim_gets_its_verdict_quotes_path_and_citations():
     [
         ("Missoula", "supported", [0, 3]),
         ("He was born in Missoula.", "supported", [0, 3]),
-        ("Burbank", "undetermined", None),
+        ("Burbank", "unsupported", None),
         ("Atlantis", "unsupported", None),
     ],
 )

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -100,7 +101,7 @@ def test_without_gold_the_measures_that_need_it_are_null(tmp_path):
 def test_the_smallest_top_k_that_keeps_the_proofs(tmp_path):
     padded = [{**t, "evidence": [*t["evidence"], {"text": "x", "score": 0}]} for t in traces(3)]
     findings = kg_explain.audit(traces=padded, out=tmp_path, generator=answer)["findings"]
-    assert any("keeps all 3 proofs is 4" in finding["evidence"] for finding in findings)
+    assert any("top 4 facts were enough for all 3" in finding["evidence"] for finding in findings)
 
 
 def test_gold_never_reaches_the_generator_and_the_budget_holds(tmp_path):
@@ -155,7 +156,7 @@ def test_compare_names_what_was_fixed_and_broken(folder, tmp_path):
     assert compared["metrics"]["accuracy"]["change"]["value"] == 1 / 8
     shown = run("compare", folder.path, tmp_path / "b", "--csv", tmp_path / "pairs.csv").stdout
     assert "Fixed: 2" in shown
-    assert "Burbank -> Missoula" in shown
+    assert re.search(r"A  Burbank .*\n *B  Missoula ", shown)
     assert len((tmp_path / "pairs.csv").read_text().splitlines()) == 9
 
 

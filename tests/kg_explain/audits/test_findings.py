@@ -45,7 +45,7 @@ def test_the_weightier_advice_on_size_overrules_its_opposite():
         ([fact("Oakby", "city", "Quito")], "not_retrieved"),
         ([fact("Oakby", "product", "valves"), fact("Oakby", "city", "Quito")], "not_retrieved"),
         ([{"text": "Quito hosted a fair."}], "not_retrieved"),
-        ([fact("Alderby", "customer", "Quito")], "not_retrieved"),
+        ([fact("Alderby", "customer", "Quito")], "unclear"),
         ([fact("Alderby", "city", "Quito")], "retrieved_but_ignored"),
     ],
 )

@@ -41,7 +41,7 @@ def test_an_audit_over_a_graph_whose_phrasing_has_changed(tmp_path, word_encoder
     assert json.loads((old / "audit.json").read_text())["format_version"] == 3
     (result,) = AuditFolder(old).results()
     assert [result.facts[part[0]].object for part in result.rests_on] == ["Finnish"]
-    assert (old / "pages" / f"{result.key}.html").is_file() == (version == 1), "redrawn once"
+    assert (old / "pages" / f"{result.key}.html").is_file() == (version < 3), "redrawn once"
 
 
 def test_replies_that_format_2_kept_in_files_are_not_paid_for_again(tmp_path):

@@ -39,7 +39,7 @@ def test_only_touched_answers_are_asked_and_at_most_three_times(poisoned):
     moved = impact["questions"][1]
     assert (moved["before"]["answer"], moved["after"]["answer"]) == ("Caracas", "Denver")
     assert moved["after"]["rests_on"][0]["sources"] == ["registry-0.md"]
-    assert "cannot see what would have been retrieved instead" in impact["notes"][0]
+    assert "not known what would have been retrieved instead" in impact["notes"][0]
     assert missed_impact_gate(impact, "broken") is None
     assert missed_impact_gate(impact, "changed") == "of the answers, 4 changed."
 

@@ -46,7 +46,7 @@ def logged(prompt, evidence=(NOYCE, NEILL), *replies):
             "Who founded Norvik Pumps?",
             ["Norvik Valves was founded by Ilse Tarn.", "Norvik Pumps makes pumps."],
             "Norvik Pumps was founded by Ilse Tarn.",
-            "undetermined",
+            "shortcut",
         ),
         (
             "Who founded Norvik Pumps?",
@@ -58,7 +58,7 @@ def logged(prompt, evidence=(NOYCE, NEILL), *replies):
             "Who designed C#?",
             [("C", "designed by", "Dara Rooke"), ("C#", "released in", "2000")],
             "Dara Rooke",
-            "shortcut",
+            "undetermined",
         ),
         (
             "Who directed Dead Calm?",
@@ -219,7 +219,7 @@ def test_verify_fails_an_edited_document(edit):
     e = explain(QUESTION, evidence=EVIDENCE, generator=walk, depth="quick")
     ((name, change),) = edit.items()
     if name == "proof":
-        change = e.proof.model_copy(update=change)
+        change = replace(e.proof, **change)
     elif name == "claims":
         change = [e.claims[0].model_copy(update=change)]
     assert verify(e, generator=walk)

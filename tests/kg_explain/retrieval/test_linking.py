@@ -6,7 +6,7 @@ from graph_store.facts import Entity, make_fact
 from graph_store.memory import MemoryStore
 from graph_store.names import fold
 from kg_explain.retrieval.linking import named_entities
-from kg_explain.retrieval.words import joined, search_words, spelt, tokenize
+from kg_explain.retrieval.words import folded_name, search_word, search_words, tokenize
 
 LABELS = [
     *("Who", "film", "Memory", "Her", "2", "radium", "Marie Curie", "Curie", "Antonín Dvořák"),
@@ -57,10 +57,10 @@ def test_names_are_told_from_common_words(text, labels):
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.text("aZ9 _-.'éÉßøж\u0301北京が한"))
 def test_words_spell_the_name_that_stores_index(text):
-    assert joined(tokenize(text)) == fold(text)
+    assert folded_name(tokenize(text)) == fold(text)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.text("aZ9 _-+#.)"))
 def test_facts_are_indexed_by_the_words_that_questions_are_split_into(text):
-    assert search_words(text) == [spelt(text, token) for token in tokenize(text)]
+    assert search_words(text) == [search_word(text, token) for token in tokenize(text)]

@@ -157,7 +157,7 @@ def test_edges_with_only_prose_are_ranked_by_it(retrieve):
 def test_a_misspelled_or_partial_name_is_guessed_and_reported(retrieve, question, label):
     found = retrieve(question)
     assert [entity.label for entity in found.entities] == [label]
-    assert f'taken to mean "{label}"' in found.notes[0]
+    assert f'read as "{label}"' in found.notes[0]
 
 
 @pytest.mark.parametrize(

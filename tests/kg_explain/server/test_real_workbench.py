@@ -37,8 +37,8 @@ def test_with_no_arguments_the_demo_can_be_asked_and_edited(browse):
         page.get_by_role("button", name="Where was the director of Eraserhead born?").click()
         expect(page.locator(".answer")).to_have_text("Missoula", timeout=180_000)
         # Doing what the proof says would change the answer gives the answer that it foretold.
-        foretold = page.locator(".proof .said").first.inner_text()
-        for fact in page.locator(".proof .fact-list").first.locator("[data-facts]").all():
+        foretold = page.locator(".proof > div").last.locator(".said").inner_text()
+        for fact in page.locator(".proof > div").last.locator("[data-facts]").all():
             fact.click()
         expect(page.locator("#new-answer")).to_have_text(foretold, timeout=30_000)
         expect(page.locator("#trial-state")).to_have_text("Changed")

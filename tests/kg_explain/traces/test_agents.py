@@ -149,7 +149,7 @@ def test_a_claim_is_followed_back_through_a_global_search(tmp_path):
     assert last.text.endswith("Ann Lee founded Acme in Oslo in 1990.")
     assert last.source.document == "R0"
     assert [step.wasted for step in e.steps] == [False, False, True]
-    assert "came in at step 2" in str(e) and "came in at the last call" in str(e)
+    assert "Step 2 introduced it" in str(e) and "last model call introduced it" in str(e)
     e.save(tmp_path / "e.json")
     assert kg_explain.verify(tmp_path / "e.json").holds
 

@@ -10,7 +10,7 @@ import pytest
 import kg_explain
 from kg_explain.cli.explain import run_explain
 from kg_explain.generators.cache import call_key
-from kg_explain.pipeline.prepared import in_messages
+from kg_explain.pipeline.prompt_facts import in_messages
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.settings import Settings
 from kg_explain.traces.trace import parse_trace, read_log
@@ -136,7 +136,7 @@ def test_a_bare_prompt_gets_a_proof_and_path_scores():
 
 def test_a_dry_run_shows_what_was_taken_and_what_stays(capsys):
     run_explain(Settings(depth="read"), None, None, trace=LOGS / "chat-request.json", dry_run=True)
-    taken, staying = capsys.readouterr().out.split("What stays")
+    taken, staying = capsys.readouterr().out.split("The prompt with all the evidence removed")
     assert "3 passages" in taken and "born in Griffith" in taken
     assert "Facts:" in staying and "Griffith" not in staying
 

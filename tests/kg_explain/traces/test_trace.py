@@ -6,7 +6,7 @@ import kg_explain
 from graph_store.facts import make_fact
 from kg_explain import KGExplainError, explain
 from kg_explain.generators.messages import Message
-from kg_explain.pipeline.prepared import in_messages
+from kg_explain.pipeline.prompt_facts import in_messages
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.traces.trace import parse_trace, read_trace
 from tests.films import CHAIN, EVIDENCE, QUESTION, walk

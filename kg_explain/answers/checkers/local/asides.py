@@ -26,6 +26,8 @@ def asides_by_form(
 ) -> dict[Piece, AsideKind]:
     """The titles, references and offers, which need no check against the evidence."""
     titles = [p for p in pieces if p.form in ("heading", "lead-in") and len(pieces) > 1]
+    # A lead-in with a number may be a count, so it is checked first.
+    titles = [p for p in titles if p.form == "heading" or not quantities(p.text)]
     roles: dict[Piece, AsideKind] = {
         piece: "heading" if piece.form == "heading" else "remark"
         for piece, likely in zip(titles, _likely(judge, remark_pair, titles), strict=True)
@@ -69,7 +71,7 @@ def asides_among_checked(
         if not findings[piece].facts and not quantities(piece.text):
             roles[piece] = "heading"
     for piece, likely in zip(others, _likely(judge, remark_pair, others), strict=True):
-        if (likely or 0) >= least:
+        if (likely or 0) >= least and not (piece.form == "lead-in" and findings[piece].facts):
             roles[piece] = "remark"
     for piece, likely in zip(doubted, _likely(judge, refusal_pair, doubted), strict=True):
         # "The sources do not say" is a false claim where they do, unless it is the answer itself.

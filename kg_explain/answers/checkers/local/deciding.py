@@ -33,12 +33,13 @@ class Cuts:
     flagged: float
     supported_by_prose: float
     flagged_by_prose: float
-    supported_reply: float = 0.8
-    supported_computed: float = 0.8
+    supported_reply: float = 0.87
+    supported_by_edge: float = 0.85
+    supported_computed: float = 0.7
 
 
 # Set on the tuning halves of benchmarks/claims.
-ADAPTED = Cuts(0.75, 0.55, 0.6, 0.8)
+ADAPTED = Cuts(0.75, 0.6, 0.6, 0.8)
 UNADAPTED = Cuts(0.8, 0.99, 0.6, 0.97)
 NEVER_FLAGS = Cuts(0.99, 2, 0.95, 2)
 
@@ -77,7 +78,9 @@ class Seen(NamedTuple):
         least = cuts.supported_by_prose if _is_prose(self.used) else cuts.supported
         least = cuts.supported_computed if any(line.computation for line in self.used) else least
         least = max(least, cuts.supported_reply) if claim.is_bare_or_reply else least
-        is_likely = self.judged.states >= _LIKELY and self.support >= least
+        # The model is nearly certain of a true edge, and half inclined to a like relation.
+        floor = cuts.supported_by_edge if _is_one_edge(self.used) else _LIKELY
+        is_likely = self.judged.states >= floor and self.support >= least
         return self.can_support and is_likely and bool(items_in(self.used))
 
 
@@ -107,7 +110,7 @@ def decide(claim: BoundClaim, cuts: Cuts) -> Steps:
                 return Finding("undetermined", reason=doubt)
             working = tuple(_working(claim, used))
             return (yield from with_copies(claim, items_in(used), _basis(used), working))
-    return _not_supported(claim, seen, cuts)
+    return _not_supported(claim, seen, cuts, is_joined=bool(selection.core))
 
 
 def _premises(claim: BoundClaim, selection: Selection, seen: Sequence[Seen]) -> Iterator[Premise]:
@@ -124,6 +127,11 @@ def _premises(claim: BoundClaim, selection: Selection, seen: Sequence[Seen]) -> 
         equal = [c for c in found if any(n.equals(r) for n in claim.numbers for r in c.results)]
         if offered := found if is_asked else equal:
             yield premise_of(claim, *selection, offered)
+
+
+def _is_one_edge(lines: Sequence[Line]) -> bool:
+    item = lines[0].item if len(lines) == 1 else None
+    return item is not None and item.kind == "edge" and not item.sentence
 
 
 def _is_prose(lines: Sequence[Line]) -> bool:
@@ -155,13 +163,17 @@ def _may_be_present(claim: BoundClaim, computed: Computation, used: Sequence[Lin
     return any(e in marked or roots(e.relation) & claim.relation_roots for e in computed.items)
 
 
-def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Finding:
+def _not_supported(
+    claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts, *, is_joined: bool
+) -> Finding:
     first, last = seen[0], seen[-1]
     nearest = _nearest(claim, last.premise.lines)
     is_computed = any(line.computation for line in last.premise.lines)
     absent = missing_values(claim, last.premise.lines)
     # A name or a number that is nowhere, and that nothing computes, is no miss of the model's.
     is_foreign = not is_computed and cuts.flagged <= 1 and any(is_nowhere(claim, a) for a in absent)
+    if not is_joined and _is_stray_name(claim, first.judged):
+        return replace(nearest, verdict="unsupported" if cuts.flagged <= 1 else "undetermined")
     if last.judged.states >= _LIKELY and absent and not is_foreign:
         return replace(
             nearest, reason=f"Some facts are similar, but they do not mention {absent[0]}."
@@ -186,6 +198,15 @@ def _not_supported(claim: BoundClaim, seen: Sequence[Seen], cuts: Cuts) -> Findi
         return replace(nearest, verdict="unsupported")
     is_hard = first.judged.needs_computing >= _LIKELY
     return replace(nearest, reason=_NO_COMPUTATION if is_hard else "")
+
+
+def _is_stray_name(claim: BoundClaim, judged: Judgement) -> bool:
+    """Whether a bare answer is a node of a pure graph, which nothing joins to the question's."""
+    places = {mention.place for mention in claim.names}
+    is_new = roots(claim.own).isdisjoint(roots(claim.question))
+    is_graph = all(item.kind == "edge" and not item.sentence for item in claim.evidence.items)
+    is_plain = claim.is_bare_or_reply and judged.needs_computing < _MAY_NEED_COMPUTING
+    return is_plain and is_graph and is_new and places >= {"own", "context"}
 
 
 def _gives_every_number(claim: BoundClaim, used: Sequence[Line]) -> bool:

@@ -54,7 +54,7 @@ def test_passing_faults_are_retried():
     [
         (error(500), 4, "answered 500"),
         (error(429), 9, "Lower --concurrency"),
-        (error(429, code="insufficient_quota"), 1, "quota is spent"),
+        (error(429, code="insufficient_quota"), 1, "quota there is used up"),
         (error(401, f"Incorrect API key: {KEY}."), 1, "Set OPENAI_API_KEY"),
         (error(404), 1, "Check --model"),
         (error(400, "max_tokens exceeds the context length"), 1, "Enlarge the server's window"),
@@ -124,7 +124,7 @@ def test_no_answer_is_an_abstention_on_the_whole_prompt_and_is_reported_on_an_ab
         assert explain(server, depth="quick").verdict == "abstained"
     with ChatServer(script=lambda r: None if "Missoula" in r.prompt else reply) as server:
         notes = explain(server, depth="quick").notes
-    assert any("taken as no answer" in note for note in notes)
+    assert any("counted as no answer" in note for note in notes)
 
 
 def test_a_passing_empty_reply_changes_nothing_and_is_not_cached():

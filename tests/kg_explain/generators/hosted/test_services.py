@@ -111,7 +111,7 @@ def test_geminis_limit_for_a_minute_is_waited_out_but_not_that_for_a_day(slept, 
     with ChatServer(script=in_turn(gemini("GenerateRequestsPerMinutePerProject"))) as server:
         assert explain(server, budget=1).answer == "Missoula"
         server.script = lambda request: gemini("GenerateRequestsPerDayPerProject")
-        with pytest.raises(ServiceError, match="quota is spent"):
+        with pytest.raises(ServiceError, match="quota there is used up"):
             explain(server, cache=False)
     assert (sum(slept), len(server.requests)) == (26, 3)
     assert "429 (You exceeded your current quota). Retry 1 of 8 in 26 s." in caplog.text
