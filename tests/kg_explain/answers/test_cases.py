@@ -74,3 +74,11 @@ def test_the_logged_answer_is_explained_though_the_replay_drops_its_invention():
     trace = {"question": "Where is Didicecorp based?", "evidence": evidence, "answer": logged}
     e = explain(trace=trace, generator=generator, depth="quick")
     assert (e.answer, e.verdict, e.sufficient) == (logged, "unsupported", [1])
+
+
+def test_a_policy_is_not_applied_through_a_row_that_only_shares_a_word(data):
+    e = explain(trace=data.parent / "cases/reliance/finance.json", depth="read")
+    policy, *rest = e.claims
+    assert "Policy 4.2" in policy.text
+    assert (policy.verdict, policy.facts) == ("undetermined", [])
+    assert {claim.verdict for claim in rest} == {"supported"}

@@ -222,3 +222,14 @@ def test_a_sentence_that_names_both_ends_does_not_hide_their_edge():
     trace = {"question": "Describe Eraserhead.", "evidence": evidence, "answer": answer}
     directed, _ = explain(trace=trace, depth="read").claims
     assert (directed.verdict, directed.facts) == ("supported", [0])
+
+
+def test_a_subsidiarys_fact_is_not_its_parents():
+    evidence = [
+        ("Halden Marine Ltd", "parent_of", "Halden Marine Services Ltd"),
+        ("Halden Marine Ltd", "incorporated_in", "Cyprus"),
+        ("Halden Marine Services Ltd", "incorporated_in", "Malta"),
+    ]
+    asked, said = "Tell me about Halden Marine Ltd.", "Halden Marine Ltd is incorporated in {}."
+    assert read(asked, evidence, said.format("Cyprus")).verdict == "supported"
+    assert read(asked, evidence, said.format("Malta")).verdict != "supported"

@@ -29,8 +29,8 @@ _SAMPLED_FACTS, _SAMPLED_CHARACTERS = 8, 300
 # From the held-out answers of docs/benchmarks.md.
 _MEASURED = (
     "It is a small model, so a tick can be wrong. In tests on graph answers it passed about 1 "
-    "false statement in 10, and flagged about 1 true one in 12. On tables and prose it errs "
-    "more often."
+    "false statement in 14, and flagged about 1 true one in 10. On tables of numbers it passed "
+    "about 1 false statement in 4."
 )
 _NOT_MEASURED = "It is a small model, so a tick can be wrong. How often is not known for this one."
 

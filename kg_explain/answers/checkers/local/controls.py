@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graph_store.facts import NO_RELATION
 from graph_store.names import mentions
-from kg_explain.answers.checkers.local.mentions import BoundClaim
+from kg_explain.answers.checkers.local.mentions import BoundClaim, Mention
 from kg_explain.answers.checkers.local.model import Judgement, Pair
 from kg_explain.answers.checkers.local.premises import Line, items_in, premise_of
 from kg_explain.answers.checkers.local.selection import mentions_in
@@ -30,7 +30,7 @@ def failed_control(
         return _OTHER_WAY if other * (1 - own) > _CLEARLY * own * (1 - other) else None
     unlinked = _without_links(claim, items)
     for name, rest in unlinked.items():
-        if not all(_bears_on(claim, item, rest) for item in items if item not in rest):
+        if not all(_bears_on(claim, item, rest, name) for item in items if item not in rest):
             return _NOT_ABOUT.format(name)
     pairs = [premise_of(claim, rest).pair for rest in unlinked.values()]
     shares = zip(unlinked, _shares((yield pairs) if pairs else []), strict=True)
@@ -64,15 +64,27 @@ def _without_links(claim: BoundClaim, items: Sequence[Item]) -> dict[str, list[I
         links = [item for item in items if mentions_in(item, [mention])]
         rest = [item for item in items if item not in links]
         name = claim.evidence.labels[min(mention.nodes)]
-        is_link = all(mentions_in(item, named) == [mention] for item in links)
+        is_link = all(_names_in(claim, item, named, name) == [mention] for item in links)
         is_named = any(mentions(f"{item.about} {item.text}", name) for item in rest)
         if rest and is_link and not is_named and mentions(claim.own, name):
             found[name] = rest
     return found
 
 
-def _bears_on(claim: BoundClaim, link: Item, rest: Sequence[Item]) -> bool:
+def _bears_on(claim: BoundClaim, link: Item, rest: Sequence[Item], name: str) -> bool:
     """Whether an edge or a row leads to the rest, or has a word of the claim besides a name."""
     said = " ".join(f"{item.about} {item.text}" for item in rest)
-    leads_on = any(mentions(said, cell.value) for cell in link.cells)
-    return leads_on or not claim.relation_roots.isdisjoint(link.roots)
+    leads_on = any(mentions(said, c.value) and _is_name(c.value, name) for c in link.cells)
+    # To apply a passage to something that it does not name takes more than a shared word.
+    is_prose = all(item.kind == "sentence" for item in rest)
+    return leads_on or not (is_prose or claim.relation_roots.isdisjoint(link.roots))
+
+
+def _names_in(claim: BoundClaim, item: Item, named: Sequence[Mention], like: str) -> list[Mention]:
+    labels = claim.evidence.labels
+    return [m for m in mentions_in(item, named) if _is_name(labels[min(m.nodes)], like)]
+
+
+def _is_name(value: str, like: str) -> bool:
+    """Where names have capitals, a value such as "blocked" is a plain word, and links nothing."""
+    return like.islower() or not value.islower()

@@ -49,6 +49,7 @@ _NEAR = 0.25
 _WORDING = 4.0
 """In log-odds, for all of a claim's words."""
 _DERIVATIONS = ("arithmetic", "conversion")
+_BY_QUERY = "It may follow from the agent's queries, which the local checker cannot read."
 _NO_COMPUTATION = "It needs a count or a comparison that the local checker could not make."
 
 
@@ -190,11 +191,13 @@ def _not_supported(
         least = cuts.flagged_by_prose if _is_prose(last.used) else cuts.flagged
         deciding = [each for each in seen if each.can_support or each is first]
         is_sure = min(each.denial for each in deciding) >= least and last.judged.states < _SURE
+    if _may_follow_from_query(claim):
+        return replace(nearest, reason=_BY_QUERY)
     if is_sure and last.judged.contradicts > 2 * last.judged.silent and items_in(last.used):
         against = tuple(claim.evidence.excerpt(item, "contradicts") for item in items_in(last.used))
         working = tuple(_working(claim, last.used, is_false=True))
         return Finding("contradicted", _basis(last.used), against, working)
-    if (is_sure or is_foreign) and not _may_follow_from_query(claim):
+    if is_sure or is_foreign:
         return replace(nearest, verdict="unsupported")
     is_hard = first.judged.needs_computing >= _LIKELY
     return replace(nearest, reason=_NO_COMPUTATION if is_hard else "")
