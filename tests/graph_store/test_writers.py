@@ -57,7 +57,7 @@ def test_any_labels_survive_tsv_and_csv(tmp_path_factory, rows):
 
 def test_tsv_says_what_it_merges_and_loses(tmp_path):
     write_graph(FACTS, tmp_path / "kb.tsv", notices := [])
-    assert 'merges namesakes: 2 called "Paris"' in notices[0]
+    assert 'the same name: 2 called "Paris"' in notices[0]
     assert "end of validity of 1 of" in notices[1]
     write_graph(FACTS, tmp_path / "kb.csv", notices := [])
     assert notices == []

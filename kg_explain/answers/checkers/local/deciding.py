@@ -258,8 +258,10 @@ def _may_follow_from_query(claim: BoundClaim) -> bool:
     evidence = claim.evidence
     queries = {fact.query for fact in evidence.facts} - {"", claim.question}
     known = roots(" ".join([claim.question, *queries]))
-    particular = (word for word in words(claim.own)[1:] if not claim.own[word.start].islower())
-    wanted = roots(" ".join(claim.own[word.start : word.end] for word in particular))
+    spelt = (claim.own[word.start : word.end] for word in words(claim.own)[1:])
+    # "I", "IRI" and "UUID" are the agent's own words, and name nothing.
+    names = (w for w in spelt if not (w.isalpha() and w.isupper() and len(w) <= len("UUID")))
+    wanted = roots(" ".join(word for word in names if not word[0].islower()))
     return len(queries) > 1 and all(map(evidence.holds, wanted - known))
 
 
