@@ -14,8 +14,6 @@ from graph_store.readers.context import ReaderContext
 
 PARTS = ("subject", "predicate", "object")
 INCOMPLETE = "without a subject, a predicate and an object"
-RELATED = "related to"
-"""The predicate of an edge that has none."""
 
 _SURE_PREDICATES = (
     *("predicate", "pred", "predicatelabel", "relation", "relationship", "relationtype"),

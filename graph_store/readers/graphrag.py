@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity, Source, make_fact
+from graph_store.facts import NO_RELATION, Entity, Source, make_fact
 from graph_store.inputs import note_input
-from graph_store.readers.columns import RELATED
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.parquet import read_parquet
 from graph_store.readers.prose import describe, describe_edge, pieces
@@ -65,7 +64,7 @@ def read_graphrag(folder: Path, context: ReaderContext) -> Facts:
             start, end = (Entity(title, title.strip('"')) for title in titles)
             description = as_label(row.get("description")) or ""
             yield from describe_edge(
-                start, RELATED, end, description, sources(row, "relationships")
+                start, NO_RELATION, end, description, sources(row, "relationships")
             )
         else:
             context.skip("the relationships", "without a source and a target", f"row {number}")

@@ -7,9 +7,8 @@ from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
-from graph_store.facts import Entity, Source
+from graph_store.facts import NO_RELATION, Entity, Source
 from graph_store.inputs import note_input
-from graph_store.readers.columns import RELATED
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.json_text import read_json
 from graph_store.readers.property_graph import Edge, Node
@@ -63,7 +62,7 @@ def predicate_of_edge(properties: Mapping[str, Any]) -> str:
     listed = ",".join(_values(properties, "keywords")).split(",")
     # The extracting model sometimes writes an edge's strength among its keywords.
     words = (word.strip() for word in listed if any(map(str.isalpha, word)))
-    return ", ".join(list(dict.fromkeys(words))[:_KEYWORDS_KEPT]) or RELATED
+    return ", ".join(list(dict.fromkeys(words))[:_KEYWORDS_KEPT]) or NO_RELATION
 
 
 def read_chunks(folder: Path | None, context: ReaderContext) -> dict[str, Source]:

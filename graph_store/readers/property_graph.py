@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
-from graph_store.facts import Entity, Fact, Source, make_fact
+from graph_store.facts import NO_RELATION, Entity, Fact, Source, make_fact
 from graph_store.memory import sources_at
 from graph_store.phrasing import phrase
-from graph_store.readers.columns import GEPHI_TYPES, RELATED, fact_of, origin_of
+from graph_store.readers.columns import GEPHI_TYPES, fact_of, origin_of
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Layout
 from graph_store.readers.prose import PIECE_CHARS, closest_first, describe, describe_edge
@@ -131,7 +131,7 @@ def _values(node: Node, entity: Entity, name_key: str | None, layout: Layout) ->
 def _relation(edge: Edge, start: Entity, end: Entity, layout: Layout) -> Facts:
     keys = layout.predicates if edge.type else (*layout.predicates, *_PREDICATE_KEYS)
     key = _first_key(edge.properties, keys)
-    predicate = (key and as_label(edge.properties[key])) or edge.type or RELATED
+    predicate = (key and as_label(edge.properties[key])) or edge.type or NO_RELATION
     sources = _own_sources(edge)
     period = _time(edge, layout.valid_from), _time(edge, layout.valid_until)
     description = first_label(edge.properties, ("description", *layout.descriptions))

@@ -6,9 +6,10 @@ from itertools import chain, islice, tee
 from pathlib import Path
 
 from graph_store.errors import InputError
+from graph_store.facts import NO_RELATION
 from graph_store.memory import Triple, sources_at
 from graph_store.readers import browser, columns, neo4j_csv
-from graph_store.readers.columns import INCOMPLETE, PARTS, RELATED, find_roles, names_parts
+from graph_store.readers.columns import INCOMPLETE, PARTS, find_roles, names_parts
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.delimited import HEADER_ROWS, Row
 from graph_store.readers.headers import SAMPLE_ROWS, check_first_row
@@ -94,7 +95,7 @@ def _facts(
         elif plain:
             yield Triple(cells[s], cells[p], cells[o], name, place)
         else:
-            fields = {"predicate": RELATED}
+            fields = {"predicate": NO_RELATION}
             fields.update((role, cells[at]) for role, at in roles.items() if at < len(cells))
             columns.take_labels(fields)
             triple, rich = (
@@ -145,7 +146,9 @@ def _roles_by_name(
         if types <= columns.GEPHI_TYPES:  # Gephi's column of that name.
             del roles["predicate"]
     if "predicate" not in roles:
-        context.notices.append(f'{name} has no predicate column, so each edge reads "{RELATED}".')
+        context.notices.append(
+            f'{name} has no predicate column, so each edge reads "{NO_RELATION}".'
+        )
     return roles
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from graph_store.errors import InputError, ServiceError
+from graph_store.facts import NO_RELATION
 from kg_explain.adapters.evidence import Item, taking_turns
 from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
 from kg_explain.document.explanation import Explanation
@@ -197,7 +198,7 @@ def _evidence(system: str, data: Mapping[str, Any]) -> list[Item]:
             described.append({**item, "text": line})
         elif stored := relations.get(frozenset((row.get("entity1"), row.get("entity2")))):
             # An edge has no predicate; its keywords are the nearest thing.
-            predicate = ", ".join(_values(stored["keywords"])) or "related to"
+            predicate = ", ".join(_values(stored["keywords"])) or NO_RELATION
             item = {"subject": row["entity1"], "predicate": predicate, "object": row["entity2"]}
             related.append({**item, "text": line, "sources": _sources(stored, by_id)})
         elif stored := chunks.get(row.get("content")):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from graph_store.facts import NO_RELATION
 from kg_explain.answers.findings import Checker
 from kg_explain.answers.reader import Reader, same_text
 from kg_explain.audits.result import FactUse, Result
@@ -41,7 +42,7 @@ def _claims_only_in(reader: Reader, own: Result, other: Result) -> list[dict[str
 
 def _identity(use: FactUse) -> Sequence[str]:
     """Not by id, which another graph may give otherwise, nor by a triple's phrasing."""
-    is_text = use.kind in ("passage", "description") or use.predicate == "related to"
+    is_text = use.kind in ("passage", "description") or use.predicate == NO_RELATION
     return (use.text,) if is_text else (use.subject, use.predicate, use.object)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from graph_store.errors import InputError
-from graph_store.facts import Fact, FactKind, Source, make_fact, make_passage
+from graph_store.facts import NO_RELATION, Fact, FactKind, Source, make_fact, make_passage
 from kg_explain.retrieval.result import Order
 from kg_explain.traces.values import cells_of, literal
 
@@ -72,7 +72,7 @@ def _plain_fact(given: Mapping[str, Any], number: int) -> Fact:
         described = {"predicate": "description", "object": fields["text"], **fields}
         return make_fact(**described, kind="description", sources=sources, relevance=relevance)
     if absent == ["predicate"]:
-        fields["predicate"] = "related to"
+        fields["predicate"] = NO_RELATION
         return make_fact(**fields, kind="relation", sources=sources, relevance=relevance)
     return make_passage(fields["text"], sources=sources, relevance=relevance)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
+from graph_store.facts import NO_RELATION
 from kg_explain.traces.values import cells_of, unwrapped
 
 Item = dict[str, Any]
@@ -97,7 +98,7 @@ def triple_of_row(row: Mapping[str, Any]) -> Item:
         # With no relation, "start" and "end" may be dates, and "from" and "to" those of a letter.
         is_edge = relation or ends in _ENDS[:5]
         if subject and target and is_edge:
-            return _triple((subject, relation or "related to", target))
+            return _triple((subject, relation or NO_RELATION, target))
     # The Neo4j driver writes a relationship as its start, its type and its end.
     links = [
         (_name(value[0]), value[1], _name(value[2]))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from graph_store.facts import NO_RELATION
 from kg_explain.traces.finding.rows import Piece, item_of_row, triple_of_row
 
 _NUMBERED = re.compile(
@@ -46,7 +47,7 @@ def table_item(table: str, row: dict[str, str], text: str) -> dict[str, object]:
     if row.get("source") and row.get("target"):
         return {
             "subject": row["source"],
-            "predicate": "related to",
+            "predicate": NO_RELATION,
             "object": row["target"],
             **item,
         }
