@@ -30,3 +30,12 @@ def plain_words(predicate: str) -> str:
     if predicate.isidentifier() and not predicate.istitle():
         predicate = _CAMEL_HUMP.sub(" ", predicate).lower()
     return " ".join(predicate.replace("_", " ").split())
+
+
+def column_words(name: str) -> str:
+    """A column's name in plain words. A column that is only numbered has none.
+
+    >>> column_words("birthPlace"), column_words("film.release_year"), column_words("2")
+    ('birth place', 'film release year', '')
+    """
+    return "" if name.isdigit() else re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", name).lower()

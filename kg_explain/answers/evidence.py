@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from graph_store.facts import NO_RELATION, Fact
 from graph_store.matching import rarity
-from graph_store.phrasing import phrase, plain_words
+from graph_store.phrasing import column_words, phrase, plain_words
 from graph_store.stop_words import PRONOUNS
 from kg_explain.answers.citations import without_citations
 from kg_explain.answers.quantities import is_date, magnitude, quantities
@@ -265,11 +265,7 @@ def _rows(fact: Fact) -> list[Item]:
     for name, text in short:
         # `p.name` is just "name", unless `m.name` stands beside it.
         name = _ALIAS.sub("", name) if endings[_ALIAS.sub("", name)] == 1 else name
-        column = (
-            re.sub(r"(?<=[a-z])(?=[A-Z])|[_.]", " ", name)
-            .lower()
-            .strip("0123456789" * name.isdigit())
-        )
+        column = column_words(name)
         if rows[-1] and column != rows[-1][-1].column and any(c.column == column for c in rows[-1]):
             rows.append([])
         value = plain_name(text)

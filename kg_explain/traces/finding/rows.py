@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from graph_store.facts import NO_RELATION
+from graph_store.phrasing import column_words
 from kg_explain.traces.values import cells_of, unwrapped
 
 Item = dict[str, Any]
@@ -78,7 +79,11 @@ def item_of_row(row: Any, text: str) -> Item:
         return item | _triple((about, "description", row["description"]))
     # A stored query, as a tool of examples returns it, says nothing of the graph.
     item["row"] = {key: value for key, value in row.items() if key != "query"}
-    cells = [(_plain_column(k), " ".join(v.split())) for k, v in cells_of(item["row"]) if v.strip()]
+    cells = [
+        (column_words(column.rpartition(".")[2]), " ".join(value.split()))
+        for column, value in cells_of(item["row"])
+        if value.strip()
+    ]
     if is_flat and any(len(value.split()) >= _PROSE_WORDS for _, value in cells):
         return item
     # An identifier that another column repeats would only make the row harder to read.
@@ -162,9 +167,3 @@ def _name(node: Any) -> str:
 def _is_name(value: str) -> bool:
     is_identifier = re.search(r"://|^urn:|[0-9a-f]{8}-", value)
     return any(map(str.isupper, value)) and not is_identifier and value not in ("True", "False")
-
-
-def _plain_column(name: str) -> str:
-    """A column's name in plain words: `p.birthPlace` is "birth place"."""
-    plain = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name.rpartition(".")[2])
-    return "" if plain.isdigit() else plain.lower()

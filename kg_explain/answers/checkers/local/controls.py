@@ -37,14 +37,20 @@ def failed_control(
     return next((_NOT_ABOUT.format(name) for name, share in shares if share >= _PASSES), None)
 
 
+def only_edge(items: Sequence[Item]) -> Item | None:
+    """The one item, if that is an edge with no sentence of its own."""
+    is_edge = len(items) == 1 and items[0].kind == "edge" and not items[0].sentence
+    return items[0] if is_edge else None
+
+
 def _shares(judged: Sequence[Judgement | None]) -> list[float]:
     return [judgement.states if judgement else 0.0 for judgement in judged]
 
 
 def _reversed_edge(items: Sequence[Item]) -> Item | None:
     """For a claim that rests on one edge between two names, that edge turned round."""
-    edge, *more = items
-    if more or edge.kind != "edge" or edge.sentence or edge.relation == NO_RELATION:
+    edge = only_edge(items)
+    if edge is None or edge.relation == NO_RELATION:
         return None
     subject, value = edge.cells
     # Only between things of one kind can the direction be mistaken.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kg_explain.answers.checkers.local.computing import Computation, computations
-from kg_explain.answers.checkers.local.controls import failed_control
+from kg_explain.answers.checkers.local.controls import failed_control, only_edge
 from kg_explain.answers.checkers.local.copies import Steps, with_copies
 from kg_explain.answers.checkers.local.mentions import BoundClaim
 from kg_explain.answers.checkers.local.model import Judgement
@@ -62,6 +62,8 @@ class Seen(NamedTuple):
     can_support: bool
     coverage: float
     """How much of the claim's wording the used lines hold."""
+    missing: list[str]
+    """The claim's names and numbers that the premise lacks."""
 
     @property
     def support(self) -> float:
@@ -80,7 +82,8 @@ class Seen(NamedTuple):
         least = cuts.supported_computed if any(line.computation for line in self.used) else least
         least = max(least, cuts.supported_reply) if claim.is_bare_or_reply else least
         # The model is nearly certain of a true edge, and half inclined to a like relation.
-        floor = cuts.supported_by_edge if _is_one_edge(self.used) else _LIKELY
+        is_one_edge = len(self.used) == 1 and only_edge(items_in(self.used))
+        floor = cuts.supported_by_edge if is_one_edge else _LIKELY
         is_likely = self.judged.states >= floor and self.support >= least
         return self.can_support and is_likely and bool(items_in(self.used))
 
@@ -105,8 +108,9 @@ def decide(claim: BoundClaim, cuts: Cuts) -> Steps:
         if seen and seen[0].judged.needs_computing >= _LIKELY:
             used = _with_computation(premise, judged, used)
         can_support = _can_support(claim, premise, used, selection, judged)
-        seen.append(Seen(premise, judged, used, can_support, coverage(claim, used)))
-        if seen[-1].passes(claim, cuts) and not missing_values(claim, premise.lines):
+        missing = missing_values(claim, premise.lines)
+        seen.append(Seen(premise, judged, used, can_support, coverage(claim, used), missing))
+        if seen[-1].passes(claim, cuts) and not missing:
             if doubt := (yield from failed_control(claim, used)):
                 return Finding("undetermined", reason=doubt)
             working = tuple(_working(claim, used))
@@ -121,18 +125,11 @@ def _premises(claim: BoundClaim, selection: Selection, seen: Sequence[Seen]) -> 
     if selection.others and not (seen and seen[-1].judged.needs_computing >= _LIKELY):
         yield premise_of(claim, *selection)
     is_asked = max(each.judged.needs_computing for each in seen) >= _MAY_NEED_COMPUTING
-    if seen[-1].judged.used is not None and (
-        is_asked or missing_values(claim, seen[-1].premise.lines)
-    ):
+    if seen[-1].judged.used is not None and (is_asked or seen[-1].missing):
         found = computations(claim, [*selection.core, *selection.others])
         equal = [c for c in found if any(n.equals(r) for n in claim.numbers for r in c.results)]
         if offered := found if is_asked else equal:
             yield premise_of(claim, *selection, offered)
-
-
-def _is_one_edge(lines: Sequence[Line]) -> bool:
-    item = lines[0].item if len(lines) == 1 else None
-    return item is not None and item.kind == "edge" and not item.sentence
 
 
 def _is_prose(lines: Sequence[Line]) -> bool:
@@ -170,7 +167,7 @@ def _not_supported(
     first, last = seen[0], seen[-1]
     nearest = _nearest(claim, last.premise.lines)
     is_computed = any(line.computation for line in last.premise.lines)
-    absent = missing_values(claim, last.premise.lines)
+    absent = last.missing
     # A name or a number that is nowhere, and that nothing computes, is no miss of the model's.
     is_foreign = not is_computed and cuts.flagged <= 1 and any(is_nowhere(claim, a) for a in absent)
     if not is_joined and _is_stray_name(claim, first.judged):
