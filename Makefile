@@ -25,5 +25,5 @@ $(BIN)/uv:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[lightrag,llama-index,neo4j-graphrag,ray]' --group dev
+	$(INSTALL) --editable '.[langfuse,lightrag,llama-index,mlflow,neo4j-graphrag,phoenix,ray]' --group dev
 	touch $@ .venv/installed

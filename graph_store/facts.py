@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from graph_store.phrasing import phrase
+from graph_store.secrets import without_secrets
 
 FactKind = Literal["relation", "literal", "description", "passage"]
 """The object is an entity, a value, or text about the subject; a passage is text alone."""
@@ -22,6 +23,13 @@ class Source:
     document: str
     locator: str | None = None
     passage: str | None = None
+
+    def __post_init__(self) -> None:
+        # Reports are passed around, and a signed address gives access to whoever holds it.
+        if "://" in self.document:
+            object.__setattr__(self, "document", without_secrets(self.document))
+        if self.locator and "://" in self.locator:
+            object.__setattr__(self, "locator", without_secrets(self.locator))
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,7 +72,7 @@ class _Unpacking(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = self._unpacked.readinto(buffer)
+        count = self._unpacked.readinto1(buffer)
         # Against the part that has been read, so that a bomb is refused at its start.
         packed = self._packed.tell() if self._packed.seekable() else 0
         check_unpacked_size(self._path, packed, self._unpacked.tell())

@@ -10,6 +10,7 @@ from graph_store.readers.context import ReaderContext
 
 SAMPLE_ROWS = 500
 _COLUMN_NAME = re.compile(r"[^\d/:]{1,40}\d?")
+_LABEL_COLUMN = re.compile(r"\??[a-z]\w*Label")
 _REPEATS = 5
 """Rows for each predicate, past which a predicate that stands alone is odd."""
 
@@ -25,6 +26,12 @@ def check_first_row(
     `rest` is read only to clear a first row that the sample makes suspect.
     """
     first, *others = sample
+    if all(map(_COLUMN_NAME.fullmatch, first)) and _names_labels(first):
+        raise InputError(
+            f"{where} is the header of a SPARQL result, and no column holds a predicate. Select "
+            "?subject ?subjectLabel ?predicate ?predicateLabel ?object ?objectLabel. If it is a "
+            "fact, add --graph-option columns=1,2,3."
+        )
     if not others or not all(map(_COLUMN_NAME.fullmatch, first)):
         return
     predicates = {row[1] for row in others}
@@ -46,6 +53,12 @@ def check_first_row(
     if is_alone and is_likely and set(first).isdisjoint(chain.from_iterable(rest)):
         raise InputError(f"{where} looks unlike the rows below it. {advice}")
     context.note(f"{where} looks unlike the rows below it, but was read as a fact. {advice}")
+
+
+def _names_labels(first: Sequence[str]) -> bool:
+    """Wikidata names a column of labels after that of its ids. A predicate may be "prefLabel"."""
+    labels = [bool(_LABEL_COLUMN.fullmatch(cell)) for cell in first]
+    return labels[0] or labels[2] or first[1] == f"{first[0]}Label"
 
 
 def _style(cell: str) -> str:

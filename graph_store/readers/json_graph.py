@@ -63,7 +63,8 @@ def _lone_object(data: Mapping[str, Any], path: Path, context: ReaderContext) ->
             context.entities.append(Entity(name, name, tuple(a for a in aliases if a != name)))
         return facts_of_records(_numbered(_items(data["relations"])), path.name, context)
     edges = next((data[key] for key in _EDGE_LISTS if key in data), None)
-    if "metaedge_tuples" in data and "nodes" in data:
+    has_pairs = any(isinstance(as_mapping(e).get("source_id"), list) for e in _items(edges)[:1])
+    if has_pairs and "nodes" in data:
         return _hetionet(data, path, context)
     if "nodes" in data and edges is not None:
         return _node_link(_items(data["nodes"]), _items(edges), path, context)

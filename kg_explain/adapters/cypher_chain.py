@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from graph_store.errors import InputError
-from kg_explain.traces.finding.rows import triple_of_row
-from kg_explain.traces.trace import check_question
+from kg_explain.traces.formats.cypher_chain import trace_of_result
+from kg_explain.traces.values import as_record
 
 _ROLES = {"human": "user", "ai": "assistant"}
 
@@ -16,25 +16,11 @@ def trace_from_cypher_chain(result: Mapping[str, Any], prompt: Any = None) -> di
     `prompt` is the chain's `qa_prompt`, or its text with the slots `{context}` and `{question}`.
     Without it the rows are put in our own prompt.
     """
-    steps = result.get("intermediate_steps") if isinstance(result, Mapping) else None
-    logged = (step.get("context") for step in steps or () if isinstance(step, Mapping))
-    rows = next((rows for rows in logged if isinstance(rows, list)), None)
-    if rows is None:
-        raise InputError(
-            "The chain's result holds no rows. Make the chain with "
-            "return_intermediate_steps=True and without return_direct."
-        )
-    question = check_question(result.get("query"))
-    query = next((s["query"] for s in steps or () if isinstance(s, Mapping) and "query" in s), "")
-    triples = (triple_of_row(row) if isinstance(row, Mapping) else {} for row in rows)
-    evidence = [
-        {**triple, "text": repr(row), "query": query}
-        for row, triple in zip(rows, triples, strict=True)
-    ]
-    trace = {"question": question, "answer": result.get("result"), "order": "none"}
+    trace = trace_of_result(as_record(result))
     if prompt is not None:
-        trace["messages"] = _messages(prompt, question=question, context=str(rows))
-    return {**trace, "evidence": evidence}
+        rows = trace["steps"][0]["result"]
+        trace["messages"] = _messages(prompt, question=trace["question"], context=rows)
+    return trace
 
 
 def _messages(prompt: Any, **slots: str) -> list[dict[str, str]]:

@@ -8,7 +8,7 @@ from kg_explain.traces.finding.rows import Item, taking_turns, triple_of_line, t
 
 __all__ = ["Item", "split_text", "taking_turns", "triple_of_row"]
 
-_HEADING = re.compile(r"\W*|[=#-]{2,} .* [=#-]{2,}")
+_HEADING = re.compile(r"\W*+|[=#-]{2,}+ .* [=#-]{2,}+")
 
 
 def split_text(text: str) -> Iterator[Item]:

@@ -19,6 +19,7 @@ BlockKind = Literal["reasoning", "heading", "columns", "code", "paragraph", "ite
 # Indented text is seldom code in an answer, and what looks like HTML is usually a name.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
 _EMPHASISED_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!?])\1:?")
+_RUN_OF_MARKS = re.compile(r"([^\w\s])\1{9,}+")
 _LONGEST_PARENT = 12
 """In words. A longer list item is a statement of its own, and not a name for those under it."""
 
@@ -39,7 +40,9 @@ class Block:
 
 def plain_text(markdown: str) -> str:
     """Inline Markdown as one line of plain text, without its reference marks."""
-    children = _PARSER.parseInline(without_citations(markdown))[0].children or ()
+    # The parser's time grows with the square of a run of marks, which says nothing by its length.
+    shortened = _RUN_OF_MARKS.sub(r"\1\1\1", without_citations(markdown))
+    children = _PARSER.parseInline(shortened)[0].children or ()
     text = "".join(" " if "break" in token.type else token.content for token in children)
     # A clause may begin or end inside emphasis.
     return re.sub(r" ([.,;:!?])(?!\d)", r"\1", " ".join(text.replace("**", "").split()))

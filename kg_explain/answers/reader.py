@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property, partial
 
 from graph_store.facts import Fact, make_passage
-from kg_explain.answers.blocks import final_text
+from kg_explain.answers.blocks import blocks, final_text
 from kg_explain.answers.findings import Checker, Finding, Reading, Statement
 from kg_explain.answers.quantities import quantities
 from kg_explain.answers.splitting import as_evidence
@@ -149,7 +149,11 @@ class Reader:
 
 
 def _as_reply(answer: str) -> Statement:
-    return Statement(final_text(answer), is_reply=True)
+    """Headings state nothing, and many of them would crowd out what does."""
+    found = blocks(answer) if "\n" in answer.strip() else []
+    body = [answer[b.start : b.end] for b in found if b.kind not in ("heading", "reasoning")]
+    has_headings = body and any(block.kind == "heading" for block in found)
+    return Statement(final_text("\n\n".join(body) if has_headings else answer), is_reply=True)
 
 
 def _is_empty(answer: str) -> bool:

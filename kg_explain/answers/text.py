@@ -30,6 +30,7 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt\"'\\/]")
 _BREAK_IN_SENTENCE = re.compile(r"(?<=[a-z,;])[^\S\n]?\n(?=[A-Za-z])|\n(?=[a-z])")
 _STOP_AFTER_WORD = re.compile(r"(?<= [a-z]{3}\.) (?=[A-Z][a-z])")
+_RUN_OF_QUOTES = re.compile(r"['`]{10,}+")
 _MARKS_AFTER_STOP = re.compile(r"[*_]*(?: ?\[[^\[\]\n]{1,200}\](?!\())*\.?")
 _SURE_OF_LANGUAGE = 12.0
 """By how many nats another language must beat English. A few names alone never do."""
@@ -117,6 +118,8 @@ def sentence_bounds(text: str) -> list[Bounds]:
     unwrapped = _BREAK_IN_SENTENCE.sub(lambda found: " " * len(found[0]), text)
     # The splitter takes plain words such as "art" for abbreviations.
     unwrapped = _STOP_AFTER_WORD.sub("\n", unwrapped)
+    # Its time grows with the square of a run of quotation marks.
+    unwrapped = _RUN_OF_QUOTES.sub(lambda found: " " * len(found[0]), unwrapped)
     bounds, start = [], 0
     for line in re.finditer(r"[^\n]+", unwrapped):
         for sentence in sentencex.get_sentence_boundaries("en", line[0]):

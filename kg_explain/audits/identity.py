@@ -8,6 +8,7 @@ from typing import Any
 from graph_store.facts import Fact, has_own_text
 from graph_store.store import Step, Store
 from kg_explain.audits.result import Result
+from kg_explain.pipeline.checkers import chat_checker_name
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL
 
@@ -37,8 +38,8 @@ def identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
     built_in = not traces and explainer.retriever is None
     return {
         **settings.model_dump(exclude=NO_EFFECT),
-        "model": settings.model
-        or (None if settings.base_url or settings.depth == "read" else DEFAULT_MODEL),
+        "model": _model_name(explainer),
+        "checker": settings.checker or chat_checker_name(settings),
         "hosted": settings.base_url is not None,
         "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
         "retriever": "built-in" if built_in else "traces",
@@ -49,6 +50,14 @@ def identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
             if function is not None
         },
     }
+
+
+def _model_name(explainer: Explainer) -> str | None:
+    """With no --model, a server answers with its only model, which may be another tomorrow."""
+    settings = explainer.settings
+    if settings.model or settings.depth == "read":
+        return settings.model
+    return str(explainer.model().identity["name"]) if settings.base_url else DEFAULT_MODEL
 
 
 def fingerprint(store: Store) -> str:

@@ -1,6 +1,5 @@
 """All that is known of the audit folders of earlier formats. Their judgements stand."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,7 +11,6 @@ from kg_explain.audits.manifest import GraphFile, Manifest
 from kg_explain.audits.result import Result
 from kg_explain.audits.support import support_of
 from kg_explain.document.explanation import Explanation
-from kg_explain.generators.cache import CallCache
 
 Load = Callable[[str], Explanation]
 """Opens the explanation of the question with this key."""
@@ -21,7 +19,17 @@ _SERVER_COUNTS = re.compile(r"(\d+) facts, (\d+) entities on a server")
 
 
 def migrated_manifest(stored: Manifest, load: Load) -> Manifest:
-    """Format 1 names its graph only in each explanation, as seen from where it was run."""
+    """Format 1 names its graph only in each explanation, as seen from where it was run.
+
+    Formats 1 and 2 name a server's only model only there, too.
+    """
+    is_unnamed = stored.settings.get("hosted") and stored.settings.get("model") is None
+    for key in stored.keys if is_unnamed and stored.settings.get("depth") != "read" else ():
+        with suppress(KGExplainError):
+            made_by = load(key).setup.generator
+            settings = {**stored.settings, "model": made_by and made_by.name}
+            stored = stored.model_copy(update={"settings": settings})
+            break
     for key in stored.keys if stored.format_version == 1 else ():
         with suppress(KGExplainError):
             name = load(key).setup.graph
@@ -55,12 +63,3 @@ def is_same_server(held: object, now: object, store: Store | None) -> bool:
     if store is None or not before or not after or held == now or before[2] != after[2]:
         return False
     return sum(1 for _ in store.facts()) == int(before[1])
-
-
-def take_in_reply_files(cache: CallCache) -> None:
-    """Format 2 kept each reply of a replay in a file, which is named by its key."""
-    for file in cache.path.parent.glob("*.json"):
-        with suppress(OSError, ValueError):
-            cache.put(file.stem, "replay", json.loads(file.read_bytes()))
-            if cache.get([file.stem]):
-                file.unlink()

@@ -12,13 +12,13 @@ from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.readers.columns import plain_name
-from graph_store.readers.json_text import json_records
 from graph_store.readers.table import read_table
 from graph_store.readers.workbook import WORKBOOK_SUFFIXES
 from graph_store.text import format_suffix, read_text
 from graph_store.writers.spreadsheet import restore
+from kg_explain.traces.files import TOO_MANY_CELLS, runs_in, whole_lines
 from kg_explain.traces.formats import traces_in
-from kg_explain.traces.formats.evaluation import is_table, table_records
+from kg_explain.traces.formats.run import FailedRunError
 from kg_explain.traces.question import check_question
 from kg_explain.traces.trace import parse_trace
 
@@ -54,7 +54,9 @@ class Item:
     @property
     def key(self) -> str:
         """A file name that changes whenever the item does, and is safe whatever its id holds."""
-        content = json.dumps(vars(self), sort_keys=True, default=str).encode()
+        # Ids, times and settings that a reader took from the log do not make it another run.
+        trace = self.trace and {key: v for key, v in self.trace.items() if key != "logged"}
+        content = json.dumps({**vars(self), "trace": trace}, sort_keys=True, default=str).encode()
         stem = re.sub(r"[^A-Za-z0-9_-]+", "-", self.id).strip("-")[:40] or "question"
         return f"{stem}-{hashlib.sha256(content).hexdigest()[:12]}"
 
@@ -71,7 +73,7 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
     else:
         found = traces_in(enumerate(source, 1)) if traces else enumerate(source, 1)
         records, name = ((f"item {n}", record) for n, record in found), "The list"
-    items, seen = [], Counter[str]()
+    items, taken, repeats = [], set[str](), Counter[str]()
     listed = list(records)
     columns = list({str(key): 0 for _, r in listed if isinstance(r, Mapping) for key in r})
     # In a trace, and beside a column of gold, "answer" is what the system said.
@@ -80,53 +82,37 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
         is_unused = _column(column) is None or (
             _column(column) == "answer" and not is_gold and not traces
         )
-        if is_unused and _LIKE_GOLD.search(plain_name(column)):
+        if (
+            is_unused
+            and not (traces and "answers" in columns)
+            and _LIKE_GOLD.search(plain_name(column))
+        ):
             notices.append(
                 f"The column {column!r} was not used. If it holds the expected answers, name it "
                 '"answers".'
             )
     for number, (place, record) in enumerate(listed, 1):
         item = _item(record, str(number), place, traces, "answer" if is_gold else "answers")
-        seen[item.id] += 1
-        items.append(
-            replace(item, id=f"{item.id} ({seen[item.id]})") if seen[item.id] > 1 else item
-        )
+        own = item.id
+        while item.id in taken:
+            repeats[own] += 1
+            item = replace(item, id=f"{own} ({repeats[own] + 1})")
+        taken.add(item.id)
+        items.append(item)
     if all(item.problem for item in items):
         cause = items[0].problem if items else "Add some."
-        raise InputError(f"{name} holds no {'traces' if traces else 'questions'}. {cause}")
+        kind = ("traces" if traces else "questions") + " that can be used" * bool(items)
+        raise InputError(f"{name} holds no {kind}. {cause}")
     return items
 
 
 def _records(
     path: str | os.PathLike[str], traces: bool, notices: list[str]
-) -> Iterator[tuple[str, Any]]:
-    if is_table(path) if traces else format_suffix(path) not in _JSON_SUFFIXES:
-        found: Iterable[tuple[int, Any]] = (
-            table_records(path, notices) if traces else _table_records(path, notices)
-        )
-    else:
-        found = _json_records(read_text(path, None, notices), str(path))
-    return ((f"line {n}", record) for n, record in (traces_in(found) if traces else found))
-
-
-def _json_records(text: str, name: str) -> Iterable[tuple[int, Any]]:
-    try:
-        return list(json_records(text, name))
-    except InputError:
-        lines = [(n, line) for n, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
-        records = [(number, _json_line(line)) for number, line in lines]
-        # Only in JSON Lines does a broken line leave the others whole.
-        if 2 * sum(isinstance(record, Mapping) for _, record in records) < len(records):
-            raise
-        return records
-
-
-def _json_line(line: str) -> Any:
-    try:
-        ((_, record),) = json_records(line, "")
-    except (InputError, ValueError):
-        return InputError("This is not valid JSON. Correct it.")
-    return record
+) -> Iterable[tuple[str, Any]]:
+    if traces:
+        return runs_in(path, notices)
+    read = whole_lines if format_suffix(path) in _JSON_SUFFIXES else _table_records
+    return ((f"line {line}", record) for line, record in read(path, notices))
 
 
 def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator[tuple[int, Any]]:
@@ -144,13 +130,7 @@ def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator
             raise InputError(f'{path} has no header. Add one that names a column "question".')
         header = table.header or ["question"]
         if len(cells) > len(header):
-            yield (
-                line,
-                InputError(
-                    "This row has more cells than the header. Put quotes around any cell that "
-                    "contains the separator."
-                ),
-            )
+            yield line, InputError(TOO_MANY_CELLS)
         else:
             yield line, dict(zip(header, map(restore, cells), strict=False))
     notices += table.notices
@@ -162,9 +142,12 @@ def _column(name: object) -> str | None:
 
 def _item(record: Any, position: str, place: str, traces: bool, gold: str) -> Item:
     record = {"question": record} if isinstance(record, str) else record
+    place = place[0].upper() + place[1:] if place.startswith(("line ", "item ")) else place
+    if isinstance(record, FailedRunError):
+        return Item(record.id or position, record.question, problem=f"{place}: {record}")
     if not isinstance(record, Mapping):
         cause = record if isinstance(record, InputError) else "Write an object with a question."
-        return Item(position, "", problem=f"{place.capitalize()}: {cause}")
+        return Item(position, "", problem=f"{place}: {cause}")
     fields = {_column(name): value for name, value in record.items() if value not in (None, "")}
     identity = str(fields.get("id", position))
     # DeepEval's name, which elsewhere may stand beside the question for a whole prompt.
@@ -182,7 +165,7 @@ def _item(record: Any, position: str, place: str, traces: bool, gold: str) -> It
         )
     except InputError as error:
         asked = question if isinstance(question, str) else ""
-        return Item(identity, asked, problem=f"{place.capitalize()}: {error}")
+        return Item(identity, asked, problem=f"{place}: {error}")
 
 
 def _listed(value: Any, separator: str) -> list[Any]:

@@ -13,7 +13,7 @@ from graph_store.errors import InputError
 from kg_explain.cli.graph_options import GraphOptions, graph_if_given
 from kg_explain.cli.options import GraphFlag, HtmlFlag, JsonFlag
 from kg_explain.cli.output import check_outputs, present, progress_line
-from kg_explain.cli.saved import CheckerFlag, SavedFile, ServerFlag
+from kg_explain.cli.saved import BodyFlag, CheckerFlag, LengthFlag, SavedFile, ServerFlag
 
 
 class AnalyseCommand(TyperCommand):
@@ -84,6 +84,8 @@ def analyse(
     graph_options: GraphOptions = None,
     base_url: ServerFlag = None,
     checker_url: CheckerFlag = None,
+    extra_body: BodyFlag = None,
+    max_new_tokens: LengthFlag = None,
     json_file: JsonFlag = None,
     html_file: HtmlFlag = None,
     **flags: Any,
@@ -107,7 +109,12 @@ def analyse(
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the model", 0)
         explainer = explainer_for(
-            explanation, store=store, base_url=base_url, checker_url=checker_url
+            explanation,
+            store=store,
+            base_url=base_url,
+            checker_url=checker_url,
+            extra_body=extra_body,
+            max_new_tokens=max_new_tokens,
         )
         analysed = analyse_with(explainer, explanation, kind, progress, **options)
     present(analysed, json_file, html_file, only=kind)

@@ -18,15 +18,36 @@ CheckerFlag = Annotated[
     str | None,
     typer.Option("--checker-url", metavar="URL", help="The server, if the checker ran on one."),
 ]
+BodyFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="JSON", help="Request fields. Of the saved ones, only the harmless are sent."
+    ),
+]
+LengthFlag = Annotated[
+    int | None, typer.Option(metavar="N", help="The longest answer, in place of the saved limit.")
+]
 
 
-def verify(file: SavedFile, base_url: ServerFlag = None, checker_url: CheckerFlag = None) -> None:
+def verify(
+    file: SavedFile,
+    base_url: ServerFlag = None,
+    checker_url: CheckerFlag = None,
+    extra_body: BodyFlag = None,
+    max_new_tokens: LengthFlag = None,
+) -> None:
     """Run an explanation's claims again, and say which hold."""
     from kg_explain import api
 
     with progress_line() as progress:
         progress("Running the claims again", 0)
-        checks = api.verify(file, base_url=base_url, checker_url=checker_url).checks
+        checks = api.verify(
+            file,
+            base_url=base_url,
+            checker_url=checker_url,
+            extra_body=extra_body,
+            max_new_tokens=max_new_tokens,
+        ).checks
     for check in checks:
         seen = f" ({check.seen})" if check.seen and not check.holds else ""
         print(f"{'holds' if check.holds else 'FAILS'}  {printable(check.claim + seen)}")

@@ -4,6 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+REASONING_ITEMS = "reasoning_items"
+"""The key under which a turn keeps the signed reasoning that only the Responses API takes."""
+
 
 class Message(NamedTuple):
     """One turn of a chat. A model with no chat template reads the contents joined."""
@@ -32,6 +35,7 @@ class DetailedMessage(NamedTuple):
         """The turn as a chat request holds it."""
         details, texts = json.loads(self.details), iter(texts_of(self))
         details.pop("tools", None)
+        details.pop(REASONING_ITEMS, None)
         if isinstance(parts := details.get("content"), list):
             details["content"] = [{**p, "text": next(texts)} if "text" in p else p for p in parts]
         return {"role": self.role, "content": self.content, **details}
@@ -94,5 +98,7 @@ def as_text(turn: Turn) -> str:
 
 def tool_options(prompt: Messages) -> dict[str, Any]:
     """The request's `tools`. The model sees them, but must answer: no tool is ever run."""
-    tools = details_of(prompt[0]).get("tools") if prompt else None
+    listed = details_of(prompt[0]).get("tools") if prompt else None
+    # A saved prompt may be a stranger's, and a server would run a tool of any other type.
+    tools = [t for t in listed or () if isinstance(t, dict) and t.get("type") == "function"]
     return {"tools": tools, "tool_choice": "none"} if tools else {}

@@ -92,6 +92,11 @@ class RemoteOracle(ModelOracle):
                 f"For {len(self._overruns)} of the prompts the model spent all its tokens on "
                 f"reasoning. {_AS_NO_ANSWER} Raise --max-new-tokens."
             )
+        if stopped := sum(not reply.ended and bool(reply.text) for _, reply in self.received):
+            yield (
+                f"{stopped} of the {len(self.received)} replies stopped at the length limit, so "
+                "they may lack claims that the model would have made. Raise --max-new-tokens."
+            )
         if self._refusals:
             yield (
                 f"The server refused {len(self._refusals)} of the prompts "

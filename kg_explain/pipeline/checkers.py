@@ -56,6 +56,12 @@ def checker_in_words(settings: Settings) -> str:
     }[checker_kind(settings)]
 
 
+def chat_checker_name(settings: Settings) -> str | None:
+    """The model of the checker's own server, which is asked if the user named none."""
+    is_named = checker_kind(settings) == "named"
+    return _chat_model(settings, 1, lambda load, *a, **k: load(*a, **k)).name if is_named else None
+
+
 def is_generators_model(settings: Settings) -> bool:
     """Whether a chat checker would be the very model that generates."""
     named = (settings.checker_url, settings.checker or settings.model)

@@ -1,16 +1,17 @@
 """Settings, a graph and loaded models: all that stays the same from question to question."""
 
 import copy
-import json
 import threading
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, cast
+from uuid import uuid4
 
 from graph_store.errors import InputError
 from graph_store.store import Store
 from kg_explain.answers.findings import Checker
 from kg_explain.answers.same import Same
-from kg_explain.generators.cache import CallCache
+from kg_explain.document.logged import Logged
+from kg_explain.generators.cache import CallCache, call_key
 from kg_explain.generators.function_oracle import FunctionOracle
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.oracle import HostedOracle
@@ -21,6 +22,7 @@ from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.generators.remote_oracle import RemoteOracle
 from kg_explain.generators.template import Template
 from kg_explain.pipeline.checkers import checker_kind, checker_of
+from kg_explain.pipeline.logged_request import hosted_options, local_limit
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.retriever import GraphRetriever
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL, Settings
@@ -65,6 +67,9 @@ class Explainer:
         self.own_same = same
         self.on_stage: Callable[[str], None] | None = None
         """Told what retrieval is doing, when that takes long."""
+        self.logged = Logged()
+        """The run that is being replayed."""
+        self._logged_answer: str | None = None
         self._cache = CallCache()
         self._loaded: dict[tuple[object, ...], Any] = {}
         self._loading = threading.RLock()
@@ -73,6 +78,12 @@ class Explainer:
         """An explainer with other options, sharing whatever models are already loaded."""
         other = copy.copy(self)
         other.settings = self.settings.changed(**options)
+        return other
+
+    def replaying(self, logged: Logged | None, answer: str | None) -> Self:
+        """An explainer whose model is asked as the log says, with room for the logged answer."""
+        other = copy.copy(self)
+        other.logged, other._logged_answer = logged or Logged(), answer
         return other
 
     def load(self, *, for_traces: bool = False) -> None:
@@ -97,15 +108,20 @@ class Explainer:
     def model(self) -> LanguageModel:
         """The language model: the one that was given, a hosted one, or a local one."""
         settings = self.settings
-        length = {"max_new_tokens": settings.max_new_tokens} if settings.max_new_tokens else {}
         if self.generator is not None:
             return cast(LanguageModel, as_model(self.generator))
         if settings.base_url is not None:
             limits = {"concurrency": settings.concurrency, "timeout": settings.timeout}
-            sent = {"extra_body": json.dumps(settings.extra_body or {}), **length}
+            sent = hosted_options(settings, self.logged, self._logged_answer)
             return self._load(HostedModel, settings.base_url, settings.model, **limits, **sent)
-        name, where = settings.model or DEFAULT_MODEL, {"device": settings.device, **length}
-        return self._load(OnDemandModel, name, self._cache_in_use(), dtype=settings.dtype, **where)
+        return self._load(
+            OnDemandModel,
+            settings.model or DEFAULT_MODEL,
+            self._cache_in_use(),
+            dtype=settings.dtype,
+            device=settings.device,
+            max_new_tokens=local_limit(settings, self._logged_answer),
+        )
 
     def checker(self) -> Checker:
         """A checker for one question. It loads its model, or asks its server, on first use."""
@@ -151,6 +167,11 @@ class Explainer:
         cache_id = self.settings.cache_id
         kind = RemoteOracle if model.concurrency else ModelOracle
         return kind(model, prompt, question, cache if cache_id else None, cap, cache_id)
+
+    def cache_mark(self) -> str:
+        """A word that changes when the cache is cleared, as it must be when a model changes."""
+        cache = self._cache_in_use()
+        return cache.recall(call_key({}, "mark"), str, lambda: uuid4().hex) if cache else ""
 
     def _cache_in_use(self) -> CallCache | None:
         return self._cache if self.settings.cache else None

@@ -82,7 +82,7 @@ class _Follower:
     def _from(self, claim: int, at: int, written: str, said: str) -> Origin:
         step, finding = self._prepared.steps[at], self._reader(at).check(Statement(said))
         links = [Link(step=at, text=written)]
-        if finding.verdict == "undetermined":
+        if finding.holds is None or (not finding.holds and self._prepared.logged.cut):
             return Origin(claim=claim, outcome="undetermined", step=at, links=links)
         if finding.verdict != "supported":
             return Origin(claim=claim, outcome="introduced", step=at, links=links)

@@ -11,11 +11,13 @@ from graph_store.facts import Entity
 from kg_explain.answers.citations import line_label
 from kg_explain.answers.reader import Reader
 from kg_explain.answers.same import by_user, choose_sameness
+from kg_explain.answers.whole_prompt import WholePromptChecker
 from kg_explain.document.record import GeneratorSetup, LoggedMessage
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.messages import details_of
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.logged_request import replay_notes
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.prompt_facts import (
     facts_that_fit,
@@ -29,6 +31,7 @@ from kg_explain.retrieval.linking import named_entities
 from kg_explain.retrieval.result import Retrieval
 from kg_explain.runtime.user_code import call_user_code
 from kg_explain.traces.logged_prompt import LoggedPrompt
+from kg_explain.traces.remainder import remainder_of
 from kg_explain.traces.trace import Trace, check_question, parse_trace
 from perturb.games.paths import named_nodes
 
@@ -66,7 +69,9 @@ def prepare_trace(explainer: Explainer, trace: Trace) -> PreparedQuery:
     only_reads = explainer.settings.depth == "read"
     if only_reads and trace.answer is None:
         raise InputError(_NOTHING_TO_READ)
-    retrieved = Retrieval(trace.facts, order=trace.order, notes=trace.notes)
+    explainer = explainer.replaying(trace.logged, trace.answer)
+    notes = (*trace.notes, *replay_notes(explainer.settings, trace.logged))
+    retrieved = Retrieval(trace.facts, order=trace.order, notes=notes)
     if explainer.store is not None:
         retrieved = with_mentions(retrieved, partial(named_entities, explainer.store))
     named = named_nodes(retrieved.facts, trace.question)
@@ -116,7 +121,11 @@ def prepare_evidence(
             "The prompt is too long for this model's window. "
             "Name the model that your system used with --model."
         )
-    reader = Reader(question, shown.facts, [e.id for e in shown.entities], explainer.checker())
+    checker, run = explainer.checker(), explainer.logged
+    remainder = remainder_of(logged, question) if logged else run.outside_evidence
+    if remainder or run.cut:
+        checker = WholePromptChecker(checker, shown.facts, remainder, is_cut=bool(run.cut))
+    reader = Reader(question, shown.facts, [e.id for e in shown.entities], checker)
     if explainer.own_same is not None:
         same = by_user(partial(call_user_code, "The sameness test", explainer.own_same))
     else:
@@ -124,7 +133,18 @@ def prepare_evidence(
     in_prompt = {fact.id for fact in shown.facts}
     left_out = tuple(fact for fact in retrieved.facts if fact.id not in in_prompt)
     setup, ranks = _generator_setup(explainer, oracle, logged), ranks_of(retrieved)
-    return PreparedQuery(question, shown, oracle, setup, reader, same, ranks, left_out, logged)
+    return PreparedQuery(
+        question,
+        shown,
+        oracle,
+        setup,
+        reader,
+        same,
+        ranks,
+        left_out,
+        logged_prompt=logged,
+        logged=run,
+    )
 
 
 def recorded_prompt(logged: LoggedPrompt) -> dict[str, Any]:

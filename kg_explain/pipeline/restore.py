@@ -11,6 +11,7 @@ from kg_explain.document.record import Setup
 from kg_explain.generators.messages import turn_with
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import with_target_claim
+from kg_explain.pipeline.logged_request import harmless_settings
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_evidence
 from kg_explain.retrieval.result import Retrieval
@@ -48,7 +49,7 @@ def explainer_for(
         "price": explanation.cost.price,
         "same": None if callable(same) else same or setup.sameness,
     }
-    settings = Settings.of(**recorded).changed(
+    settings = Settings.of(**harmless_settings(recorded, options)).changed(
         **{k: v for k, v in options.items() if v is not None}
     )
     own_same = same if callable(same) else None
@@ -66,8 +67,14 @@ def recorded_checker(setup: Setup, checker_url: str | None, base_url: str | None
     return {"checker": checker.name, "checker_url": checker_url or base_url}
 
 
+def replaying(explainer: Explainer, explanation: Explanation) -> Explainer:
+    """The explainer, asking its model as the document's log says."""
+    return explainer.replaying(explanation.logged, explanation.proof.logged_answer)
+
+
 def restore_query(explainer: Explainer, explanation: Explanation) -> PreparedQuery:
     """The document's evidence and prompt, ready for the explainer's generator."""
+    explainer = replaying(explainer, explanation)
     facts = tuple(evidence.to_fact() for evidence in explanation.evidence)
     shown = Retrieval(
         facts, tuple(explanation.question_entities), order=explanation.alignment.basis

@@ -49,6 +49,11 @@ class Impacts:
         store = models.store if is_same_graph else None
         job.total = len(keys)
         replay = AuditReplay(
-            folder, keys, explainer, Removal((source,)), store, Replies(self._scratch)
+            folder,
+            keys,
+            explainer,
+            Removal((source,)),
+            store,
+            Replies(self._scratch, explainer.cache_mark()),
         )
         job.result = replay.impact(lambda done, _: job.report("Replaying the answers", done))

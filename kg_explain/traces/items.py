@@ -9,12 +9,12 @@ from typing import Any, get_args
 from graph_store.errors import InputError
 from graph_store.facts import NO_RELATION, Fact, FactKind, Source, make_fact, make_passage
 from kg_explain.retrieval.result import Order
-from kg_explain.traces.values import cells_of, literal
+from kg_explain.traces.values import as_string, cells_of, literal
 
 _TRIPLE = ("subject", "predicate", "object")
 ITEM_KEYS = frozenset(
     {*_TRIPLE, "subject_id", "predicate_id", "object_id", "relation", "text", "kind", "score"}
-    | {"sources", "source", "reference", "row", "query"}
+    | {"sources", "source", "reference", "row", "query", "valid_from", "valid_until"}
 )
 
 
@@ -46,7 +46,9 @@ def _fact(item: object, number: int) -> Fact:
     is_record = fact.text.lstrip().startswith(("{", "[{"))
     row = given.get("row") or (literal(fact.text.strip()) if is_record else None)
     query = checked_text(given.get("query", ""), f"The query of evidence item {number}")
-    return replace(fact, cells=tuple(cells_of(row)) if row else (), query=query)
+    since, until = (as_string(given.get(key)) or None for key in ("valid_from", "valid_until"))
+    cells = tuple(cells_of(row)) if row else ()
+    return replace(fact, cells=cells, query=query, valid_from=since, valid_until=until)
 
 
 def _plain_fact(given: Mapping[str, Any], number: int) -> Fact:

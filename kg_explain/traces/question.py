@@ -27,7 +27,7 @@ def question_in(chat: Chat, logged: Iterable[str] = ()) -> str | None:
     """The question of the last user's turn. `logged` are texts that the log says were asked."""
     asked = next((text for t in reversed(chat) if t["role"] == "user" and (text := text_of(t))), "")
     asked = asked.strip()
-    labelled = [found[1] or found[2] for found in _LABELLED.finditer(asked)]
+    labelled = [_unquoted(found[1] or found[2]) for found in _LABELLED.finditer(asked)]
     if not labelled and "\n" not in asked and len(asked) <= _LONGEST:
         # Statements before a question are its evidence.
         last = re.search(r"(?<=[a-z0-9]{3}[.!] )[A-Z][^.!?]*\?$", asked)
@@ -41,3 +41,8 @@ def question_in(chat: Chat, logged: Iterable[str] = ()) -> str | None:
         return max(known, key=len) if known else lines[-1]
     # The evidence is elsewhere, so the whole turn is what was asked.
     return asked if len(chat) > 1 and len(asked) <= _LONGEST else None
+
+
+def _unquoted(text: str) -> str:
+    is_quoted = text.count("`") == 2 and text.startswith("`") and text.rstrip().endswith("`")
+    return text.rstrip()[1:-1] if is_quoted else text

@@ -2,30 +2,36 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graph_store.errors import InputError
 from graph_store.facts import Fact
-from graph_store.readers.json_text import read_json_records
+from kg_explain.document.logged import Logged
 from kg_explain.generators.messages import Messages, turn_of
 from kg_explain.retrieval.result import Order
+from kg_explain.traces.circumstances import logged_in, notes_on_log
+from kg_explain.traces.files import runs_in
+from kg_explain.traces.finding.prompt import query_of
 from kg_explain.traces.formats import traces_in
-from kg_explain.traces.formats.evaluation import is_table, table_records
-from kg_explain.traces.formats.run import Numbered
+from kg_explain.traces.formats.calls import Call, answered
+from kg_explain.traces.formats.run import FailedRunError
 from kg_explain.traces.items import ITEM_KEYS, checked_text, facts_of, order_of, references_of
 from kg_explain.traces.logged_prompt import Place
+from kg_explain.traces.parameters import PARAMETER_KEYS, parameters_of
 from kg_explain.traces.question import check_question, question_in
+from kg_explain.traces.replies import whole_reply
 from kg_explain.traces.steps import LoggedStep
-from kg_explain.traces.turns import Chat, chat_of, reply_of, text_of, tool_call, tools_of
+from kg_explain.traces.turns import Chat, chat_of, text_of, tool_call, tools_of
 from kg_explain.traces.unlisted import EarlierCall, document_items, gather
-from kg_explain.traces.values import Record, as_list, as_record, as_string, first
+from kg_explain.traces.values import Record, as_list, as_record, as_string, first, scrubbed
 
 __all__ = ["Trace", "check_question", "parse_trace", "read_log", "read_trace"]
 
 _KEYS = frozenset(
     {"question", "evidence", "messages", "prompt", "answer", "response", "order", "tools", "model"}
     | {"retrieved", "dropped", "steps", "calls", "id", "answers", "rephrasings", "gold_facts"}
+    | {"logged", "cut", "trace_id", "span_id", "time", "timestamp", "metadata", *PARAMETER_KEYS}
 )
 _KEYS_SHOWN = 8
 
@@ -47,16 +53,19 @@ class Trace:
     """Retrieved, and taken out by a reranker."""
     steps: tuple[LoggedStep, ...] = ()
     notes: tuple[str, ...] = ()
+    logged: Logged = field(default_factory=Logged)
 
 
 def read_trace(path: str | os.PathLike[str], question: str | None = None) -> Trace:
     """The one run in a log of any format, or the one for `question` in a log of several."""
-    records = table_records(path, []) if is_table(path) else read_json_records(path)
-    line, record = _chosen(traces_in(records), question, str(path))
+    notices: list[str] = []
+    runs = runs_in(path, notices)
+    place, record = _chosen(runs, question, str(path))
     try:
-        return parse_trace(record)
+        trace = parse_trace(record)
     except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from None
+        raise InputError(f"{path}, {place}: {error}") from None
+    return replace(trace, notes=(*trace.notes, *notices))
 
 
 def read_log(log: object, question: str | None = None) -> Trace:
@@ -71,6 +80,7 @@ def parse_trace(record: object) -> Trace:
         raise record
     if not isinstance(record, Mapping):
         raise InputError("A trace must be an object with a question and evidence.")
+    given, record = record, scrubbed(dict(record))
     chat, answer = _conversation(record)
     question = record.get("question")
     if question is None and chat and (question := question_in(chat)) is None:
@@ -90,13 +100,30 @@ def parse_trace(record: object) -> Trace:
         items = document_items(_documents(record, "retrieved")) if items is None else items
         facts = facts_of(items)
         order, references = order_of(record.get("order"), facts), references_of(items, facts)
-        trace = replace(trace, facts=facts, order=order, references=references)
-    return replace(trace, notes=(*trace.notes, *_ignored(record, items or ())))
+        steps = tuple(_steps_of_listed(record, facts))
+        trace = replace(trace, facts=facts, order=order, references=references, steps=steps)
+    logged = logged_in(record, chat)
+    notes = (*notes_on_log(record, logged), *trace.notes, *_ignored(record, items or ()))
+    if any(given.get(key) != record.get(key) for key in ("messages", "prompt")):
+        notes += ("Keys and passwords in the prompt were replaced with ***.",)
+    return replace(trace, notes=notes, logged=logged)
 
 
-def _chosen(runs: list[Numbered], question: str | None, name: str) -> Numbered:
+def _steps_of_listed(record: Record, facts: Sequence[Fact]) -> Iterator[LoggedStep]:
+    """Listed facts belong to the step whose query they name."""
+    for step in map(as_record, as_list(record.get("steps"))):
+        query = query_of(step.get("query"))
+        if rows := tuple(fact.id for fact in facts if query and fact.query == query):
+            yield LoggedStep("tool", as_string(step.get("tool")) or "tool", query, rows)
+
+
+def _chosen(runs: Sequence[tuple[Any, Any]], question: str | None, name: str) -> tuple[Any, Any]:
     if question is not None:
-        named = [(n, r) for n, r in runs if question in map(as_record(r).get, ("question", "id"))]
+        named = [(n, r) for n, r in runs if question in _names_of(r)]
+        if len({_names_of(run)[0] for _, run in named}) > 1:
+            raise InputError(
+                f"{name} has several runs with the id {question!r}. Give the question."
+            )
         if not named and len(runs) == 1:
             line, record = runs[0]
             # Where the log does not name its question, the user's word is better than ours.
@@ -123,6 +150,12 @@ def _chosen(runs: list[Numbered], question: str | None, name: str) -> Numbered:
     return runs[0]
 
 
+def _names_of(run: Any) -> tuple[str, str]:
+    """A run's question and its id."""
+    known = vars(run) if isinstance(run, FailedRunError) else as_record(run)
+    return as_string(known.get("question")), as_string(known.get("id"))
+
+
 def _chat(record: Record) -> Chat:
     given = first(record, "messages", "prompt")
     return chat_of(given) if given else []
@@ -131,14 +164,22 @@ def _chat(record: Record) -> Chat:
 def _conversation(record: Record) -> tuple[Chat, str | None]:
     """The prompt and the answer. Steps with no prompt make the conversation that they imply."""
     chat, answer = _chat(record), record.get("answer")
-    if answer is None and (reply := reply_of(record.get("response"))):
-        answer = text_of(reply)
+    if answer is None and (response := record.get("response")) not in (None, ""):
+        # Beside listed evidence, a text is what the system said, whatever it looks like.
+        is_own = isinstance(response, str) and not record.keys().isdisjoint(
+            ("evidence", "retrieved")
+        )
+        made = answered(Call(chat, parameters=parameters_of(record)), response, may_be_json=is_own)
+        if made.problem:
+            raise made.problem
+        chat, answer = made.messages, text_of(made.reply)
     # A last turn of the assistant is its answer, unless it only opens one, as "Answer:" does.
     while len(chat) > 1 and chat[-1]["role"] == "assistant":
         if "tool_calls" not in chat[-1] and text_of(chat[-1]).rstrip().endswith(":"):
             break
         reply = chat.pop()
-        answer = text_of(reply) if answer is None and "tool_calls" not in reply else answer
+        if answer is None and "tool_calls" not in reply:
+            answer = text_of(whole_reply(reply))
     if not chat and "steps" in record and not record.get("evidence"):
         chat = [{"role": "user", "content": check_question(record.get("question"))}]
         for number, step in enumerate(map(as_record, as_list(record["steps"])), 1):
@@ -180,8 +221,9 @@ def _from_prompt(trace: Trace, messages: Messages, record: Record, *, may_be_emp
         for c in map(as_record, as_list(record.get("calls")))
     ]
     steps = [as_record(step) for step in as_list(record.get("steps"))]
-    found = gather(messages, trace.question, _documents(record, "retrieved"), calls, steps)
-    if not found.facts and not found.steps:
+    documents = _documents(record, "retrieved")
+    found = gather(messages, trace.question, documents, calls, steps, only_marked=may_be_empty)
+    if found is None:
         if may_be_empty:
             return trace
         raise InputError(

@@ -1,6 +1,7 @@
 """The evidence of a log that lists none: taken from its retriever's spans, or from its prompt."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,8 +10,8 @@ from graph_store.facts import Entity, Fact
 from kg_explain.generators.messages import Messages
 from kg_explain.retrieval.result import Order
 from kg_explain.traces.finding.pieces import pieces_of
-from kg_explain.traces.finding.prompt import Findings, Found, ToolResult, find_evidence
-from kg_explain.traces.finding.rows import Item
+from kg_explain.traces.finding.prompt import LEAST_WORDS, Findings, Found, ToolResult, find_evidence
+from kg_explain.traces.finding.rows import Item, taking_turns, triple_of_row
 from kg_explain.traces.items import facts_of, references_of
 from kg_explain.traces.locate import locate
 from kg_explain.traces.logged_prompt import Place
@@ -18,6 +19,7 @@ from kg_explain.traces.steps import LoggedStep
 from kg_explain.traces.values import Record
 
 _LONGEST_QUERY = 500
+_LABEL_LINE = re.compile(r"^[a-z_]{1,30}: .*", re.M)
 
 
 class EarlierCall(NamedTuple):
@@ -46,14 +48,21 @@ def document_items(documents: Sequence[Record]) -> list[Item]:
     for document in {d["text"]: d for d in reversed(documents) if d["text"].strip()}.values():
         pieces = [piece.item for piece in pieces_of(document["text"])]
         edges = sum("subject" in piece for piece in pieces)
+        # One line of a long text may look like an edge by chance.
+        is_graph = edges > 1 or 2 * edges >= len(pieces) > 0
         own = {
             key: value
             for key, value in document.items()
             if key != "text" and value not in (None, [])
         }
-        cut = [{**piece, **own} for piece in pieces] if 2 * edges >= len(pieces) > 0 else []
+        cut = [{**piece, **own} for piece in pieces] if is_graph or _are_framed(pieces) else []
         items += reversed(cut or [dict(document)])
     return items[::-1]
+
+
+def _are_framed(pieces: Sequence[Item]) -> bool:
+    """Whether the text is several documents, each of which names its own source."""
+    return bool(pieces) and all(piece.get("sources") for piece in pieces)
 
 
 def gather(
@@ -62,8 +71,13 @@ def gather(
     documents: Sequence[Record],
     calls: Sequence[EarlierCall],
     tool_runs: Sequence[Record],
-) -> Gathered:
-    """Tool results and earlier replies come first, then documents, then the rest of the prompt."""
+    *,
+    only_marked: bool = False,
+) -> Gathered | None:
+    """Tool results and earlier replies come first, then documents, then the rest of the prompt.
+
+    None if the prompt has no evidence, and no place for any.
+    """
     findings = find_evidence(messages, question, [call.answer for call in calls], tool_runs)
     if findings.results or findings.written:
         return _by_steps(findings, question, documents, calls)
@@ -71,8 +85,9 @@ def gather(
     if facts := facts_of(document_items(documents)):
         places = locate(messages, question, facts)
         if any(places):
-            is_scored = all(fact.relevance is not None for fact in facts)
-            return Gathered(facts, tuple(places), "score" if is_scored else "rank", {})
+            return _with_unlisted(facts, places, findings)
+    if (only_marked or not findings.others) and not findings.is_marked:
+        return None
     if documents:
         lack = "were not found in the prompt" if facts else "were logged without their text"
         notes.append(f"The retriever's documents {lack}, so their scores were not used.")
@@ -83,6 +98,38 @@ def gather(
     )
     is_scored = all(fact.relevance is not None for fact in gathered.facts)
     return replace(gathered, notes=tuple(notes), order="score" if is_scored else "rank")
+
+
+def _with_unlisted(
+    facts: Sequence[Fact], places: Sequence[Sequence[Place]], findings: Findings
+) -> Gathered:
+    """A retriever lists only its own documents. A hybrid prompt holds another's beside them."""
+    taken = sorted(place for found in places for place in found)
+
+    def is_unlisted(row: Found) -> bool:
+        at = bisect(taken, (row.place.message, row.place.end))
+        before = taken[at - 1] if at else None
+        overlaps = before and before.message == row.place.message and before.end > row.place.start
+        # Some lines beside a document only label it, as with the name of its file.
+        words = _LABEL_LINE.sub("", row.item["text"]).split()
+        is_worded = findings.is_marked and len(words) >= LEAST_WORDS
+        return not overlaps and ("subject" in row.item or is_worded)
+
+    more = _gathered(list(filter(is_unlisted, findings.others)), "rank")
+    is_scored = all(fact.relevance is not None for fact in facts)
+    if not more.facts:
+        return Gathered(tuple(facts), tuple(places), "score" if is_scored else "rank", {})
+    listed = list(zip(facts, places, strict=True))
+    listed.sort(key=lambda pair: -(pair[0].relevance or 0) if is_scored else 0)
+    both = taking_turns([listed, zip(more.facts, more.places, strict=True)])
+    note = (
+        f"The prompt holds {len(more.facts)} facts that no logged retriever lists. They are ranked "
+        "by their order in the prompt, in turns with the listed documents."
+    )
+    every = facts_of(fact for fact, _ in both)
+    return Gathered(
+        every, tuple(where for _, where in both), "rank", more.references, notes=(note,)
+    )
 
 
 def _by_steps(
@@ -126,9 +173,16 @@ def _sourced(rows: Sequence[Found], index: int, step: LoggedStep) -> list[Found]
     for number, (place, item) in enumerate(rows, 1):
         row = f"row {number}{f' of {query}' * bool(query)}" if step.kind == "tool" else None
         source = {"document": f"step {index + 1}: {step.name}", "locator": row}
+        item = item | _directed(item, step.query)
         sources = [source, *item.get("sources", ())]
         sourced.append(Found(place, {**item, "sources": sources, "query": step.query}))
     return sourced
+
+
+def _directed(item: Item, query: str) -> Item:
+    """The query may give the direction of an edge whose row does not."""
+    row = item.get("as_logged")
+    return {"row": row, **triple_of_row(row, query)} if row else {}
 
 
 def _with_documents(rows: Sequence[Found], documents: Sequence[Record]) -> Iterator[Found]:
@@ -147,9 +201,19 @@ def _order(result: ToolResult) -> Order:
 
 
 def _gathered(rows: Sequence[Found], order: Order) -> Gathered:
-    items = [row.item for row in rows]
+    items = _with_node_names([row.item for row in rows])
     facts = tuple(map(_as_row, facts_of(items), items))
     return Gathered(facts, tuple([row.place] for row in rows), order, references_of(items, facts))
+
+
+def _with_node_names(items: Sequence[Item]) -> list[Item]:
+    """Some rows give an edge's ends only by id. Other rows may give those nodes' names."""
+    rows = (item.get("row", {}) for item in items if "fact" not in item.get("row", {}))
+    names = {str(r["uuid"]): str(r["name"]) for r in rows if r.get("uuid") and r.get("name")}
+    return [
+        item | {end: names[item[end]] for end in ("subject", "object") if item.get(end) in names}
+        for item in items
+    ]
 
 
 def _as_row(fact: Fact, item: Item) -> Fact:

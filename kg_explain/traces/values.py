@@ -2,9 +2,12 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from graph_store.secrets import without_secrets
 
 Record = Mapping[str, Any]
 
@@ -76,3 +79,18 @@ def as_string(value: Any) -> str:
 def first(record: Record, *keys: str) -> Any:
     """The value of the first of these keys that has one."""
     return next((record[key] for key in keys if record.get(key) is not None), None)
+
+
+def is_cut_json(value: Any) -> bool:
+    """Whether a text opens as a JSON object, or a list of them, and does not parse."""
+    is_opened = isinstance(value, str) and re.match(r'\s*(?:\[\s*){0,2}\{\s*"', value)
+    return bool(is_opened) and isinstance(decoded(value), str)
+
+
+def scrubbed(value: Any) -> Any:
+    """The value with the secrets in all of its texts hidden."""
+    if isinstance(value, dict):
+        return {key: scrubbed(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(scrubbed, value))
+    return without_secrets(value) if isinstance(value, str) else value

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from kg_explain.audits.migrations import take_in_reply_files
 from kg_explain.generators.cache import CallCache, call_key
 from kg_explain.pipeline.prepared import PreparedQuery
 
@@ -11,7 +10,9 @@ from kg_explain.pipeline.prepared import PreparedQuery
 class Replies:
     """A cache of the audit's own, since it also holds repeats, which the shared one must not."""
 
-    def __init__(self, audit: Path) -> None:
+    def __init__(self, audit: Path, cache_mark: str) -> None:
+        """Replies are reused only under the same `cache_mark`, so clearing the cache drops them."""
+        self._mark = cache_mark
         self.calls = 0
         """Those asked of the model or its cache in this run."""
         self.tokens = 0
@@ -19,12 +20,13 @@ class Replies:
         self._cache = None
         if os.access(audit, os.W_OK):
             self._cache = CallCache(audit / "replies" / "calls.sqlite")
-            take_in_reply_files(self._cache)
 
     def get(self, key: str, prepared: PreparedQuery, turn: int) -> str:
         """The answer to a question's prompt. Each `turn` after the first bypasses the cache."""
         oracle = prepared.oracle
-        name = call_key(oracle.identity, [key, turn, [fact.text for fact in prepared.facts]])
+        name = call_key(
+            oracle.identity, [self._mark, key, turn, [fact.text for fact in prepared.facts]]
+        )
         self._used.append(name)
         if self._cache and (kept := self._cache.get([name], str)):
             return str(kept[name])

@@ -23,7 +23,7 @@ from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_evidence, prepare_trace, retrieved_trace
 from kg_explain.pipeline.prompt_facts import with_only_facts
-from kg_explain.pipeline.restore import restore_query
+from kg_explain.pipeline.restore import replaying, restore_query
 from kg_explain.retrieval.result import Retrieval
 
 IMPACT_VERSION = 1
@@ -95,7 +95,7 @@ def impact(
         if store is None and is_built_in and retriever is None:
             store = stack.enter_context(audited_graph(manifest))
         is_new = graph is not None or retriever is not None
-        replies = Replies(folder.path)
+        replies = Replies(folder.path, explainer.cache_mark())
         replay = AuditReplay(folder, keys, explainer, removal, store, replies, retrieves_all=is_new)
         found = replay.impact(progress, store.name if store and graph is not None else None)
     # A function is known only by its name, which another may have next time.
@@ -197,8 +197,9 @@ class AuditReplay:
         checker = explanation.setup.checker
         if checker and checker.kind == "hosted" and checker_kind(settings) == "local":
             raise InputError(f"{checker.name} checked this on a server. Give --checker-url.")
-        old = restore_query(self._explainer, explanation)
-        new = self._retrieved(result.question) if self._retrieves else self._edited(old)
+        explainer = replaying(self._explainer, explanation)
+        old = restore_query(explainer, explanation)
+        new = self._retrieved(result.question) if self._retrieves else self._edited(explainer, old)
         before, after = ([fact.text for fact in side.facts] for side in (old, new))
         # With no model there is no window, so nothing is left out of the new prompt.
         if before == after or (
@@ -212,7 +213,7 @@ class AuditReplay:
         if explainer.retriever is not None:
             # Only its evidence is wanted, and depth read takes no trace without an answer.
             trace = retrieved_trace(explainer.retriever, question, answer="")
-            return self._edited(prepare_trace(explainer, trace))
+            return self._edited(explainer, prepare_trace(explainer, trace))
         explainer.encoder().embed_queries([question])  # So that its own failure is not passed over.
         try:
             retrieval = explainer.graph_retriever(self._store).retrieve(question)
@@ -220,9 +221,9 @@ class AuditReplay:
             retrieval = Retrieval(())
         return prepare_evidence(explainer, question, self._narrowed(retrieval))
 
-    def _edited(self, old: PreparedQuery) -> PreparedQuery:
+    def _edited(self, explainer: Explainer, old: PreparedQuery) -> PreparedQuery:
         kept = self._narrowed(old.retrieval)
-        return prepare_evidence(self._explainer, old.question, kept, kept, old.logged_prompt)
+        return prepare_evidence(explainer, old.question, kept, kept, old.logged_prompt)
 
     def _narrowed(self, retrieval: Retrieval) -> Retrieval:
         left = [self._removal.left_of(fact) for fact in retrieval.facts]

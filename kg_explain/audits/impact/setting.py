@@ -12,6 +12,7 @@ from kg_explain.audits.identity import fingerprint
 from kg_explain.audits.manifest import Manifest
 from kg_explain.document.explanation import Explanation
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.logged_request import harmless_settings
 from kg_explain.settings import LOCAL_CHECKER, Settings
 
 _NOT_INHERITED = {"model", "same", "cache_id", "token_cap", "depth", "span"}
@@ -33,6 +34,8 @@ def explainer_like(
             raise InputError("The audit's model ran on a server. Name one with --base-url.")
         if (kind == "hosted") == ("base_url" in given):
             settings["model"] = stored.get("model")
+    if "base_url" not in given:
+        settings.pop("extra_body", None)
     has_model = functions["generator"] is not None or kind == "local"
     has_model |= not given.keys().isdisjoint(("base_url", "model"))
     settings["depth"] = "quick" if has_model and given.pop("depth", None) != "read" else "read"
@@ -42,7 +45,7 @@ def explainer_like(
     if not callable(same) and settings["depth"] != "read":
         settings["same"] = same or sample.setup.sameness
     return Explainer(
-        Settings.of(**{**settings, **given, "depth": settings["depth"]}),
+        Settings.of(**{**harmless_settings(settings, given), **given, "depth": settings["depth"]}),
         generator=functions["generator"],
         retriever=functions["retriever"],
         same=same if callable(same) else None,

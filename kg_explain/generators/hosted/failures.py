@@ -46,6 +46,10 @@ class DeniedError(RejectedError):
     """The server does not accept the key."""
 
 
+class NotFoundError(RejectedError):
+    """The server has no such route, or no such model."""
+
+
 class FilteredError(RejectedError):
     """The server's content filter stopped this prompt. It may let the next one through."""
 
@@ -85,6 +89,7 @@ def failure(
     if status in (408, 409) or (status >= 500 and status != 501):
         return PassingError(cause, fix, delay=delay)
     kind = DeniedError if status in (401, 403) else RejectedError
+    kind = NotFoundError if status in (404, 405, 501) else kind
     return (TooLongError if _TOO_LONG.search(text) else kind)(f"{cause}. {fix}", text)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -13,10 +14,12 @@ from kg_explain.generators.hosted.failures import (
     DeniedError,
     FilteredError,
     Flags,
+    NotFoundError,
     RejectedError,
 )
 from kg_explain.generators.hosted.meter import TokenMeter
 from kg_explain.generators.hosted.replies import read_reply, usage
+from kg_explain.generators.hosted.responses import as_completion, responses_request
 from kg_explain.generators.hosted.scoring import Route, ScoreReply, read_score, scoring_request
 from kg_explain.generators.hosted.server import Server
 from kg_explain.generators.messages import Messages, tool_options
@@ -56,8 +59,17 @@ class HostedModel(Abilities):
         max_new_tokens: int = DEFAULT_MAX_NEW_TOKENS,
         extra_body: str = "{}",
         flags: Flags = GENERATOR_FLAGS,
+        uses_responses: bool = False,
+        has_instructions: bool = False,
     ) -> None:
-        """`extra_body` is a JSON object, whose fields go into every request."""
+        """`extra_body` is a JSON object, whose fields go into every request.
+
+        With `uses_responses` the Responses API is asked. With `has_instructions` too, the first
+        message is sent as its `instructions`.
+        """
+        self.uses_responses, self._has_instructions = uses_responses, has_instructions
+        self.lacks_responses = False
+        """Whether the server has no Responses API, so that chat completions were used."""
         self.concurrency = concurrency
         self.scoring: Scoring = None
         self.probed = False
@@ -84,6 +96,7 @@ class HostedModel(Abilities):
     def identity(self) -> dict[str, str | int | float | None]:
         limit = self._max_new_tokens
         extra = {"extra_body": json.dumps(self._extra, sort_keys=True)} if self._extra else {}
+        extra |= {"api": "responses"} if self.uses_responses else {}
         return {"name": self.name, "server": self._server.name, "max_new_tokens": limit, **extra}
 
     @property
@@ -156,7 +169,7 @@ class HostedModel(Abilities):
             greedy = {} if self._temperature_refused else {"temperature": 0}
             options = self._with_extra({self._limit_field: self._max_new_tokens, **greedy})
             try:
-                return self._server.request("/chat/completions", body | options)
+                return self._request(body | options, prompt)
             except RejectedError as error:
                 is_ours = greedy and "temperature" not in self._extra
                 if "max_tokens" in options and _wants_new_limit(error.complaint):
@@ -165,6 +178,15 @@ class HostedModel(Abilities):
                     self._temperature_refused = True
                 else:
                     raise
+
+    def _request(self, body: dict[str, Any], prompt: Messages) -> dict[str, Any]:
+        if self.uses_responses and not self.lacks_responses:
+            with suppress(NotFoundError):
+                sent = responses_request(body, prompt, self._has_instructions)
+                return as_completion(self._server.request("/responses", sent))
+        reply = self._server.request("/chat/completions", body)
+        self.lacks_responses = self.uses_responses
+        return reply
 
     def _with_extra(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The user's fields replace ours, and null takes one out."""

@@ -43,7 +43,7 @@ class HostedOracle(RemoteOracle):
 
     def prepare_scores(self, facts: Sequence[Fact], answer: Reply) -> None:
         model = cast(HostedModel, self.model)
-        if not answer.text:
+        if not answer.text or model.uses_responses:
             return
         # Counted even when remembered, so that a second run plans the same calls as the first.
         self.requests += 1
@@ -76,6 +76,8 @@ class HostedOracle(RemoteOracle):
         served = self.served()
         if served.temperature_refused:
             yield "The model refused temperature 0, so it used its default temperature."
+        if cast(HostedModel, self.model).lacks_responses:
+            yield "The log used the Responses API. This server lacks it, so chat was used."
         if len(served.providers) > 1:
             yield (
                 f"The replies came from {len(served.providers)} providers "

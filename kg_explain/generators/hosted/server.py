@@ -8,10 +8,11 @@ import threading
 import weakref
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 from graph_store.addresses import Address
 from graph_store.errors import InputError, ServiceError
+from graph_store.secrets import HIDDEN, without_secrets
 from kg_explain.generators.hosted.failures import (
     GENERATOR_FLAGS,
     Flags,
@@ -107,9 +108,14 @@ class Server:
 
     def _without_secrets(self, text: str) -> str:
         secrets = [self._key, self._address.password, self._login(), *self._query.values()]
+        secrets += [part.partition("=")[2] for part in urlsplit(self._address.url).query.split("&")]
         for secret in filter(None, [*secrets, *self._header_values]):
-            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
-        return text
+            # A server may repeat the address as it was sent, or encode it once more.
+            for form in {secret, quote(secret), quote(secret, safe=""), quote_plus(secret)}:
+                whole = rf"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"
+                is_short = len(form) < _SHORTEST_SECRET
+                text = re.sub(whole if is_short else f"(?i){re.escape(form)}", HIDDEN, text)
+        return without_secrets(text)
 
     def _login(self) -> str | None:
         if self._address.username is None:

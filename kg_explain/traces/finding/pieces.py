@@ -1,9 +1,11 @@
 """A text that is all evidence, cut into its rows, triples, numbered passages and paragraphs."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from kg_explain.traces.finding.listings import listed_graph, node_blocks
 from kg_explain.traces.finding.records import record_blocks
 from kg_explain.traces.finding.rows import Piece, hops_of_line, triple_of_line
 from kg_explain.traces.finding.tables import grids, numbered_tables
@@ -21,7 +23,14 @@ _BULLET = re.compile(r"[ \t]*[-*•] +")
 _LINE = re.compile(r"[^\r\n]+")
 _PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[ \t]*\S[^\n]*)*")
 _FRAME = re.compile(
-    r"[\W_]*|```\w*|</?\w[^<>]*>|[=#-]{2,}.*[=#-]{2,}|#+ .{1,80}|(?!.*[.!?] [A-Z]).{1,300}:"
+    r"[\W_]*+|```\w*|</?\w[^<>]*+>|[=#-]{2}.*[=#-]{2}|#++ .{1,80}"
+    r"|(?=.{1,300}:\Z)(?!.*[.!?] [A-Z]).*"
+)
+_RULE = re.compile(r"^(?:-{3,}+|={3,}+)[ \t\r]*+$", re.M)
+_DOCUMENT = re.compile(
+    r"^Document start\r?\nThis Document belongs to the source ([^\r\n]*)\r?\nContent:"
+    r"|^Document end\r?$",
+    re.M,
 )
 _ENDED = (".", "!", "?", "。", '"', "”")
 
@@ -39,15 +48,29 @@ def pieces_of(text: str) -> list[Piece]:
     """The evidence in the order of the text. Headings, rules and fences are none."""
     lists = list(_REFERENCE_LIST.finditer(text))
     files = dict(pair for found in lists for pair in re.findall(r"\[(\w+)\] (.+)", found[1]))
-    rest, pieces = blanked(text, (found.span() for found in lists)), []
-    for find in (numbered_tables, _elements, record_blocks, grids, _triples, _numbered):
+    frames = list(_DOCUMENT.finditer(text))
+    rest, pieces = blanked(text, (found.span() for found in (*lists, *frames))), []
+    finders = (
+        node_blocks,
+        numbered_tables,
+        _elements,
+        record_blocks,
+        grids,
+        _triples,
+        listed_graph,
+    )
+    for find in (*finders, _numbered):
         blocks = list(find(rest))
         pieces += [piece for *_, rows in blocks for piece in rows]
         rest = blanked(rest, ((start, end) for start, end, _ in blocks))
+    pieces += _paragraphs(blanked(rest, (rule.span() for rule in _RULE.finditer(rest))))
+    starts = [frame.start() for frame in frames]
     for piece in pieces:
         if isinstance(name := piece.item.get("reference"), str) and name in files:
             piece.item["sources"] = [files[name].strip()]
-    return sorted([*pieces, *_paragraphs(rest)], key=lambda piece: piece.start)
+        elif (at := bisect(starts, piece.start)) and frames[at - 1][1] not in (None, "", "unknown"):
+            piece.item["sources"] = [frames[at - 1][1].strip()]
+    return sorted(pieces, key=lambda piece: piece.start)
 
 
 def _elements(text: str) -> Iterator[tuple[int, int, list[Piece]]]:

@@ -5,15 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kg_explain.generators.messages import Messages, details_of, texts_of
+from kg_explain.generators.messages import Messages, Turn, details_of, texts_of
+from kg_explain.traces.finding.examples import without_examples
 from kg_explain.traces.finding.pieces import blanked, pieces_of
 from kg_explain.traces.finding.quoted import quoted_replies
-from kg_explain.traces.finding.regions import marked_evidence, unmarked_evidence, without_question
+from kg_explain.traces.finding.regions import (
+    has_empty_context,
+    marked_evidence,
+    unmarked_evidence,
+    without_question,
+)
 from kg_explain.traces.finding.rows import Item, Piece, taking_turns
 from kg_explain.traces.logged_prompt import Place
+from kg_explain.traces.parts import NOT_LOGGED
 from kg_explain.traces.values import Record, as_record, as_string
 
-_LEAST_WORDS = 4
+LEAST_WORDS = 4
 
 
 class Found(NamedTuple):
@@ -41,6 +48,8 @@ class Findings:
     """By the index of the earlier call that wrote it."""
     others: list[Found] = field(default_factory=list)
     """In the order of the prompt; where it has several tables, their rows take turns."""
+    is_marked: bool = True
+    """Whether the prompt marks where its evidence is, so that it did not have to be guessed."""
 
 
 def find_evidence(
@@ -51,8 +60,9 @@ def find_evidence(
     has_results = bool(findings.results)
     texts = []
     for number, turn in enumerate(messages):
-        if turn.role != "tool":
+        if turn.role != "tool" and not is_example(turn):
             text, question_at = without_question(turn.content, question)
+            text = without_examples(text)
             text = text if has_results else _take_results(findings, number, text, steps)
             if turn.role != "assistant":
                 texts.append((number, _take_written(findings, number, text, replies), question_at))
@@ -61,7 +71,8 @@ def find_evidence(
         for number, text, at in texts
         for piece in marked_evidence(text, at, is_agent=bool(findings.results))
     ]
-    if not pieces and not findings.results:
+    if not (pieces or findings.results or any(has_empty_context(text) for _, text, _ in texts)):
+        findings.is_marked = False
         pieces = [
             (number, piece)
             for number, text, _ in texts
@@ -70,11 +81,16 @@ def find_evidence(
     tables: dict[str, list[Found]] = {}
     for number, piece in pieces:
         # What is left around an earlier reply, such as "Importance Score: 80", only labels it.
-        is_label = ": " in piece.item["text"] and len(piece.item["text"].split()) < _LEAST_WORDS
+        is_label = ": " in piece.item["text"] and len(piece.item["text"].split()) < LEAST_WORDS
         if not (findings.written and is_label):
             tables.setdefault(piece.table, []).append(_placed(number, 0, piece))
     findings.others = taking_turns(tables.values())
     return findings
+
+
+def is_example(turn: Turn) -> bool:
+    """Whether the whole turn is named as part of a worked example."""
+    return as_string(details_of(turn).get("name")).startswith("example")
 
 
 def query_of(arguments: Any) -> str:
@@ -91,7 +107,7 @@ def _tool_results(messages: Messages) -> Iterator[ToolResult]:
         if turn.role == "tool":
             call = calls.get(details.get("tool_call_id", ""), details)
             result, at = ToolResult(call.get("name", "tool"), query_of(call.get("arguments"))), 0
-            for text in texts_of(turn):
+            for text in texts_of(turn) if turn.content != NOT_LOGGED else ():
                 result.rows += [_placed(number, at, piece) for piece in pieces_of(text)]
                 at += len(text) + 1
             yield result

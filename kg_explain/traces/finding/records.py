@@ -77,7 +77,7 @@ def _row(text: str, start: int, end: int) -> Piece:
 def _wrapped(text: str, start: int, depth: int) -> list[Piece] | None:
     """The rows of an object that holds lists of them; None if it is itself a row."""
     keyed = ((_KEY.match(text, first, last), last) for first, last in _children(text, start)[0])
-    members = [(key, last) for key, last in keyed if key and key[2] not in _ENVELOPE]
+    members = [(key, last) for key, last in keyed if key and not _is_envelope(key, text)]
     rows: list[Piece] = []
     holds_rows = False
     for key, last in members:
@@ -95,6 +95,10 @@ def _wrapped(text: str, start: int, depth: int) -> list[Piece] | None:
             ]
         rows += inner or []
     return rows if holds_rows else None
+
+
+def _is_envelope(key: re.Match[str], text: str) -> bool:
+    return key[2] in _ENVELOPE or (key[2] == "message" and text.startswith(("'", '"'), key.end()))
 
 
 def _text_part(text: str, start: int, end: int, depth: int) -> list[Piece]:

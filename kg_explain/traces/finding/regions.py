@@ -11,8 +11,13 @@ _NAMES = (
     r"|triples|triplets|rows|results|records|excerpts|chunks|paths|entities|relationships)"
 )
 _TITLE = rf"(?:\w+ ){{0,3}}{_NAMES}(?: \w+){{0,2}}"
-_TAGGED = re.compile(rf"<((?:\w+_)?{_NAMES})>", re.I)
+# Under a tag of any other name, a list of records is evidence too.
+_TAGGED = re.compile(
+    rf"<((?:\w{{1,40}}_)?{_NAMES}|\w{{1,40}}(?=>\s{{0,80}}\[\s{{0,80}}\{{))>", re.I
+)
+_OF_THE_FORM = re.compile("format|schema|output|tool|function", re.I)
 _RULED = re.compile(r"^(?:-{5,}|={5,})\r?$", re.M)
+_FIRST_WORD = re.compile(r"\s*+(\W{0,3}[^\W\d]++\W?)")
 _HEADED = re.compile(
     rf"^(?:(?P<dashes>---){_TITLE}---|#+ {_TITLE}:?(?=\r?$)|-----{_TITLE}-----"
     rf"|\**(?:\w+ ){{0,2}}{_NAMES}\**:\**|[^\n.]{{0,80}}\b{_NAMES}\b[^\n.]{{0,40}}:(?=[ \r]*$))",
@@ -24,10 +29,12 @@ _LAST_HEADING = re.compile(
     r"^#+ (?:\w+ )?(?:instructions?|task|rules|question|format):?\r?$", re.I | re.M
 )
 _ORDER = re.compile(
-    r"[\W\d]*(?:you|your|please|answer|respond|reply|use|using|given|based on|do not|don't|never"
-    r"|always|only|be|if|when in doubt|write|cite|keep|think|now|we have|here (?:is|are)|below)\b",
+    r"[\W\d]*+(?:(?:only|if)\b.{0,200}\b(?:you|your|answer|say|reply|respond|use)"
+    r"|you|your|please|answer|respond|reply|use|using|given|based on|do not|don't|never"
+    r"|always|be|when in doubt|write|cite|keep|think|now|we have|here (?:is|are)|below)\b",
     re.I,
 )
+_QUESTION_LABEL = re.compile(r"(?i)\b(?:question|query|q): *\Z")
 _OF_THE_TASK = re.compile(
     r"\b(?:you|your|(?:the|this) (?:following|question|query|answer|context|response|user))\b", re.I
 )
@@ -41,7 +48,7 @@ def without_question(text: str, question: str) -> tuple[str, list[int]]:
     ]
     bounds = []
     for found in alone or every[-1:]:
-        label = re.search(r"(?i)\b(?:question|query|q): *\Z", text[: found.start()][-20:])
+        label = _QUESTION_LABEL.search(text, max(found.start() - 20, 0), found.start())
         bounds.append((found.start() - len(label[0] if label else ""), found.end()))
     return blanked(text, bounds), [start for start, _ in bounds]
 
@@ -52,7 +59,9 @@ def marked_evidence(text: str, question_at: list[int], *, is_agent: bool) -> lis
     An agent's long instructions speak of data and results, so only a plain heading counts there.
     """
     headings = list((_PLAINLY_HEADED if is_agent else _HEADED).finditer(text))
-    regions = [*_tagged(text)] or [*_ruled(text)] or [*_headed(text, headings, question_at)]
+    regions = (
+        [*_tagged(text)] or [*_ruled(text, question_at)] or [*_headed(text, headings, question_at)]
+    )
     pieces = []
     for start, end, is_open in regions:
         found = pieces_of(text[start:end])
@@ -61,6 +70,13 @@ def marked_evidence(text: str, question_at: list[int], *, is_agent: bool) -> lis
             del found[-1]
         pieces += [p._replace(start=p.start + start, end=p.end + start) for p in found]
     return pieces
+
+
+def has_empty_context(text: str) -> bool:
+    """Whether the place for the evidence is marked, and the retriever put nothing there."""
+    closed = (text[start:end] for start, end, _ in _tagged(text))
+    after = (text[heading.end() : heading.end() + 20] for heading in _HEADED.finditer(text))
+    return any(not held.strip() for held in closed) or any(t.lstrip()[:2] == "[]" for t in after)
 
 
 def unmarked_evidence(text: str, *, is_system: bool) -> list[Piece]:
@@ -94,16 +110,24 @@ def _tagged(text: str) -> Iterator[tuple[int, int, bool]]:
         start = text.rfind(opening[0], opening.start(), max(end, opening.end())) + len(opening[0])
         if end < 0:
             return
-        yield start, end, False
+        if not _OF_THE_FORM.search(opening[1]) or re.search(_NAMES, opening[1], re.I):
+            yield start, end, False
         at = end
 
 
-def _ruled(text: str) -> Iterator[tuple[int, int, bool]]:
+def _ruled(text: str, question_at: list[int]) -> Iterator[tuple[int, int, bool]]:
     rules = list(_RULED.finditer(text))
     if len(rules) > 1 and re.search(_NAMES, text[: rules[0].start()][-200:], re.I):
         closing = [rule for rule in rules[1:] if rule[0] == rules[0][0]]
         if closing:
             yield rules[0].end(), closing[-1].start(), False
+            # Rules may only part the passages. Then the last one opens as the first does.
+            opening, last = (
+                _FIRST_WORD.match(text, rule.end()) for rule in (rules[0], closing[-1])
+            )
+            if opening and last and opening[1] == last[1] and not _ORDER.match(last[1]):
+                ends = [at for at in question_at if at > last.start()]
+                yield closing[-1].end(), min(ends, default=len(text)), True
 
 
 def _headed(

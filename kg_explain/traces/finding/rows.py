@@ -1,13 +1,13 @@
 """What one row or line of evidence states: an edge, a description, or just its values."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from graph_store.facts import NO_RELATION
 from graph_store.phrasing import column_words
-from kg_explain.traces.values import cells_of, unwrapped
+from kg_explain.traces.values import as_list, as_record, cells_of, first, unwrapped
 
 Item = dict[str, Any]
 """One piece of a trace's evidence."""
@@ -20,6 +20,7 @@ _ENDS = (
     ("source", "target"),
     ("entity1", "entity2"),
     ("src_id", "tgt_id"),
+    ("source", "destination"),
     ("start", "end"),
     ("from", "to"),
     ("s", "o"),
@@ -30,6 +31,7 @@ _NODE = r"\(([^()]+)\)"
 _ARROWS = (
     re.compile(r"(.+?) -> (.+?) -> (.+)"),
     re.compile(rf"{_NODE} ?-\[\w*?:?([^\]:]+)\]-> ?{_NODE}"),
+    re.compile(r"(.+?) --\[([^\]]+)\]--> (.+?)(?:  \(.*\))?"),
     re.compile(r"(.+?) ?-\[:?(.+?)\]-> ?(.+)"),
     re.compile(r"(.+?) - (\S+) -> (.+)"),
     re.compile(r"(.+?) --([^-].*?)--> (.+)"),
@@ -72,11 +74,14 @@ def item_of_row(row: Any, text: str) -> Item:
     item["score"] = float(str(score)) if re.fullmatch(r"-?\d{1,9}(\.\d+)?", str(score)) else None
     names = (row.get(key) for key in ("file_path", "document", "url"))
     item["sources"] = [name for name in names if name and isinstance(name, str)][:1]
+    item |= _period(row)
     if triple := triple_of_row(row):
         return item | triple
     about = _name(row.get("entity") or row.get("entity_name") or row.get("name"))
-    if about and isinstance(row.get("description"), str) and row["description"]:
-        return item | _triple((about, "description", row["description"]))
+    if about and isinstance(said := row.get("description") or row.get("summary"), str) and said:
+        return item | _triple((about, "description", said))
+    if isinstance(row.get("fact"), str):
+        return item | {"row": {"fact": row["fact"]}}
     # A stored query, as a tool of examples returns it, says nothing of the graph.
     item["row"] = {key: value for key, value in row.items() if key != "query"}
     cells = [
@@ -94,7 +99,7 @@ def item_of_row(row: Any, text: str) -> Item:
     return item | {"reading": reading, "mentions": list(dict.fromkeys(entities))[:_MOST_NAMES]}
 
 
-def triple_of_row(row: Mapping[str, Any]) -> Item:
+def triple_of_row(row: Mapping[str, Any], query: str = "") -> Item:
     """The triple that a query's row states, by its columns' names or its one relationship."""
     named = {str(key).lower(): value for key, value in row.items()}
     relation = next((named[key] for key in _RELATIONS if _is_scalar(named.get(key))), None)
@@ -104,14 +109,52 @@ def triple_of_row(row: Mapping[str, Any]) -> Item:
         is_edge = relation or ends in _ENDS[:5]
         if subject and target and is_edge:
             return _triple((subject, relation or NO_RELATION, target))
-    # The Neo4j driver writes a relationship as its start, its type and its end.
-    links = [
-        (_name(value[0]), value[1], _name(value[2]))
-        for value in row.values()
-        if isinstance(value, list | tuple) and len(value) == 3 and isinstance(value[1], str)
-        if isinstance(value[0], Mapping)
-    ]
-    return _triple(links[0]) if len(links) == 1 and all(links[0]) else {}
+    ends_by_id = [_name(named.get(f"{end}_node_uuid")) for end in ("source", "target")]
+    if all(ends_by_id) and isinstance(named.get("fact"), str):
+        triple = _triple((ends_by_id[0], named.get("name") or NO_RELATION, ends_by_id[1]))
+        episodes = [f"episode {name}" for name in as_list(named.get("episodes"))]
+        return triple | {"row": {"fact": named["fact"]}, "sources": episodes}
+    links = [*_links_by_id(row), *_listed_links(row, query)]
+    return links[0] if len(links) == 1 and all(links[0].values()) else {}
+
+
+def _listed_links(row: Mapping[str, Any], query: str) -> Iterator[Item]:
+    """Neo4j's driver writes a relationship as a tuple: its start, its type and its end.
+
+    It writes a path of one hop as such a list, in the order of walking. In JSON the two look alike,
+    so there is a direction only where the query shows that the column is a relationship.
+    """
+    for column, value in row.items():
+        is_link = isinstance(value, list | tuple) and len(value) == 3 and isinstance(value[1], str)
+        if is_link and isinstance(value[0], Mapping):
+            start, relation, end = _name(value[0]), value[1], _name(value[2])
+            if isinstance(value, tuple) or re.search(rf"\[\s*{re.escape(str(column))}\b", query):
+                yield _triple((start, relation, end))
+            else:
+                named = {"between": start, "and": end, "relation": relation}
+                rest = {key: other for key, other in row.items() if key != column}
+                yield _triple((start, NO_RELATION, end)) | {"row": named | rest, "as_logged": row}
+
+
+def _links_by_id(row: Mapping[str, Any]) -> Iterator[Item]:
+    """Neo4j's own MCP server writes nodes and relationships whole, with their ids."""
+    held = [*row.values(), *(v for path in row.values() for v in as_record(path).values())]
+    parts = [as_record(part) for value in held for part in as_list(value) or [value]]
+    nodes = {str(p.get("ElementId")): _name(p.get("Props")) for p in parts if "Labels" in p}
+    for link in (part for part in parts if "StartElementId" in part):
+        start, end = (str(link.get(f"{side}ElementId")) for side in ("Start", "End"))
+        triple = _triple((nodes.get(start, ""), link.get("Type", ""), nodes.get(end, "")))
+        own = {key: as_record(value).get("Props", value) for key, value in row.items()}
+        yield triple | {"subject_id": start, "object_id": end, "row": own}
+
+
+def _period(row: Mapping[str, Any]) -> Item:
+    """When the row held. A prompt may have "Present" or "None" in place of a date."""
+    dates = {
+        "valid_from": row.get("valid_at"),
+        "valid_until": first(row, "invalid_at", "expired_at"),
+    }
+    return {key: date for key, date in dates.items() if re.match(r"\d{4}-\d\d-\d\d", str(date))}
 
 
 def triple_of_line(line: str) -> Item:

@@ -1,21 +1,19 @@
 """Every format of log, read into traces as a user would write them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
 from kg_explain.traces.formats import (
     agent_steps,
     chat_request,
-    deepeval,
-    genai,
-    langfuse,
+    cypher_chain,
+    evaluation,
     message_list,
-    openinference,
-    ragas,
+    tracing,
 )
 from kg_explain.traces.formats.run import Numbered, traces_of
-from kg_explain.traces.values import as_list, as_record
+from kg_explain.traces.values import Record, as_record, first
 
 
 class Format(NamedTuple):
@@ -26,45 +24,61 @@ class Format(NamedTuple):
     read: Callable[[Sequence[Numbered]], Iterable[Numbered]]
 
 
+_SPANS = Format("a tracing tool's spans", tracing.recognises, tracing.read)
+_REQUESTS = Format("a chat request with its reply", chat_request.recognises, chat_request.read)
 FORMATS = (
-    Format("OpenInference spans", openinference.recognises, openinference.read),
-    Format("OpenTelemetry GenAI spans", genai.recognises, genai.read),
-    Format("a Langfuse trace", langfuse.recognises, langfuse.read),
-    Format("Ragas records", ragas.recognises, ragas.read),
-    Format("DeepEval records", deepeval.recognises, deepeval.read),
+    _SPANS,
+    Format("records of Ragas or DeepEval", evaluation.recognises, evaluation.read),
     Format("an agent's steps", agent_steps.recognises, agent_steps.read),
+    Format("a chain's result", cypher_chain.recognises, cypher_chain.read),
     Format("a list of messages", message_list.recognises, message_list.read),
-    Format("a chat request with its reply", chat_request.recognises, chat_request.read),
+    _REQUESTS,
 )
-_WRAPPERS = ("data", "spans", "traces", "testCases", "test_cases", "goldens", "samples")
+_WRAPPERS = ("data", "spans", "traces", "runs", "testCases", "test_cases", "goldens", "samples")
+_ONE_PAGE = "it is one page of several. Export every page"
 
 
 def traces_in(records: Iterable[Numbered]) -> list[Numbered]:
     """The log's runs in order. One that cannot be used is an `InputError` that says why."""
     groups: dict[Format | None, list[Numbered]] = {}
-    for line, record in _unwrapped(records):
-        is_own = isinstance(record, dict) and "evidence" in record
-        known = None if is_own else next((f for f in FORMATS if f.recognises(record)), None)
-        groups.setdefault(known, []).append((line, record))
+    pages: list[bool] = []
+    for line, record in records:
+        items = _items_of(record)
+        pages += [_has_next_page(record)] if items is not None and isinstance(record, dict) else []
+        for item in [record] if items is None else items:
+            is_own = isinstance(item, dict) and "evidence" in item
+            known = None if is_own else next((f for f in FORMATS if f.recognises(item)), None)
+            groups.setdefault(known, []).append((line, item))
+            if isinstance(item, InputError) and _REQUESTS in groups:
+                groups[_REQUESTS].append((line, item))
     found = [(line, _own(record)) for line, record in groups.pop(None, [])]
     for known, group in groups.items():
-        found += traces_of(known.read(group)) if known else ()
+        runs = list(known.read(group)) if known else []
+        for _, run in runs if known is _SPANS and pages and all(pages) else ():
+            run.cut = run.cut or _ONE_PAGE
+        found += traces_of(runs)
     if groups and not found:
         lack = "No span is a model call with its messages. Export the spans of the model too."
         return [(next(iter(groups.values()))[0][0], InputError(lack))]
     return sorted(found, key=lambda numbered: numbered[0])
 
 
-def _unwrapped(records: Iterable[Numbered]) -> Iterator[Numbered]:
-    """An API's page of results, or a list of spans, stands for its items."""
-    for line, record in records:
-        body = as_record(record) if isinstance(record, dict) else {}
-        lists = (as_list(body.get(key)) for key in _WRAPPERS if "question" not in body)
-        items = next(filter(None, lists), None)
-        if isinstance(record, list) and not message_list.recognises(record):
-            items = record
-        is_wrapper = items and all(isinstance(item, dict) for item in items)
-        yield from ((line, item) for item in items or ()) if is_wrapper else [(line, record)]
+def _items_of(record: Any) -> list[Any] | None:
+    """The items for which an API's page of results, or a list of spans, stands."""
+    if isinstance(record, dict) and not record.keys() & {"question", "traceID"}:
+        lists = [record[key] for key in _WRAPPERS if isinstance(record.get(key), list)]
+        record = next(filter(None, lists), [] if lists and "meta" in record else None)
+    elif message_list.recognises(record) or record == []:
+        return None
+    is_list = isinstance(record, list) and all(isinstance(item, dict) for item in record)
+    return record if is_list else None
+
+
+def _has_next_page(page: Record) -> bool:
+    marks = {**page, **as_record(page.get("meta")), **as_record(page.get("cursors"))}
+    number, total = marks.get("page"), marks.get("totalPages")
+    is_early = isinstance(number, int) and isinstance(total, int) and number < total
+    return is_early or bool(first(marks, "cursor", "next_cursor", "next_page_token", "next"))
 
 
 def _own(record: Any) -> Any:

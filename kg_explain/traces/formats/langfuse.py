@@ -1,55 +1,70 @@
-"""Langfuse: a downloaded trace, a trace from its API, or an export of observations."""
+"""Langfuse: a trace with its observations, single observations, and the spans of its SDK."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from graph_store.errors import InputError
-from kg_explain.traces.formats.run import Numbered, Run, asked_in, call_of, document_of
-from kg_explain.traces.values import Record, as_list, as_record, as_string, decoded, first
+from kg_explain.traces.formats.operations import Operation, kind_of
+from kg_explain.traces.formats.spans import Span
+from kg_explain.traces.values import Record, as_list, as_record, as_string, first
+
+_NO_OBSERVATIONS = "the trace was exported without its observations"
 
 
-def recognises(record: Any) -> bool:
-    """Whether the record is a trace with its observations, or one observation."""
-    if not isinstance(record, dict):
-        return False
-    return "observations" in record or ("type" in record and bool(_trace_id(record)))
+def operations_in(record: Record) -> Iterator[Operation]:
+    """Nothing unless the record is a trace with its observations, or one observation."""
+    if "observations" in record:
+        trace = as_record(record.get("trace")) or record
+        name, listed = (
+            as_string(trace.get("id")),
+            [*map(as_record, as_list(record["observations"]))],
+        )
+        given, result, metadata = trace.get("input"), trace.get("output"), trace.get("metadata")
+        yield Operation(name, given=given, result=result, metadata=as_record(metadata))
+        yield from (_observation(name, seen) for seen in listed)
+        if not any(listed):
+            yield Operation(name, kind="retriever", cut=_NO_OBSERVATIONS)
+    elif "type" in record and (name := as_string(first(record, "traceId", "trace_id"))):
+        yield _observation(name, record)
 
 
-def read(records: Sequence[Numbered]) -> Iterator[Numbered]:
-    """One run for each trace."""
-    traces: dict[str, tuple[int, Record, list[Record]]] = {}
-    for line, record in records:
-        is_trace = "observations" in record
-        trace = (as_record(record.get("trace")) or record) if is_trace else {}
-        name = as_string(trace.get("id")) or _trace_id(record) or f"line {line}"
-        observations = as_list(record["observations"]) if is_trace else [record]
-        traces.setdefault(name, (line, trace, []))[2].extend(map(as_record, observations))
-    for name, (line, trace, listed) in traces.items():
-        run = Run(name, asked=asked_in(trace.get("input")), outcome=as_string(trace.get("output")))
-        try:
-            for seen in sorted(
-                listed, key=lambda o: as_string(first(o, "startTime", "start_time"))
-            ):
-                _add(run, seen)
-        except InputError as error:
-            yield line, error
-        else:
-            lack = "The trace has no GENERATION with its input. Export it with its observations."
-            yield line, run if any(call.messages for call in run.calls) else InputError(lack)
+def operation_of(span: Span) -> Operation | None:
+    """None for a span that Langfuse's SDK did not write."""
+    seen = as_record(span.get("langfuse.observation"))
+    if not seen.keys() & {"input", "output"}:
+        return None
+    model = as_record(seen.get("model"))
+    return replace(
+        span.bare,
+        kind=kind_of(seen.get("type")),
+        given=seen.get("input"),
+        result=seen.get("output"),
+        model=model.get("name"),
+        settings=model.get("parameters"),
+        metadata=_own(seen.get("metadata")) | _own(span.get("langfuse.trace.metadata")),
+    )
 
 
-def _trace_id(observation: Record) -> str:
-    return as_string(first(observation, "traceId", "trace_id"))
+def _observation(trace: str, seen: Record) -> Operation:
+    parent = first(seen, "parentObservationId", "parent_observation_id")
+    cause = as_string(first(seen, "statusMessage", "status_message")) or "its level is ERROR"
+    return Operation(
+        trace,
+        as_string(seen.get("id")),
+        "" if first(seen, "isRootObservation", "is_root_observation") else as_string(parent),
+        as_string(seen.get("name")),
+        first(seen, "startTime", "start_time"),
+        kind_of(seen.get("type")),
+        seen.get("input"),
+        seen.get("output"),
+        first(seen, "model", "providedModelName", "provided_model_name"),
+        first(seen, "modelParameters", "model_parameters"),
+        _own(seen.get("metadata")),
+        cause if seen.get("level") == "ERROR" else None,
+    )
 
 
-def _add(run: Run, observation: Record) -> None:
-    kind, given, result = (observation.get(key) for key in ("type", "input", "output"))
-    kind = as_string(kind).strip().upper()
-    if kind == "GENERATION":
-        run.calls.append(call_of(given, result, observation.get("model")))
-    elif kind == "TOOL":
-        run.steps.append({"tool": observation.get("name"), "query": given, "result": result})
-    elif kind == "RETRIEVER":
-        run.asked += asked_in(given)
-        documents = as_list(result) or as_list(as_record(result).get("documents"))
-        run.retrieved += (document_of(decoded(document)) for document in documents)
+def _own(metadata: Any) -> dict[str, Any]:
+    """The server adds the span's attributes to the user's own fields."""
+    added = ("attributes", "resourceAttributes", "scope")
+    return {k: v for k, v in as_record(metadata).items() if k.partition(".")[0] not in added}

@@ -11,7 +11,8 @@ from kg_explain.traces.turns import chat_of, is_turn
 
 def recognises(record: Any) -> bool:
     """Whether the record is a message, or a list of them."""
-    return is_turn(record) or (isinstance(record, list) and any(map(is_turn, record)))
+    is_message = is_turn(record) and "stop_reason" not in record
+    return is_message or (isinstance(record, list) and any(map(is_turn, record)))
 
 
 def read(records: Sequence[Numbered]) -> Iterator[Numbered]:

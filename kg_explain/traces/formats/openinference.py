@@ -1,63 +1,60 @@
-"""OpenInference spans: from OTLP, from the SDK's console exporter, or exported by Phoenix."""
+"""Spans in the OpenInference convention, which Phoenix uses."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from kg_explain.traces.formats.run import (
-    Call,
-    Numbered,
-    Run,
-    asked_in,
-    call_of,
-    document_of,
-    rerank,
-)
-from kg_explain.traces.formats.spans import Span, runs_of, spans_in
-from kg_explain.traces.values import Record, as_list, as_record, as_string
+from kg_explain.traces.formats.operations import Operation, kind_of
+from kg_explain.traces.formats.spans import Span
+from kg_explain.traces.values import Record, as_list, as_record, as_string, is_cut_json
 
 _KIND = "openinference.span.kind"
+_SHORTENED = "the tracer shortened long values. Raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT"
 
 
-def recognises(record: Any) -> bool:
-    """Whether the record holds a span of this convention."""
-    return any(_KIND in span.attributes for span in spans_in(record))
-
-
-def read(records: Sequence[Numbered]) -> Iterator[Numbered]:
-    """One run for each trace."""
-    return runs_of(records, _add)
-
-
-def _add(run: Run, span: Span) -> None:
-    kind = as_string(span.get(_KIND)).upper()
-    if span.is_root or kind == "RETRIEVER":
-        run.asked += asked_in(span.get("input.value"))
-    if span.is_root and kind != "LLM":
-        run.outcome = as_string(span.get("output.value"))
-    if kind == "LLM":
-        run.calls.append(_call(span))
-    elif kind == "RETRIEVER":
-        run.retrieved += map(document_of, _each(span.get("retrieval.documents"), "document"))
-    elif kind == "RERANKER":
+def operation_of(span: Span) -> Operation | None:
+    """None for a span of another convention."""
+    if _KIND not in span.attributes and not span.get("llm.input_messages"):
+        return None
+    given, result = span.get("input.value"), span.get("output.value")
+    found = replace(
+        span.bare,
+        kind=kind_of(span.get(_KIND) or "llm"),
+        given=given,
+        result=result,
+        metadata=as_record(span.get("metadata")),
+    )
+    if found.kind == "model":
+        return _model_call(span, found)
+    if found.kind == "retriever":
+        return replace(found, result=_each(span.get("retrieval.documents"), "document"))
+    if found.kind == "reranker":
         sides = (span.get(f"reranker.{side}_documents") for side in ("input", "output"))
-        rerank(run, *(_each(side, "document") for side in sides))
-    elif kind == "TOOL":
-        tool, query, result = map(span.get, ("tool.name", "input.value", "output.value"))
-        run.steps.append({"tool": tool or span.name, "query": query, "result": result})
+        given, result = (_each(side, "document") for side in sides)
+        return replace(found, given=given, result=result)
+    return replace(found, name=as_string(span.get("tool.name")) or found.name)
 
 
-def _call(span: Span) -> Call:
+def _model_call(span: Span, found: Operation) -> Operation:
     sent, written = (
         [_message(message) for message in _each(span.get(f"llm.{side}_messages"), "message")]
         for side in ("input", "output")
     )
     tools = [tool.get("json_schema") for tool in _each(span.get("llm.tools"), "tool")]
     prompt = next(iter(as_list(span.get("llm.prompts"))), None)
-    request = {
-        "messages": sent or as_record(as_record(prompt).get("prompt")).get("text") or prompt,
-        "tools": tools or as_record(span.get("llm.invocation_parameters")).get("tools"),
-    }
-    return call_of(request, written or span.get("output.value"), span.get("llm.model_name"))
+    messages = sent or as_record(as_record(prompt).get("prompt")).get("text") or prompt
+    request = {"messages": messages, **({"tools": tools} if tools else {})}
+    is_json = span.get("input.mime_type") == "application/json"
+    if as_record(found.result).get("object") == "response":
+        # Only the raw request and response hold the items of the Responses API.
+        request, written = dict(as_record(found.given)) or request, []
+    return replace(
+        found,
+        given=request if messages else found.given,
+        result=written or found.result,
+        model=span.get("llm.model_name"),
+        settings=span.get("llm.invocation_parameters"),
+        cut=found.cut or (_SHORTENED if is_json and is_cut_json(found.given) else None),
+    )
 
 
 def _message(message: Record) -> Record:

@@ -1,31 +1,23 @@
-"""What every log of model calls comes down to, and the trace that it makes."""
+"""All that was logged for one question, and the trace that it makes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graph_store.errors import InputError
 from kg_explain.traces.finding.quoted import quoted_replies
+from kg_explain.traces.formats.calls import Call
 from kg_explain.traces.question import question_in
-from kg_explain.traces.turns import Chat, chat_of, reply_of, text_of, tools_of
-from kg_explain.traces.values import Record, as_list, as_record, as_string, decoded, first
+from kg_explain.traces.turns import Chat, chat_of, text_of
+from kg_explain.traces.values import Record, as_string, cells_of, decoded
 
 Numbered = tuple[int, Any]
-"""A record or a run, after the line on which it starts."""
+"""A record or a run, after the number of the record with which it starts."""
 
-
-@dataclass(frozen=True)
-class Call:
-    """One request to a model, and its reply."""
-
-    messages: Chat
-    reply: dict[str, Any] | None = None
-    tools: Sequence[Record] = ()
-    model: str | None = None
-
-    @property
-    def is_answered(self) -> bool:
-        return bool(text_of(self.reply).strip()) and "tool_calls" not in (self.reply or {})
+_SCORE = re.compile(r"(?i)\W*(?:score|rating|grade)\W+\d")
+_OUTPUT_TOOLS = ("final_result", "final_answer")
+_LOOK_BACK = 50
 
 
 @dataclass
@@ -43,72 +35,35 @@ class Run:
     asked: list[str] = field(default_factory=list)
     outcome: str = ""
     """What the run as a whole returned."""
+    cut: str | None = None
+    """What is known to be missing, as words that can follow "The log is cut:"."""
+    trace_id: str | None = None
+    metadata: Record = field(default_factory=dict)
     more: Record = field(default_factory=dict)
     """Further keys for the trace, such as gold answers."""
 
 
-def call_of(request: Any, response: Any = None, model: Any = None) -> Call:
-    """A call from a provider's request and response, or from its bare messages."""
-    request = decoded(request)
-    body = request if isinstance(request, dict) else {"messages": request}
-    given = first(body, "messages", "contents", "input", "prompt")
-    tools = body.get("tools") or as_record(body.get("config")).get("tools")
-    tools = tools_of(tools or as_record(response).get("tools"))
-    if isinstance(given, list):
-        # LangChain's callbacks log each tool's definition as a message.
-        defined = [m for m in given if "function" in as_record(as_record(m).get("content"))]
-        defined = [m for m in defined if m.get("role") == "tool" and "tool_call_id" not in m]
-        tools += tools_of([message["content"] for message in defined])
-        given = [message for message in given if message not in defined]
-    chat = chat_of(given) if given else []
-    keys = ("system", "instructions", "system_instruction", "systemInstruction")
-    system = first({**as_record(response), **as_record(body.get("config")), **body}, *keys)
-    if system and chat and chat[0]["role"] not in ("system", "developer"):
-        parts = system.get("parts") if isinstance(system, dict) else system
-        chat = [*chat_of([{"role": "system", "parts": parts}]), *chat]
-    return Call(chat, reply_of(response), tools, as_string(model or body.get("model")) or None)
+class FailedRunError(InputError):
+    """A run that cannot be explained, with what is known of it."""
 
-
-def document_of(document: Any) -> Record:
-    """A retrieved document as an item of evidence."""
-    if not isinstance(document, dict):
-        return {"text": as_string(document)}
-    metadata = as_record(document.get("metadata"))
-    name = first(metadata, "source", "file_name", "file_path", "url", "title") or document.get("id")
-    source = {"document": as_string(name), "locator": as_string(document.get("id")) or None}
-    if source["locator"] == source["document"]:
-        source["locator"] = None
-    score = first({**metadata, **document}, "score", "relevance_score")
-    return {
-        "text": as_string(first(document, "content", "page_content", "text")),
-        "score": None if score == "" else score,
-        "sources": [source] if name else [],
-    }
-
-
-def asked_in(value: Any) -> list[str]:
-    """The texts in a span's input that may be the question."""
-    value = decoded(value)
-    if isinstance(value, dict):
-        keys = ("question", "query", "query_str", "query_bundle", "str_or_query_bundle", "input")
-        return [text for key in keys if key in value for text in asked_in(value[key])]
-    return [value] if isinstance(value, str) else []
-
-
-def rerank(run: Run, before: Any, after: Any) -> None:
-    """Put a reranker's documents, order and scores in place of those that it was given."""
-    given, kept = ([document_of(d) for d in as_list(side)] for side in (before, after))
-    texts = {document["text"] for document in kept}
-    seen = texts | {document["text"] for document in given or run.retrieved}
-    if kept:
-        run.dropped += [d for d in given or run.retrieved if d["text"] not in texts]
-        run.retrieved = [*(d for d in run.retrieved if d["text"] not in seen), *kept]
+    def __init__(self, cause: object, run: Run) -> None:
+        super().__init__(str(cause))
+        chat = run.calls[-1].messages if run.calls else []
+        self.id = run.id
+        self.question = question_in(chat, run.asked) or next(iter(run.asked), "")[:300]
+        self.logged = _logged(run, run.calls[-1] if run.calls else Call([]))
 
 
 def traces_of(runs: Iterable[Numbered]) -> Iterator[Numbered]:
     """Each run as a trace, or as an error that says what it lacks."""
     for line, run in _joined(runs):
-        yield line, _trace(run) if isinstance(run, Run) else run
+        try:
+            yield line, _trace(run) if isinstance(run, Run) else run
+        except InputError as error:
+            yield (
+                line,
+                FailedRunError(f"The log is cut: {run.cut}. {error}" if run.cut else error, run),
+            )
 
 
 def _joined(runs: Iterable[Numbered]) -> list[Numbered]:
@@ -121,11 +76,12 @@ def _joined(runs: Iterable[Numbered]) -> list[Numbered]:
         if isinstance(run, Run) and run.calls:
             chat = run.calls[0].messages
             question = question_in(chat, run.asked)
-            same_question = [n for n in same_question if n in joined and question == last_question]
+            recent = same_question[-_LOOK_BACK:] if question == last_question else []
+            same_question = [number for number in recent if number in joined]
             turns = [n for n, turn in enumerate(chat) if "tool_calls" in turn]
             key = as_string([text_of(turn) for turn in chat[: turns[-1]]]) if turns else ""
             earlier = [waiting.pop(key)] if key in waiting else []
-            if not earlier and any(_quotes(chat, joined[n][1]) for n in same_question[-50:]):
+            if not earlier and any(quotes(chat, joined[n][1].calls[-1]) for n in same_question):
                 earlier = same_question
             for number in reversed([number for number in earlier if number in joined]):
                 line, before = joined.pop(number)
@@ -137,8 +93,8 @@ def _joined(runs: Iterable[Numbered]) -> list[Numbered]:
     return list(joined.values())
 
 
-def _quotes(chat: Chat, earlier: Run) -> bool:
-    call = earlier.calls[-1]
+def quotes(chat: Chat, call: Call) -> bool:
+    """Whether a prompt holds the reply of an earlier call."""
     own = "\n".join(map(text_of, call.messages))
     texts = [text_of(turn) for turn in chat if turn["role"] != "assistant"]
     # A reply that only repeats its evidence stands in every prompt that has that evidence.
@@ -151,30 +107,35 @@ def _quotes(chat: Chat, earlier: Run) -> bool:
 
 def _continued(before: Run, run: Run) -> Run:
     lists = ("calls", "retrieved", "dropped", "steps", "asked")
-    return replace(run, **{name: getattr(before, name) + getattr(run, name) for name in lists})
+    both = {name: getattr(before, name) + getattr(run, name) for name in lists}
+    return replace(run, cut=run.cut or before.cut, **both)
 
 
-def _trace(run: Run) -> Record | InputError:
+def _trace(run: Run) -> Record:
     calls = _with_history([call for call in run.calls if call.messages])
     if not calls:
-        return InputError(
+        problem = next((call.problem for call in run.calls if call.problem), None)
+        raise problem or InputError(
             "No model call of this run holds its messages. "
             "Turn on the capture of message content in your instrumentation."
+            if run.calls
+            else "This run has no model call. It failed before one, or that span is missing."
         )
-    answered = [call for call in calls if call.is_answered]
-    # A later call may only have judged the answer, or given it a title.
-    outcome = as_string(decoded(run.outcome))
-    returned = [c for c in answered if text_of(c.reply).strip() in outcome]
-    returned += [c for c in answered if as_string([text_of(c.reply).strip()])[2:-2] in outcome]
-    last = max(returned, key=lambda c: len(text_of(c.reply)), default=None)
-    last = next(c for c in calls[::-1] if c.reply == last.reply) if last else calls[-1]
+    calls[-1] = _with_structured_answer(calls[-1], run.outcome)
+    last = _answering_call(calls, run)
+    if last.problem:
+        raise last.problem
+    if last.reply and not last.answer:
+        raise InputError(
+            "The last reply calls a tool, so the log holds no answer. Log the whole run."
+        )
     earlier = calls[: next(at for at, call in enumerate(calls) if call is last)]
     trace = {
         "id": run.id,
         "question": question_in(last.messages, run.asked),
         "messages": last.messages,
         "tools": list(last.tools),
-        "answer": text_of(last.reply) if last.is_answered else None,
+        "answer": text_of(last.reply),
         "model": last.model,
         "retrieved": run.retrieved,
         "dropped": run.dropped,
@@ -182,10 +143,50 @@ def _trace(run: Run) -> Record | InputError:
         "calls": [
             {"messages": call.messages, "answer": text_of(call.reply), "model": call.model}
             for call in earlier
-            if call.is_answered
+            if call.answer
         ],
+        "cut": run.cut,
+        "logged": _logged(run, last),
     }
     return {**{key: value for key, value in trace.items() if value}, **run.more}
+
+
+def _logged(run: Run, call: Call) -> Record:
+    known = {"trace_id": run.trace_id, "span_id": call.span_id, "time": call.time}
+    more = {"metadata": run.metadata, "request": call.parameters, "at_limit": call.is_at_limit}
+    return {key: value for key, value in (known | more).items() if value}
+
+
+def _with_structured_answer(call: Call, outcome: str) -> Call:
+    """Some agents give their answer as the arguments of a last call, which nothing runs."""
+    for function in (each["function"] for each in (call.reply or {}).get("tool_calls", ())):
+        is_returned = bool(outcome) and decoded(function["arguments"]) == decoded(outcome)
+        if is_returned or function["name"].startswith(_OUTPUT_TOOLS):
+            return replace(call, reply={"role": "assistant", "content": function["arguments"]})
+    return call
+
+
+def _answering_call(calls: list[Call], run: Run) -> Call:
+    """The call that wrote what the run returned. A later one may only judge it, or title it."""
+    returned = decoded(run.outcome)
+    texts = [returned] if isinstance(returned, str) else [text for _, text in cells_of(returned)]
+    held = _words(" ".join([run.outcome, *texts]))
+    whole = [call for call in calls if not call.problem]
+    # The application may have changed the reply a little, as by numbering its citations.
+    shared = [(len(words & held), len(words), c) for c in whole if (words := _words(c.answer))]
+    fitting = [(count, call) for count, own, call in reversed(shared) if count > 0.75 * own]
+    if fitting:
+        return max(fitting, key=lambda pair: pair[0])[1]
+    is_prose = isinstance(returned, str) and len(held) > 3 and not returned.startswith("<")
+    is_near = bool(shared) and shared[-1][0] > 0.5 * min(shared[-1][1], len(held))
+    if is_prose and not calls[-1].problem and (run.cut or (len(calls) > 1 and not is_near)):
+        raise InputError("No logged call wrote what this run returned. Export all of its spans.")
+    unscored = [call for call in calls if not _SCORE.match(call.answer)]
+    return (unscored if any(call.answer for call in unscored) else calls)[-1]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _with_history(calls: list[Call]) -> list[Call]:

@@ -1,25 +1,24 @@
-"""Spans as OTLP, the OpenTelemetry SDK and Phoenix write them, whatever their attributes mean."""
+"""Spans as OTLP, the OpenTelemetry SDK, Jaeger, Phoenix and MLflow write them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from graph_store.errors import InputError
-from kg_explain.traces.formats.run import Numbered, Run
-from kg_explain.traces.values import Record, as_list, as_record, as_string, first
+from kg_explain.traces.formats.operations import Operation
+from kg_explain.traces.values import Record, as_list, as_record, as_string, first, literal
 
 _BATCHES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _INDEX = re.compile(r"\d{1,6}")
+_DEFAULT_LIMIT = 128
+_DROPPED = "the tracer dropped attributes of a span. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
 
 
 class Span(NamedTuple):
     """`attributes` are flat, under dotted names such as `llm.input_messages.0.message.role`."""
 
-    trace: str
-    name: str
-    start: tuple[float, str]
-    is_root: bool
+    bare: Operation
+    """What is known without a convention: its ids, its name, its time and any failure."""
     attributes: Record
 
     def get(self, prefix: str) -> Any:
@@ -40,51 +39,61 @@ class Span(NamedTuple):
 
 
 def spans_in(record: Any) -> Iterator[Span]:
-    """The spans of an OTLP export, or the one span that a record is."""
+    """The spans of an export or of a trace, or the one span that a record is."""
     if not isinstance(record, dict):
         return
     for batch in map(as_record, as_list(first(record, *_BATCHES))):
         for scope in map(as_record, as_list(first(batch, *_SCOPES))):
             yield from (_span(as_record(span)) for span in as_list(scope.get("spans")))
+    for span in map(as_record, as_list(record.get("spans")) if "traceID" in record else ()):
+        parents = [as_record(other).get("spanID") for other in as_list(span.get("references"))]
+        tags = {
+            as_string(t.get("key")): t.get("value")
+            for t in map(as_record, as_list(span.get("tags")))
+        }
+        yield _span({**span, "attributes": tags, "parent_id": next(iter(parents), None)})
     if "attributes" in record or any(str(key).startswith("attributes.") for key in record):
         yield _span(record)
-
-
-def runs_of(records: Iterable[Numbered], add: Callable[[Run, Span], None]) -> Iterator[Numbered]:
-    """One run for each trace that has a model call. `add` puts a span into its run."""
-    traces: dict[str, tuple[int, list[Span]]] = {}
-    for line, record in records:
-        for span in spans_in(record):
-            traces.setdefault(span.trace or f"line {line}", (line, []))[1].append(span)
-    for line, spans in sorted(traces.values(), key=lambda t: min(span.start for span in t[1])):
-        run = Run(spans[0].trace or None)
-        try:
-            for span in sorted(spans, key=lambda span: span.start):
-                add(run, span)
-        except InputError as error:
-            yield line, error
-        else:
-            yield from [(line, run)] if run.calls else []
 
 
 def _span(record: Record) -> Span:
     given = record.get("attributes")
     attributes = dict(_otlp({"kvlistValue": {"values": given}}) or as_record(given))
+    # The SDK's console exporter does not say what it dropped, so a full span is the only sign.
+    is_cut = len(attributes) == _DEFAULT_LIMIT
+    is_cut |= first(record, "droppedAttributesCount", "dropped_attributes_count") not in (
+        None,
+        0,
+        "0",
+    )
     for key, value in record.items():
         if key.startswith("attributes."):
-            attributes[key.removeprefix("attributes.")] = value
+            attributes[key.removeprefix("attributes.")] = _cell(key, value)
     if kind := record.get("span_kind"):
         attributes.setdefault("openinference.span.kind", kind)
-    context = as_record(record.get("context"))
-    start = first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
-    is_number = re.fullmatch(r"\d{1,30}(\.\d+)?", str(start))
-    return Span(
-        as_string(first({**context, **record}, "traceId", "trace_id", "context.trace_id")),
-        as_string(record.get("name")),
-        (float(start), "") if is_number else (0, as_string(start)),
-        not first(record, "parentSpanId", "parent_span_id", "parent_id"),
-        dict(_flat("", attributes)),
+    own = {**as_record(record.get("context")), **record}
+    status = {**record, **as_record(record.get("status"))}
+    has_failed = as_string(first(status, "status_code", "code")).endswith(("ERROR", "2"))
+    cause = as_string(first(status, "status_message", "description", "message"))
+    bare = Operation(
+        as_string(first(own, "traceId", "traceID", "trace_id", "context.trace_id")),
+        as_string(first(own, "spanId", "spanID", "span_id", "context.span_id")),
+        as_string(first(record, "parentSpanId", "parent_span_id", "parent_id")),
+        as_string(first(record, "name", "operationName")),
+        first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
+        error=(cause or "its span has the status error") if has_failed else None,
+        cut=_DROPPED if is_cut else None,
     )
+    return Span(bare, dict(_flat("", attributes)))
+
+
+def _cell(column: str, value: Any) -> Any:
+    """A CSV file has a list as Python writes it, or with no commas as NumPy does."""
+    if not isinstance(value, str) or not column.endswith(
+        ("messages", "documents", "tools", "metadata")
+    ):
+        return value
+    return literal(re.sub(r"\}\n +\{", "}, {", value)) or value
 
 
 def _otlp(value: Any) -> Any:

@@ -110,3 +110,19 @@ def test_labels_from_tables_that_the_user_names(tmp_path):
     assert "Q3 (kb.tsv, line 2)" in store.notices[1]
     with pytest.raises(InputError, match="no columns called id and label"):
         open_graph(tmp_path / "kb.tsv", labels=[tmp_path / "kb.tsv"])
+
+
+def test_a_result_with_no_predicate_column_is_refused(tmp_path):
+    (tmp_path / "q.csv").write_text("item,itemLabel,ownerLabel\nhttp://e.test/Q1,Lumo,Harbex\n")
+    with pytest.raises(InputError, match="header of a SPARQL result"):
+        open_graph(tmp_path / "q.csv")
+
+
+def test_hetionets_json_needs_no_list_of_metaedges(tmp_path):
+    nodes = [{"kind": "Compound", "identifier": "DB1", "name": "Zorvatin"}]
+    nodes.append({"kind": "Gene", "identifier": 7, "name": "BRX4"})
+    edge = {"source_id": ["Compound", "DB1"], "target_id": ["Gene", 7], "kind": "binds"}
+    (tmp_path / "h.json").write_text(json.dumps({"nodes": nodes, "edges": [edge]}))
+    assert [fact.text for fact in open_graph(tmp_path / "h.json").facts()] == [
+        "Zorvatin binds BRX4."
+    ]

@@ -3,16 +3,11 @@
 import json
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import kg_explain
-from graph_store.facts import make_passage
 from kg_explain.audits.folder import AuditFolder
-from kg_explain.audits.impact.replies import Replies
-from kg_explain.generators.cache import call_key
-from kg_explain.generators.function_oracle import FunctionOracle
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 QUESTIONS = [{"id": "q", "question": "Which languages do the Sami speak?", "answers": ["Finnish"]}]
@@ -42,14 +37,3 @@ def test_an_audit_over_a_graph_whose_phrasing_has_changed(tmp_path, word_encoder
     (result,) = AuditFolder(old).results()
     assert [result.facts[part[0]].object for part in result.rests_on] == ["Finnish"]
     assert (old / "pages" / f"{result.key}.html").is_file() == (version < 3), "redrawn once"
-
-
-def test_replies_that_format_2_kept_in_files_are_not_paid_for_again(tmp_path):
-    def never(question, facts):
-        raise AssertionError("It was asked.")
-
-    prepared = SimpleNamespace(oracle=FunctionOracle(never, "Who?"), facts=[make_passage("Ann.")])
-    name = call_key(prepared.oracle.identity, ["q-1", 0, ["Ann."]])
-    (tmp_path / "replies").mkdir()
-    (tmp_path / "replies" / f"{name}.json").write_text('"Ann"')
-    assert [Replies(tmp_path).get("q-1", prepared, 0) for _ in range(2)] == ["Ann", "Ann"]

@@ -193,7 +193,7 @@ def test_keys_that_are_not_read_get_a_note():
         ({"foo": 1}, r'neither "evidence" nor "messages" \(only foo\)'),
         ({"user_input": "Q?", "response": "A"}, 'no "retrieved_contexts"'),
         ({"input": "Q?", "actual_output": "A"}, 'no "retrieval_context"'),
-        ({"trace": {}, "observations": [{"type": "SPAN"}]}, "no GENERATION"),
+        ({"trace": {}, "observations": [{"type": "SPAN"}]}, "No span is a model call"),
         ({"attributes": {"gen_ai.operation.name": "chat"}}, "capture of message content"),
         ({"attributes": {"http.method": "GET"}}, "No span is a model call"),
         ({"choices": []}, "reply with no request"),
