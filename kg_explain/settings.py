@@ -51,6 +51,9 @@ class Settings(BaseModel):
         None, "URL", "A server whose chat model is the checker. Key: KG_EXPLAIN_CHECKER_KEY."
     )
     checker_max_tokens: Positive = _flag(8192, "N", "The longest reply of a chat checker.")
+    labels: str | None = _flag(
+        None, "FILE", "Your corrected verdicts. A chat checker learns from them."
+    )
     price: tuple[Money, Money] | None = _flag(
         None, "IN,OUT", "Money for a million input and output tokens, to show a sum."
     )
@@ -89,7 +92,7 @@ class Settings(BaseModel):
     cache: bool = _flag(True, "", "Neither read nor write the cache of model calls.")
     cache_id: str | None = None
 
-    @field_validator("model", "encoder", "checker", mode="before")
+    @field_validator("model", "encoder", "checker", "labels", mode="before")
     @classmethod
     def _folder_as_text(cls, value: object) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -123,7 +123,7 @@ def _usage(read, written):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        sent = json.loads(raw) if raw.startswith(b"{") else {}
+        sent = json.loads(raw) if raw.startswith((b"{", b"[")) else {}
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, sent)
         status, body, headers = self.server.owner.respond(request)
         payload = (body if isinstance(body, str) else json.dumps(body)).encode()

@@ -64,6 +64,11 @@ def suspects_fragment(suspects: Sequence[Mapping[str, Any]]) -> str:
     return _render("suspects.html", suspects=suspects, can_try=True)
 
 
+def findings_fragment(findings: Sequence[Mapping[str, Any]]) -> str:
+    """What to change, as an audit's report says it. Empty if nothing stands out."""
+    return _render("findings.html", findings=findings, in_report=False) if findings else ""
+
+
 def outcome_fragment(outcome: Mapping[str, Any]) -> str:
     """How an audit judged one answer."""
     return _render("audit_outcome.html", outcome=outcome)

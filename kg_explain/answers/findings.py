@@ -32,6 +32,8 @@ class Finding:
     working: tuple[Working, ...] = ()
     reason: str = ""
     """Given where the verdict and the basis do not say enough."""
+    by_user: bool = False
+    """Whether the user's label took the place of the checker's verdict."""
 
     @property
     def is_supported(self) -> bool:
@@ -125,3 +127,35 @@ class Checker(Protocol):
 
     def notes(self) -> Iterator[str]:
         """What the user should know of how the checking went."""
+
+
+class CheckerAround:
+    """A `Checker` that passes everything on to another. A subclass changes one part."""
+
+    def __init__(self, checker: Checker) -> None:
+        self._checker = checker
+
+    @property
+    def setup(self) -> CheckerSetup | None:
+        return self._checker.setup
+
+    @property
+    def usage(self) -> Usage:
+        return self._checker.usage
+
+    def check(
+        self, question: str, statements: Sequence[Statement], evidence: Sequence[Fact]
+    ) -> list[Finding]:
+        return self._checker.check(question, statements, evidence)
+
+    def read(self, question: str, answer: str, evidence: Sequence[Fact]) -> Reading:
+        return self._checker.read(question, answer, evidence)
+
+    def refuses(self, question: str, answer: str) -> bool:
+        return self._checker.refuses(question, answer)
+
+    def skip_cache(self) -> None:
+        self._checker.skip_cache()
+
+    def notes(self) -> Iterator[str]:
+        return self._checker.notes()

@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graph_store.facts import Fact, make_passage
-from kg_explain.answers.findings import Checker, Finding, ReadClaim, Reading, Statement, Usage
+from kg_explain.answers.findings import (
+    Checker,
+    CheckerAround,
+    Finding,
+    ReadClaim,
+    Reading,
+    Statement,
+)
 from kg_explain.answers.text import roots
 from kg_explain.document.logged import PromptText
-from kg_explain.document.record import CheckerSetup
 
 _FACTS_BESIDE = 20
 _WHERE = {
@@ -19,7 +25,7 @@ _CUT = "No support was found, but the log is cut, so the model may have seen som
 CUT_REFUSAL = "The answer declines, but the log is cut, so it is not known what the model saw."
 
 
-class WholePromptChecker:
+class WholePromptChecker(CheckerAround):
     """A `Checker` that also reads a prompt's instructions and history, and allows for a cut log.
 
     Args:
@@ -32,18 +38,11 @@ class WholePromptChecker:
     def __init__(
         self, checker: Checker, facts: Sequence[Fact], remainder: Sequence[PromptText], is_cut: bool
     ) -> None:
-        self._checker, self._facts = checker, tuple(facts)
+        super().__init__(checker)
+        self._facts = tuple(facts)
         self._remainder, self._is_cut = remainder, is_cut
         self.quoted: dict[str, PromptText] = {}
         """The sentences outside the evidence that were found to state a claim."""
-
-    @property
-    def setup(self) -> CheckerSetup | None:
-        return self._checker.setup
-
-    @property
-    def usage(self) -> Usage:
-        return self._checker.usage
 
     def check(
         self, question: str, statements: Sequence[Statement], evidence: Sequence[Fact]
@@ -64,12 +63,6 @@ class WholePromptChecker:
         found = self._completed(question, statements, [claim.finding for claim in reading.claims])
         claims = (replace(c, finding=f) for c, f in zip(reading.claims, found, strict=True))
         return replace(reading, claims=tuple(claims))
-
-    def refuses(self, question: str, answer: str) -> bool:
-        return self._checker.refuses(question, answer)
-
-    def skip_cache(self) -> None:
-        self._checker.skip_cache()
 
     def notes(self) -> Iterator[str]:
         yield from self._checker.notes()

@@ -22,6 +22,7 @@ NO_EFFECT = {
     "base_url",
     "checker_url",
     "price",
+    "labels",  # Corrections grow from day to day, and finished verdicts stand.
 }
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FACTS_PER_STEP = 2000

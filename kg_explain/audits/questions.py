@@ -131,7 +131,12 @@ def _table_records(path: str | os.PathLike[str], notices: list[str]) -> Iterator
         header = table.header or ["question"]
         if len(cells) > len(header):
             yield line, InputError(TOO_MANY_CELLS)
-        else:
+        elif any(
+            cell.strip("\u200b\ufeff\xa0 ")
+            for name, cell in zip(header, cells, strict=False)
+            if _column(name) != "id"
+        ):
+            # A spreadsheet may number its rows past the last question.
             yield line, dict(zip(header, map(restore, cells), strict=False))
     notices += table.notices
 

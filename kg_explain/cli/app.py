@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from kg_explain.cli import analyse, audit, cache, demo, explain, graph, impact, saved, serve
+from kg_explain.cli import (
+    analyse,
+    audit,
+    cache,
+    calibrate,
+    demo,
+    explain,
+    graph,
+    impact,
+    saved,
+    serve,
+)
 
 app = typer.Typer(
     help="Explain why a knowledge-graph RAG system gave an answer.",
@@ -22,6 +33,7 @@ app.command()(saved.show)
 app.command()(audit.audit)
 app.command()(audit.compare)
 app.command()(impact.impact)
+app.command()(calibrate.calibrate)
 app.command()(serve.serve)
 app.add_typer(graph.app, name="graph")
 app.add_typer(cache.app, name="cache")

@@ -44,6 +44,7 @@ def serve(
     """Open the workbench: ask, remove a fact, and watch the answer change.
 
     SAVED explanations and audits alone load no model. With no arguments, it opens the demo.
+    With --depth read and no graph, it only reads the traces that are sent to its API.
     """
     from kg_explain.audits.questions import read_items
     from kg_explain.demo import graph_path
@@ -53,7 +54,7 @@ def serve(
 
     if questions and graph is None:
         raise InputError("Questions need a graph to retrieve from. Give --graph.")
-    if graph is None and not saved:
+    if is_demo := graph is None and not saved and settings.depth != "read":
         graph, questions = str(graph_path()), graph_path().with_name("questions.jsonl")
         print("No graph was given, so the demo graph is open. Open your own with --graph.")
     check_outputs([out and out / "run" / "audit.json"])
@@ -73,6 +74,7 @@ def serve(
             items=items,
             items_name=questions.name if questions else "",
             out=out,
+            is_demo=is_demo,
         )
         app = create_app(workbench, token, lambda cause: _tell("Error", cause))
         print(f"The workbench is at {address_of(listener, token)} (Ctrl+C stops it)", flush=True)

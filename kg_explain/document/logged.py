@@ -18,6 +18,8 @@ class Logged(Part):
     trace_id: str | None = None
     span_id: str | None = None
     """That of the model call which gave the answer."""
+    shares_trace: bool = False
+    """Whether the trace is a session that holds other runs too."""
     time: str | None = None
     """In ISO 8601, in UTC."""
     metadata: dict[str, JsonValue] = {}

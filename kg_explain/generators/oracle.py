@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from graph_store.facts import Fact
 from kg_explain.generators.cache import CallCache, adapter_of, call_key
+from kg_explain.runtime.user_code import caller, stop_if_abandoned
 from perturb.games.oracle import BudgetExhaustedError, Oracle, Reply, Score
 
 Result = TypeVar("Result", Reply, Score)
@@ -133,7 +134,11 @@ class GeneratorOracle(Oracle):
         missing = [i for i in range(len(contexts)) if i not in results]
         self._check_token_cap([contexts[i] for i in missing])
 
+        waiting = caller.get()
+
         def request(batch: list[int]) -> None:
+            caller.set(waiting)  # This may be a thread of a pool.
+            stop_if_abandoned()
             self.on_request()
             for i, result in zip(batch, call([contexts[i] for i in batch]), strict=True):
                 results[i] = result

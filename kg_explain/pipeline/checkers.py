@@ -11,6 +11,7 @@ from kg_explain.answers.checkers.chat.probe import PROBE_TOKENS, ProbedChecker, 
 from kg_explain.answers.checkers.local.checker import LocalChecker
 from kg_explain.answers.checkers.local.model import entailment_model
 from kg_explain.answers.findings import Checker
+from kg_explain.answers.labels import Labels
 from kg_explain.generators.cache import CallCache
 from kg_explain.generators.hosted import HostedModel
 from kg_explain.generators.hosted.failures import CHECKER_FLAGS, GENERATOR_FLAGS
@@ -31,14 +32,19 @@ def checker_kind(settings: Settings) -> Literal["local", "named", "generator"]:
     return "generator" if settings.base_url and is_free else "local"
 
 
-def checker_of(settings: Settings, cache: CallCache | None, load: Callable[..., Any]) -> Checker:
+def checker_of(
+    settings: Settings,
+    cache: CallCache | None,
+    load: Callable[..., Any],
+    labels: Labels | None = None,
+) -> Checker:
     """A checker for one question. `load` makes each model once, when it is first needed."""
     kind = checker_kind(settings)
     name = None if settings.checker == LOCAL_CHECKER else settings.checker
     local = LocalChecker(name, lambda model: load(entailment_model, model, settings.device), cache)
     if kind == "local":
         return local
-    chat = ChatChecker(_chat_model(settings, settings.checker_max_tokens, load), cache)
+    chat = ChatChecker(_chat_model(settings, settings.checker_max_tokens, load), cache, labels)
     if kind == "named":
         return chat
     brief = _chat_model(settings, min(PROBE_TOKENS, settings.checker_max_tokens), load)

@@ -7,8 +7,10 @@ from typing import Any, Self, TypeVar, cast
 from uuid import uuid4
 
 from graph_store.errors import InputError
+from graph_store.files import usable_path
 from graph_store.store import Store
 from kg_explain.answers.findings import Checker
+from kg_explain.answers.labels import Labels, read_labels
 from kg_explain.answers.same import Same
 from kg_explain.document.logged import Logged
 from kg_explain.generators.cache import CallCache, call_key
@@ -25,10 +27,13 @@ from kg_explain.pipeline.checkers import checker_kind, checker_of
 from kg_explain.pipeline.logged_request import hosted_options, local_limit
 from kg_explain.retrieval.encoder import Encoder
 from kg_explain.retrieval.retriever import GraphRetriever
+from kg_explain.runtime.kept import LastUsed
 from kg_explain.settings import DEFAULT_ENCODER, DEFAULT_MODEL, Settings
 from kg_explain.traces.logged_prompt import LoggedPrompt
 
 Loaded = TypeVar("Loaded")
+
+_last_labels: LastUsed[Labels] = LastUsed()
 
 
 class Explainer:
@@ -67,6 +72,8 @@ class Explainer:
         self.own_same = same
         self.on_stage: Callable[[str], None] | None = None
         """Told what retrieval is doing, when that takes long."""
+        self.own_labels: Labels | None = None
+        """In place of those that the settings name."""
         self.logged = Logged()
         """The run that is being replayed."""
         self._logged_answer: str | None = None
@@ -88,6 +95,7 @@ class Explainer:
 
     def load(self, *, for_traces: bool = False) -> None:
         """Load now whatever will be needed, so that a wrong name fails before any work."""
+        _ = self.labels
         if self.settings.encoder or not (for_traces or self.retriever):
             self.encoder().load()
         if self.reads_prompts and isinstance(model := self.model(), OnDemandModel):
@@ -125,7 +133,20 @@ class Explainer:
 
     def checker(self) -> Checker:
         """A checker for one question. It loads its model, or asks its server, on first use."""
-        return checker_of(self.settings, self._cache_in_use(), self._load)
+        return checker_of(self.settings, self._cache_in_use(), self._load, self.labels)
+
+    @property
+    def labels(self) -> Labels | None:
+        """The user's corrections, as their file now stands."""
+        if self.own_labels is not None or self.settings.labels is None:
+            return self.own_labels
+        file = usable_path(self.settings.labels)
+        stamp = (
+            (file.absolute(), file.stat().st_mtime_ns, file.stat().st_size)
+            if file.exists()
+            else None
+        )
+        return _last_labels.get(stamp, lambda: read_labels(file, []))
 
     @property
     def compares_whole_answers(self) -> bool:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from graph_store.facts import Fact
 from kg_explain.answers.reader import Reader
-from kg_explain.answers.whole_prompt import WholePromptChecker
-from kg_explain.document.logged import Logged
+from kg_explain.document.logged import Logged, PromptText
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.oracle import GeneratorOracle
@@ -41,12 +40,12 @@ class PreparedQuery:
     steps: tuple[LoggedStep, ...] = ()
     """What the log shows to have led to the prompt."""
     logged: Logged = field(default_factory=Logged)
+    quoted_outside: Mapping[str, PromptText] = field(default_factory=dict)
+    """Filled while reading: sentences beside the evidence that state a claim."""
 
     def logged_run(self) -> Logged | None:
         """For the document: what the log says of the run, and what was quoted from its prompt."""
-        checker = self.reader.checker
-        quoted = list(checker.quoted.values()) if isinstance(checker, WholePromptChecker) else []
-        found = self.logged.model_copy(update={"outside_evidence": quoted})
+        found = self.logged.model_copy(update={"outside_evidence": [*self.quoted_outside.values()]})
         return None if found == Logged() else found
 
     @property

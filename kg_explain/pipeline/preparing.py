@@ -9,9 +9,11 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.facts import Entity
 from kg_explain.answers.citations import line_label
+from kg_explain.answers.corrections import CorrectedChecker
 from kg_explain.answers.reader import Reader
 from kg_explain.answers.same import by_user, choose_sameness
 from kg_explain.answers.whole_prompt import WholePromptChecker
+from kg_explain.document.logged import PromptText
 from kg_explain.document.record import GeneratorSetup, LoggedMessage
 from kg_explain.document.scores import Attribution
 from kg_explain.generators.messages import details_of
@@ -123,8 +125,12 @@ def prepare_evidence(
         )
     checker, run = explainer.checker(), explainer.logged
     remainder = remainder_of(logged, question) if logged else run.outside_evidence
+    outside: dict[str, PromptText] = {}
     if remainder or run.cut:
         checker = WholePromptChecker(checker, shown.facts, remainder, is_cut=bool(run.cut))
+        outside = checker.quoted
+    if (labels := explainer.labels) is not None:
+        checker = CorrectedChecker(checker, labels)
     reader = Reader(question, shown.facts, [e.id for e in shown.entities], checker)
     if explainer.own_same is not None:
         same = by_user(partial(call_user_code, "The sameness test", explainer.own_same))
@@ -144,6 +150,7 @@ def prepare_evidence(
         left_out,
         logged_prompt=logged,
         logged=run,
+        quoted_outside=outside,
     )
 
 

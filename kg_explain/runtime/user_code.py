@@ -4,10 +4,27 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from graph_store.errors import KGExplainError, ServiceError
+
+
+class Caller(NamedTuple):
+    """The task that awaits an explanation."""
+
+    loop: asyncio.AbstractEventLoop
+    gone: threading.Event
+
+
+caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+def stop_if_abandoned() -> None:
+    """Raise if the task that awaited this work has been cancelled."""
+    if (waiting := caller.get()) and waiting.gone.is_set():
+        raise asyncio.CancelledError
 
 
 def call_user_code(role: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -27,7 +44,8 @@ def wait_for(awaitable: Awaitable[Any]) -> Any:
     async def result() -> Any:
         return await awaitable
 
-    return asyncio.run_coroutine_threadsafe(result(), _background_loop()).result()
+    loop = waiting.loop if (waiting := caller.get()) else _background_loop()
+    return asyncio.run_coroutine_threadsafe(result(), loop).result()
 
 
 @cache

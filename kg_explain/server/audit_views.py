@@ -44,9 +44,13 @@ def graph_map(bench: Bench, id: str) -> dict[str, Any]:
 
 @router.get("/suspects")
 def suspects(bench: Bench, id: str) -> dict[str, Any]:
-    found = bench.audits.get(id).suspects()
+    found, findings = bench.audits.get(id).advice()
     named = [{name: suspect[name] for name in ("source", "questions")} for suspect in found]
-    return {"suspects": named, "markup": workbench.suspects_fragment(found)}
+    return {
+        "suspects": named,
+        "markup": workbench.suspects_fragment(found),
+        "findings": workbench.findings_fragment(findings),
+    }
 
 
 @router.post("/impact", status_code=202)
@@ -57,7 +61,7 @@ def try_without(bench: Bench, id: str, body: Without) -> Progress:
 @router.get("/impact")
 def impact(bench: Bench, id: str, source: str) -> dict[str, Any]:
     job = bench.impacts.get(bench.audits.get(id), source)
-    view = {"job": progress_of(job)}
+    view = {"job": progress_of(job), "sources": bench.audits.get(id).with_copies(source)}
     return view | {
         "markup": workbench.impact_fragment(job.result, id) if job and job.result else ""
     }

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from kg_explain.analyses.table import ANALYSES
 from kg_explain.document.record import Depth
@@ -40,9 +40,27 @@ class Changes(Body):
 
 
 class Ask(Changes):
-    """A question to explain."""
+    """A question to explain, or a logged run of your own system."""
 
-    question: Line
+    question: Line | None = None
+    """With a trace, needed only to pick one of several runs."""
+    trace: dict[str, JsonValue] | list[JsonValue] | None = None
+    """A log in any format. It needs no graph. Unless a model was named, it is only read."""
+
+    @model_validator(mode="after")
+    def _given(self) -> Self:
+        if self.question is None and self.trace is None:
+            raise ValueError("give a question or a trace")
+        return self
+
+
+class ClaimLabel(Body):
+    """Your own verdict on one claim."""
+
+    claim: Annotated[int, Field(ge=0)]
+    """Its index in the explanation's `claims`."""
+    label: bool
+    """Whether the evidence supports it."""
 
 
 class NewFact(Body):
@@ -101,8 +119,13 @@ class Progress(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
 
     id: str
+    title: str
     state: State
     stage: str
+    seconds: int
+    """How long it has been waiting, or running."""
+    waits_for: str | None
+    """The title of the job that is ahead of it."""
     done: int
     """Calls for an explanation, and questions for an audit."""
     total: int | None

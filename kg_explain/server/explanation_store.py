@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from graph_store.errors import InputError
@@ -10,11 +11,14 @@ from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.analyses.table import options_for
 from kg_explain.audits.result import Result
 from kg_explain.document.explanation import Explanation
+from kg_explain.document.record import GeneratorSetup
 from kg_explain.pipeline.plan import budget_for
-from kg_explain.pipeline.preparing import prepare_question
+from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
 from kg_explain.server.bodies import Analysis, Ask
 from kg_explain.server.jobs import Cancelled, Job, MissingError, Urgency
 from kg_explain.server.models import Models
+from kg_explain.traces.trace import Trace, read_log
 
 MOST_KEPT = 200
 
@@ -35,12 +39,21 @@ class Entry:
     with_prompt: Callable[[], Explanation] | None = None
     """Gives the document with the logged prompt, which an audit that only read keeps apart."""
 
-    def ready(self) -> Explanation:
+    base: "Entry | None" = None
+    """What an analysis starts from. Until the analysis starts, the document is that one's."""
+    analysis: Analysis | None = None
+
+    @property
+    def so_far(self) -> Explanation | None:
         """The document, as far as it has come."""
-        if self.document is None:
+        return self.document or (self.base.so_far if self.base else None)
+
+    def ready(self) -> Explanation:
+        """As `so_far`, where one is needed."""
+        if (document := self.so_far) is None:
             cause = self.job.error if self.job else None
             raise InputError(cause or "This question has no answer yet. Wait for its job.")
-        return self.document
+        return document
 
     def publish(self, job: Job, document: Explanation) -> None:
         """Show a fuller document."""
@@ -70,38 +83,57 @@ class ExplanationStore:
             asked = [entry for entry in reversed(self._made.values()) if entry.origin is None]
         return [*asked, *self._saved.values()]
 
-    def latest(self, entry: Entry) -> Entry:
-        """The entry with every analysis that has been made of it, or is being made."""
+    def family(self, entry: Entry) -> list[Entry]:
+        """The entry that was asked, then each analysis of it, in the order that they run."""
+        first = entry
+        while first.base is not None:
+            first = first.base
         with self._lock:
-            later = [other for other in self._made.values() if other.origin == entry.id]
-        whole = (e for e in reversed(later) if e.job and e.job.state not in ("failed", "cancelled"))
-        return next(whole, entry)
+            return [first, *(other for other in self._made.values() if other.origin == first.id)]
 
     def ask(self, body: Ask, gold_answers: tuple[str, ...] = ()) -> Entry:
-        """Begin explaining a question."""
-        options = body.options()
-        self._models.check(graph=True, **options)
-        entry = Entry(body.question.strip(), gold_answers=gold_answers)
-        job = self._models.jobs.start(Urgency.PROOF, lambda j: self._explain(j, entry, options))
-        return self._keep(entry, job)
+        """Begin explaining a question or a trace."""
+        options, trace = body.options(), None
+        if body.trace is None:
+            self._models.check(graph=True, **options)
+        else:
+            options = self._models.options_for_trace(options)
+            trace = read_log(body.trace, body.question)
+        question = trace.question if trace else (body.question or "").strip()
+        entry = Entry(question, gold_answers=gold_answers)
+        work = partial(self._explain, entry=entry, trace=trace, options=options)
+        return self._keep(entry, self._models.jobs.start(f"“{question}”", Urgency.PROOF, work))
+
+    def ask_again(self, earlier: Entry, body: Ask) -> Entry:
+        """Ask with other settings, then run its analyses again. Their calls are cached."""
+        first = latest = self.ask(body, earlier.gold_answers)
+        for made in self.family(earlier):
+            if made.analysis and made.job and made.job.state not in ("failed", "cancelled"):
+                latest = self._queue_analysis(latest, made.analysis)
+        return first
 
     def analyse(self, base: Entry, body: Analysis) -> Entry:
         """Begin one analysis of an explanation."""
-        options = body.model_dump(exclude={"kind"})
-        options["budget"] = body.budget or self._models.settings.budget
         self._models.check(budget=body.budget)
-        options_for(body.kind, len(base.ready().evidence), **options)
-        entry = Entry(base.question, base.document, origin=base.origin or base.id)
+        options_for(body.kind, len(base.ready().evidence), **self._options_of(body))
+        return self._queue_analysis(base, body)
+
+    def _options_of(self, body: Analysis) -> dict[str, Any]:
+        budget = body.budget or self._models.settings.budget
+        return body.model_dump(exclude={"kind"}) | {"budget": budget}
+
+    def _queue_analysis(self, base: Entry, body: Analysis) -> Entry:
+        entry = Entry(base.question, origin=base.origin or base.id, base=base, analysis=body)
         entry.gold_answers, entry.result = base.gold_answers, base.result
 
         def work(job: Job) -> None:
-            # By now the job that was scoring the base has finished, since it was ahead in line.
-            document = base.ready()
-            entry.publish(job, document)
+            # By now every job that adds to the base has ended, since it was ahead in line.
+            document, options = base.ready(), self._options_of(body)
             explainer = self._models.explainer_of(job, document)
             entry.publish(job, analyse_with(explainer, document, body.kind, job.report, **options))
 
-        return self._keep(entry, self._models.jobs.start(Urgency.SCORES, work))
+        title = f"{body.kind.capitalize()} for “{base.question}”"
+        return self._keep(entry, self._models.jobs.start(title, Urgency.SCORES, work))
 
     def _keep(self, entry: Entry, job: Job) -> Entry:
         entry.id, entry.job = job.id, job
@@ -111,14 +143,22 @@ class ExplanationStore:
                 del self._made[next(iter(self._made))]
         return entry
 
-    def _explain(self, job: Job, entry: Entry, options: dict[str, Any]) -> None:
-        explainer = self._models.explainer(job, **options)
-        job.report("Retrieving the evidence", 0)
-        prepared = prepare_question(explainer, entry.question)
+    def _explain(
+        self, job: Job, entry: Entry, trace: Trace | None, options: dict[str, Any]
+    ) -> None:
+        if trace is None:
+            explainer = self._models.explainer(job, **options)
+            job.report("Retrieving the evidence", 0)
+            prepared = prepare_question(explainer, entry.question)
+        else:
+            explainer = self._models.explainer_of_trace(job, **options)
+            prepared = prepare_trace(explainer, trace)
+            entry.with_prompt = lambda: with_logged_prompt(entry.ready(), prepared)
         job.total = budget_for(explainer.settings, prepared)
         run = AnalysedRun(explainer, prepared, job.report)
         run.prove()
-        if explainer.settings.depth == "quick":
+        if explainer.settings.depth in ("read", "quick"):
+            run.measure()
             entry.publish(job, run.document())
             return
         run.results.why_unscored = "The scores are still being measured."
@@ -134,3 +174,13 @@ class ExplanationStore:
             raise
         finally:
             entry.publish(job, run.document())
+
+
+def with_logged_prompt(document: Explanation, prepared: PreparedQuery) -> Explanation:
+    """A document that was only read does not hold its prompt, which a trial needs."""
+    if document.setup.generator or prepared.logged_prompt is None:
+        return document
+    logged = GeneratorSetup(kind="hosted", name="logged", **recorded_prompt(prepared.logged_prompt))
+    return document.model_copy(
+        update={"setup": document.setup.model_copy(update={"generator": logged})}
+    )

@@ -1,5 +1,6 @@
 """Trying an audit without one of its sources, with the workbench's own graph and model."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +10,28 @@ from kg_explain.server.models import Models
 from kg_explain.server.question_set import QuestionSet
 from kg_explain.server.question_sets import INHERITED
 
+_OTHER_GRAPH = "The workbench was not started with the graph of this audit."
+
 
 class Impacts:
     """Replies are kept in `scratch`, since a saved audit is never written."""
 
     def __init__(self, models: Models, scratch: Path) -> None:
         self._models, self._scratch = models, scratch
-        self._jobs: dict[tuple[str, str], Job] = {}
+        self._tries: dict[tuple[str, str], tuple[Job, int]] = {}
 
     def get(self, audit: QuestionSet, source: str) -> Job | None:
-        """The latest try. Its result is what `kg_explain.impact` gives."""
-        return self._jobs.get((audit.id, source))
+        """The latest try, unless more has been answered since. Its result is an `Impact`."""
+        job, answered = self._tries.get((audit.id, source), (None, 0))
+        return job if answered == audit.answered() else None
 
     def start(self, audit: QuestionSet, source: str) -> Job:
         """Begin a try, unless it is under way."""
         job = self.get(audit, source)
         if job is None or job.finished:
-            job = self._models.jobs.start(Urgency.SCORES, lambda j: self._replay(j, audit, source))
-            self._jobs[audit.id, source] = job
+            work = partial(self._replay, audit=audit, source=source)
+            job = self._models.jobs.start(f"“{audit.name}” without {source}", Urgency.SCORES, work)
+            self._tries[audit.id, source] = job, audit.answered()
         return job
 
     def _replay(self, job: Job, audit: QuestionSet, source: str) -> None:
@@ -52,8 +57,10 @@ class Impacts:
             folder,
             keys,
             explainer,
-            Removal((source,)),
+            Removal(audit.with_copies(source)),
             store,
             Replies(self._scratch, explainer.cache_mark()),
         )
-        job.result = replay.impact(lambda done, _: job.report("Replaying the answers", done))
+        job.result = replay.impact(
+            lambda done, _: job.report("Replaying the answers", done), no_graph=_OTHER_GRAPH
+        )

@@ -4,6 +4,7 @@ import itertools
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -47,7 +48,8 @@ class MissingError(KGExplainError):
 class Job:
     """One piece of work, and how far it has come."""
 
-    def __init__(self, queue: "Jobs", urgency: Urgency, number: int) -> None:
+    def __init__(self, queue: "Jobs", urgency: Urgency, number: int, title: str) -> None:
+        self.title = title
         self.id = secrets.token_hex(6)
         self.urgency = urgency
         self.number = number
@@ -62,6 +64,23 @@ class Job:
         self.result: Any = None
         self.cancelled = False
         self._queue = queue
+        self._since = time.monotonic()
+
+    @property
+    def seconds(self) -> int:
+        """How long it has been waiting, or running."""
+        return 0 if self.finished else int(time.monotonic() - self._since)
+
+    @property
+    def waits_for(self) -> str | None:
+        """The title of the job that is ahead of it."""
+        ahead = self._queue.in_line()[:1] if self.state == "waiting" else []
+        return next((job.title for job in ahead if job is not self), None)
+
+    def turn_to(self, state: State) -> None:
+        """Enter a state, and time it."""
+        if state != self.state:
+            self.state, self._since = state, time.monotonic()
 
     @property
     def finished(self) -> bool:
@@ -95,10 +114,10 @@ class Jobs:
         self._known: dict[str, Job] = {}
         self._numbers = itertools.count()
 
-    def start(self, urgency: Urgency, work: Callable[[Job], None]) -> Job:
+    def start(self, title: str, urgency: Urgency, work: Callable[[Job], None]) -> Job:
         """Queue work, and return at once."""
         with self._changed:
-            job = self._enter(urgency)
+            job = self._enter(title, urgency)
             self._known[job.id] = job
             if len(self._known) > _MOST_KEPT:
                 del self._known[next(key for key, old in self._known.items() if old.finished)]
@@ -108,7 +127,7 @@ class Jobs:
     @contextmanager
     def turn(self, urgency: Urgency = Urgency.LOOKUP) -> Iterator[Job]:
         """A turn for work that a request waits for."""
-        job = self._enter(urgency)
+        job = self._enter("A request", urgency)
         watching = watcher.set(job)
         try:
             job.give_way()
@@ -124,6 +143,15 @@ class Jobs:
         if job := self._known.get(job_id):
             return job
         raise MissingError("There is no such job. The workbench may have been restarted.")
+
+    def in_line(self) -> list[Job]:
+        """Those that have not ended, the one whose turn it is first."""
+        with self._changed:
+            return sorted(self._active, key=lambda job: (job.urgency, job.number))
+
+    def stoppable(self) -> list[Job]:
+        """Those in line that a user began, and may stop."""
+        return [j for j in self.in_line() if j.id in self._known and j.urgency > Urgency.LOADING]
 
     def cancel(self, job: Job) -> None:
         """Stop a job before its next batch, or while it waits for a server."""
@@ -144,20 +172,20 @@ class Jobs:
             # It may have just lowered its own urgency.
             self._changed.notify_all()
             while not job.cancelled and job in self._active:
-                if job is min(self._active, key=lambda other: (other.urgency, other.number)):
-                    job.state = "running"
+                if job is self.in_line()[0]:
+                    job.turn_to("running")
                     return
-                job.state = "waiting"
+                job.turn_to("waiting")
                 self._changed.wait()
             job.check_cancelled()
 
-    def _enter(self, urgency: Urgency) -> Job:
+    def _enter(self, title: str, urgency: Urgency) -> Job:
         with self._changed:
             # Long jobs leave some room, so that trials go on however many are queued.
             room = MOST_WAITING + 8 * (urgency <= Urgency.TRIAL)
             if len(self._active) >= room:
                 raise BusyError(f"{len(self._active)} jobs are waiting. Wait, or cancel one.")
-            job = Job(self, urgency, next(self._numbers))
+            job = Job(self, urgency, next(self._numbers), title)
             self._active.append(job)
             return job
 

@@ -35,7 +35,16 @@ class _TurnTaking(Explainer):
 class Models:
     """Only what the command line named is ever loaded, whatever a request or a document says."""
 
-    def __init__(self, settings: Settings, store: Store | None, generator: Any = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store | None,
+        generator: Any = None,
+        *,
+        is_demo: bool = False,
+    ) -> None:
+        self._is_demo = is_demo
+        self._is_named = generator is not None or bool(settings.model or settings.base_url)
         self.settings = settings
         self.store = store
         self.jobs = Jobs()
@@ -64,7 +73,7 @@ class Models:
                 raise
 
         if self.name is not None:
-            self.loading = self.jobs.start(Urgency.LOADING, work)
+            self.loading = self.jobs.start("Loading the models", Urgency.LOADING, work)
 
     def check(self, *, graph: bool = False, budget: int | None = None, **options: Any) -> None:
         """Refuse, before it is queued, work that cannot be done."""
@@ -84,6 +93,20 @@ class Models:
         self.check()
         explainer = self._explainer.changed(**options)
         explainer.job = job
+        return explainer
+
+    def options_for_trace(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Our default model did not write a logged answer, so it is asked only on request."""
+        is_asked = self._is_named or "depth" in self.settings.model_fields_set
+        chosen = {"depth": self.settings.depth if is_asked else "read", **options}
+        if chosen["depth"] != "read":
+            self.check(**chosen)
+        return chosen
+
+    def explainer_of_trace(self, job: Job, **options: Any) -> Explainer:
+        """As `explainer`, with no need of a model. The demo's graph says nothing of a log."""
+        explainer = self._explainer.changed(**options)
+        explainer.job, explainer.store = job, None if self._is_demo else self.store
         return explainer
 
     def reader(self) -> Explainer:

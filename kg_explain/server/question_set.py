@@ -17,7 +17,7 @@ from kg_explain.audits.row import Row, row_of
 from kg_explain.server.jobs import Job
 
 if TYPE_CHECKING:
-    from kg_explain.audits.shapes import Suspect
+    from kg_explain.audits.shapes import Advice, Suspect
 
 
 class RunRecord(BaseModel):
@@ -55,7 +55,8 @@ class QuestionSet:
     """The folder of the set whose settings were changed to make this one."""
     job: Job | None = None
     _rows: dict[str, Row] = field(default_factory=dict)
-    _suspects: tuple[int, list["Suspect"]] = field(default_factory=lambda: (0, []))
+    _advice: tuple[list["Suspect"], list["Advice"]] = field(default_factory=lambda: ([], []))
+    _advised_at: int = 0
 
     @classmethod
     def saved(cls, set_id: str, path: Path) -> "QuestionSet":
@@ -76,14 +77,23 @@ class QuestionSet:
         """A row for each question. One that has not been run has no answer and no error."""
         return [self._row(key) or _pending(key, item) for key, item in self.items.items()]
 
-    def suspects(self) -> list["Suspect"]:
-        """As in `summary.json`, for the results so far."""
+    def answered(self) -> int:
+        """How many of its questions have an answer."""
+        return sum(row.answer is not None for row in self.rows())
+
+    def advice(self) -> tuple[list["Suspect"], list["Advice"]]:
+        """The suspects and the findings of `summary.json`, for the results so far."""
         from kg_explain.audits.summary import summarise
 
-        answered = sum(row.answer is not None for row in self.rows())
-        if answered != self._suspects[0]:
-            self._suspects = answered, summarise(self.folder).summary["suspects"]
-        return self._suspects[1]
+        if (answered := self.answered()) != self._advised_at:
+            summary = summarise(self.folder).summary
+            self._advice, self._advised_at = (summary["suspects"], summary["findings"]), answered
+        return self._advice
+
+    def with_copies(self, source: str) -> tuple[str, ...]:
+        """A suspect and the sources that repeat it. To remove it alone would change nothing."""
+        copies = (s["copies"] for s in self.advice()[0] if s["source"] == source)
+        return (source, *(copy["source"] for copy in next(copies, [])))
 
     def _row(self, key: str) -> Row | None:
         if key in self._rows or (result := self.folder.result(key)) is None:

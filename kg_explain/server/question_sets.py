@@ -8,6 +8,7 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -123,7 +124,9 @@ class QuestionSets:
             sides = [base, after] if base and base.own and base is not after else [after]
             if any(side.job and not side.job.finished for side in sides):
                 raise InputError("These questions are already running. Wait, or cancel that.")
-            job = self._models.jobs.start(Urgency.AUDIT, lambda j: self._run(j, sides, chosen))
+            job = self._models.jobs.start(
+                f"Running “{after.name}”", Urgency.AUDIT, lambda j: self._run(j, sides, chosen)
+            )
             for side in sides:
                 side.job = job
         return after, job
@@ -165,6 +168,9 @@ class QuestionSets:
                 raise InputError(f"The workbench holds {_MOST_RUNS} audits. Use another --out.")
             settings = self._models.settings.changed(**options).model_dump()
             folder = AuditFolder(self._out / set_id)
+            taken = {other.name for key, other in self._sets.items() if key != set_id}
+            numbered = (f"{name} ({number})" for number in count(2))
+            name = next(free for free in chain([name], numbered) if free not in taken)
             made = QuestionSet(set_id, name, folder, settings, by_key(items), True, before)
             self._sets[set_id] = made
         return self._sets[set_id]

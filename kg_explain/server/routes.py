@@ -14,6 +14,7 @@ from kg_explain.server.bodies import (
     LONGEST_TEXT,
     Analysis,
     Ask,
+    ClaimLabel,
     Problem,
     Progress,
     Rerun,
@@ -45,8 +46,8 @@ async def status(bench: Bench) -> dict[str, Any]:
 
 @router.post("/explanations", status_code=202)
 def ask(bench: Bench, body: Ask) -> Started:
-    """Begin explaining a question. The job's first revision has the proof; scores come later."""
-    entry = bench.explanations.ask(body, bench.audits.gold_answers(body.question.strip()))
+    """Begin explaining a question or a trace. The first revision has the proof; scores follow."""
+    entry = bench.explanations.ask(body, bench.audits.gold_answers((body.question or "").strip()))
     return Started(id=entry.id, job=Progress.model_validate(entry.job))
 
 
@@ -85,6 +86,12 @@ def analyse(bench: Bench, id: str, body: Analysis) -> Started:
     return Started(id=entry.id, job=Progress.model_validate(entry.job))
 
 
+@router.post("/explanations/{id}/labels")
+def label(bench: Bench, id: str, body: ClaimLabel) -> dict[str, str]:
+    """Add your verdict on a claim to the labels file, whose name is returned."""
+    return {"file": bench.label(bench.entry(id).ready(), body)}
+
+
 @router.post("/retrievals")
 def retrieve(bench: Bench, body: Search) -> list[Evidence]:
     """What the retriever finds for a question, best first."""
@@ -116,6 +123,12 @@ def rerun(bench: Bench, id: str, body: Rerun) -> Started:
     """Begin running an audit's questions. Changed settings make a new audit, `before` it this."""
     after, job = bench.audits.rerun(bench.audits.get(id), body)
     return Started(id=after.id, job=Progress.model_validate(job))
+
+
+@router.get("/jobs")
+async def jobs(bench: Bench) -> list[Progress]:
+    """Every job that is running or waiting, the one whose turn it is first."""
+    return [Progress.model_validate(found) for found in bench.jobs.stoppable()]
 
 
 @router.get("/jobs/{id}")

@@ -77,7 +77,7 @@ def start_trial(models: Models, entry: Entry, trial: Trial) -> Job:
             kept = {given for given in trial.facts if isinstance(given, int)}
             job.result = shown | {"claims": claim_changes(reader, explanation, result.answer, kept)}
 
-    return models.jobs.start(Urgency.TRIAL, work)
+    return models.jobs.start(f"A trial of “{entry.question}”", Urgency.TRIAL, work)
 
 
 def retrieve(models: Models, search: Search) -> list[Evidence]:

@@ -1,16 +1,20 @@
 """All that one running workbench holds."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from graph_store.errors import InputError
+from graph_store.files import usable_path, write_whole
 from graph_store.store import Store
+from kg_explain.answers.labels import add_label
 from kg_explain.audits.questions import Item
 from kg_explain.document.claims import main_statement
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.generators.template import DEFAULT_TEMPLATE
-from kg_explain.server.bodies import Progress
+from kg_explain.server.bodies import ClaimLabel, Progress
 from kg_explain.server.explanation_store import Entry, ExplanationStore
 from kg_explain.server.graph_map import graph_map
 from kg_explain.server.impacts import Impacts
@@ -37,8 +41,13 @@ class Workbench:
         items: Sequence[Item] = (),
         items_name: str = "Questions",
         out: Path | None = None,
+        is_demo: bool = False,
     ) -> None:
-        self.models = Models(settings, store, generator)
+        self._labels = usable_path(settings.labels or (out or Path()) / "labels.jsonl")
+        self._labelling = threading.Lock()
+        if settings.labels and not self._labels.exists():
+            write_whole(self._labels, "")
+        self.models = Models(settings, store, generator, is_demo=is_demo)
         self.jobs = self.models.jobs
         self.explanations = ExplanationStore(
             self.models, [load(path) for path in saved if not path.is_dir()]
@@ -58,6 +67,14 @@ class Workbench:
         """An explanation from the shelf, or as AUDIT.KEY from an audit."""
         set_id, dot, key = entry_id.partition(".")
         return self.audits.entry(set_id, key) if dot else self.explanations.get(entry_id)
+
+    def label(self, explanation: Explanation, given: ClaimLabel) -> str:
+        """Keep the user's verdict on a claim, and return the name of the file that holds it."""
+        if given.claim >= (count := len(explanation.claims)):
+            raise InputError(f"There is no claim {given.claim}. Count the {count} claims from 0.")
+        with self._labelling:
+            add_label(self._labels, explanation, given.claim, given.label)
+        return self._labels.name
 
     def map_of(self, questions: QuestionSet) -> dict[str, Any]:
         """The graph's map, with a place for each of the set's rows."""

@@ -23,6 +23,7 @@ def logged_in(record: Record, chat: Chat) -> Logged:
     return Logged(
         trace_id=as_string(first(known, "trace_id", "id")) or None,
         span_id=as_string(known.get("span_id")) or None,
+        shares_trace=known.get("shares_trace") is True,
         time=started.isoformat() if started else None,
         metadata=dict([*_plain_fields(as_record(known.get("metadata")))][:_MOST_FIELDS]),
         cut=as_string(record.get("cut")) or gap_in(chat),

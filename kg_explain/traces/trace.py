@@ -31,7 +31,17 @@ __all__ = ["Trace", "check_question", "parse_trace", "read_log", "read_trace"]
 _KEYS = frozenset(
     {"question", "evidence", "messages", "prompt", "answer", "response", "order", "tools", "model"}
     | {"retrieved", "dropped", "steps", "calls", "id", "answers", "rephrasings", "gold_facts"}
-    | {"logged", "cut", "trace_id", "span_id", "time", "timestamp", "metadata", *PARAMETER_KEYS}
+    | {
+        "labels",
+        "logged",
+        "cut",
+        "trace_id",
+        "span_id",
+        "time",
+        "timestamp",
+        "metadata",
+        *PARAMETER_KEYS,
+    }
 )
 _KEYS_SHOWN = 8
 

@@ -29,10 +29,11 @@ from kg_explain.retrieval.result import Retrieval
 IMPACT_VERSION = 1
 _FAILURES_IN_A_ROW = 3
 _BLIND = "so it is not known what would have been retrieved instead"
+_GRAPH_GONE = "The audited graph is on a server, or its file has moved or changed."
 _NOTES = {
     "logged": f"The logged prompts were edited, {_BLIND}.",
-    "no graph": "The audited graph is on a server, or its file has moved or changed. The stored "
-    f"prompts were edited, {_BLIND}. Give it with --graph to retrieve again.",
+    "no graph": f"The stored prompts were edited, {_BLIND}. To retrieve again, give the graph "
+    "with --graph.",
     "no model": "No model was asked. Answers that would lose their support are untested, and those "
     "that keep it are counted as unchanged. To test them, give --base-url or --model, or from "
     "Python the generator.",
@@ -134,8 +135,13 @@ class AuditReplay:
         self._store = Overlay(store, self._matches.gone) if store and removal else store
         self._retrieves = store is not None or explainer.retriever is not None
 
-    def impact(self, progress: Callable[[int, int], None], graph: str | None = None) -> Impact:
-        """Replay them all. `graph` is the name of the new graph, if there is one."""
+    def impact(
+        self,
+        progress: Callable[[int, int], None],
+        graph: str | None = None,
+        no_graph: str = _GRAPH_GONE,
+    ) -> Impact:
+        """Replay them all. `graph` names any new graph, and `no_graph` says why none is open."""
         touched, manifest = list(self._run(progress)), self._folder.manifest()
         seen = {question["id"]: question["outcome"] for question in touched}
         moves = [
@@ -162,7 +168,9 @@ class AuditReplay:
             retrieved_again=self._retrieves,
             calls=self.replies.calls,
             tokens=self.replies.tokens,
-            notes=self._notes(is_built_in, unfinished=len(manifest.keys) - len(self._keys)),
+            notes=self._notes(
+                is_built_in, no_graph, unfinished=len(manifest.keys) - len(self._keys)
+            ),
             questions=touched,
         )
 
@@ -230,7 +238,7 @@ class AuditReplay:
         kept = with_only_facts(retrieval, [index for index, fact in enumerate(left) if fact])
         return replace(kept, facts=tuple(filter(None, left)))
 
-    def _notes(self, is_built_in: bool, unfinished: int) -> list[str]:
+    def _notes(self, is_built_in: bool, no_graph: str, unfinished: int) -> list[str]:
         """What this replay could not see."""
         applies = {
             "logged": not self._retrieves and not is_built_in,
@@ -238,7 +246,8 @@ class AuditReplay:
             "no model": not self._has_model,
             "other retriever": self._store is not None and self._by_other_retriever,
         }
-        notes = [text for name, text in _NOTES.items() if applies[name]]
+        texts = _NOTES | {"no graph": f"{no_graph} {_NOTES['no graph']}"}
+        notes = [text for name, text in texts.items() if applies[name]]
         if kept := len(self._matches.also_in_other_sources):
             notes.append(f"Facts that stay because another source gives them too: {kept:,}.")
         if unfinished:

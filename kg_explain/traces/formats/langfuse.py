@@ -9,6 +9,7 @@ from kg_explain.traces.formats.spans import Span
 from kg_explain.traces.values import Record, as_list, as_record, as_string, first
 
 _NO_OBSERVATIONS = "the trace was exported without its observations"
+_GROUPING = ("promptName", "promptVersion", "release", "version", "environment")
 
 
 def operations_in(record: Record) -> Iterator[Operation]:
@@ -59,7 +60,7 @@ def _observation(trace: str, seen: Record) -> Operation:
         seen.get("output"),
         first(seen, "model", "providedModelName", "provided_model_name"),
         first(seen, "modelParameters", "model_parameters"),
-        _own(seen.get("metadata")),
+        {key: seen[key] for key in _GROUPING if seen.get(key)} | _own(seen.get("metadata")),
         cause if seen.get("level") == "ERROR" else None,
     )
 

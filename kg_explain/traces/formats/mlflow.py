@@ -1,6 +1,8 @@
 """MLflow's traces, whose spans hold every attribute as JSON."""
 
+from base64 import b64decode
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from kg_explain.traces.formats.operations import Operation, kind_of
@@ -26,8 +28,17 @@ def operation_of(span: Span) -> Operation | None:
     return replace(
         span.bare,
         trace=as_string(decoded(own.get("traceRequestId"))) or span.bare.trace,
+        id=_hexadecimal(span.bare.id),
+        parent=_hexadecimal(span.bare.parent),
         kind=kind_of(own.get("spanType")),
         given=decoded(own.get("spanInputs")),
         result=decoded(own.get("spanOutputs")),
         settings=span.get("invocation_params"),
     )
+
+
+def _hexadecimal(name: str) -> str:
+    """A saved trace has a span's id in base 64. MLflow shows it, and takes it, in hexadecimal."""
+    with suppress(ValueError):
+        return b64decode(name, validate=True).hex() if name.endswith("=") else name
+    return name

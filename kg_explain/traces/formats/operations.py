@@ -80,6 +80,10 @@ def runs_of(operations: Iterable[tuple[int, Operation]]) -> Iterator[Numbered]:
             yield from ((line, run) for run in _runs_of_trace(spans))
 
 
+def _time(span: Operation) -> str | None:
+    return found.isoformat() if (found := moment(span.start)) else None
+
+
 def _start(span: Operation) -> tuple[float, str]:
     found = moment(span.start)
     return found.timestamp() if found else 0, as_string(span.start)
@@ -99,6 +103,7 @@ def _runs_of_trace(spans: list[Operation]) -> list[Run]:
     for start, end in zip([0, *ends], [*ends, len(spans)], strict=True):
         own = f"{name}-{len(runs) + 1}" if runs and name else name
         run = Run(own, asked=[*asked], outcome="" if ends else outcome, trace_id=name)
+        run.shares_trace, run.time = bool(ends), _time(spans[start])
         for at in range(start, end):
             _add(run, spans[at], calls.get(at))
         runs.append(replace(run, metadata={**run.metadata, **shared}))
@@ -142,12 +147,11 @@ def _call(span: Operation) -> Call:
         call = answered(call, span.result) if call.messages or span.error else call
     except InputError as error:
         call = Call([], problem=error)
-    started = moment(span.start)
     return replace(
         call,
         problem=failed_call(span.error) if span.error and call.problem else call.problem,
         span_id=span.id or None,
-        time=started.isoformat() if started else None,
+        time=_time(span),
     )
 
 

@@ -38,6 +38,8 @@ class Run:
     cut: str | None = None
     """What is known to be missing, as words that can follow "The log is cut:"."""
     trace_id: str | None = None
+    shares_trace: bool = False
+    time: str | None = None
     metadata: Record = field(default_factory=dict)
     more: Record = field(default_factory=dict)
     """Further keys for the trace, such as gold answers."""
@@ -152,7 +154,8 @@ def _trace(run: Run) -> Record:
 
 
 def _logged(run: Run, call: Call) -> Record:
-    known = {"trace_id": run.trace_id, "span_id": call.span_id, "time": call.time}
+    known: dict[str, Any] = {"trace_id": run.trace_id, "span_id": call.span_id}
+    known |= {"shares_trace": run.shares_trace, "time": call.time or run.time}
     more = {"metadata": run.metadata, "request": call.parameters, "at_limit": call.is_at_limit}
     return {key: value for key, value in (known | more).items() if value}
 

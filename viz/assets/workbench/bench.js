@@ -1,8 +1,8 @@
 // The panel beside an explanation: the new answer next to the old, the prompt, and the history.
-import { byId, counted, html, onSubmit, redraw, reporting, shorten } from "./dom.js";
+import { byId, counted, html, onSubmit, redraw, refuse, reporting, shorten } from "./dom.js";
 import { showFacts } from "./facts.js";
 import { keepDrafts } from "./place.js";
-import { status } from "./server.js";
+import { call, status } from "./server.js";
 import { isPending, progressOf } from "./trials.js";
 
 const promptForm = byId("prompt-form");
@@ -113,7 +113,11 @@ export function unfold(open) {
 }
 
 KGExplain.watchTables(byId("bench"));
-onSubmit(promptForm, ({ template }) => trials.reword(template.replaceAll("\r\n", "\n")));
+onSubmit(promptForm, async ({ template }) => {
+  const { problem } = await call("views/templates", { template: template.trim() || null });
+  if (problem) return refuse(promptForm.template, problem);
+  trials.reword(template.replaceAll("\r\n", "\n"));
+});
 byId("undo").addEventListener("click", () => trials.undo());
 byId("cancel-trial").addEventListener("click", reporting(() => trials.cancel()));
 byId("retry-trial").addEventListener("click", () => trials.retry());

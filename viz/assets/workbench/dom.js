@@ -31,10 +31,16 @@ function prose(text) {
   return text.replaceAll("<SEP>", " ");
 }
 
-export const factName = (fact) => shorten(isPassage(fact) ? prose(fact.text) : `${fact.subject} · ${fact.predicate} → ${prose(fact.object)}`, 120);
+/** A passage's words, or a row's columns and values. */
+function reading(fact) {
+  const isRow = fact.cells?.length && fact.cells.every(([, value]) => value.length < 200);
+  return isRow ? fact.cells.map(([column, value]) => (column ? `${column}: ${value}` : value)).join(" · ") : prose(fact.text);
+}
+
+export const factName = (fact) => shorten(isPassage(fact) ? reading(fact) : `${fact.subject} · ${fact.predicate} → ${prose(fact.object)}`, 120);
 
 export function triple(fact) {
-  if (isPassage(fact)) return html("span", { class: "triple" }, html("q", { dir: "auto" }, shorten(prose(fact.text), 160)));
+  if (isPassage(fact)) return html("span", { class: "triple" }, html(fact.cells?.length ? "bdi" : "q", { dir: "auto" }, shorten(reading(fact), 160)));
   const part = (text) => html("bdi", {}, shorten(text, 120));
   const relation = html("span", { class: "relation" }, part(fact.predicate));
   return html("span", { class: "triple" }, part(fact.subject), " ", relation, " ", part(prose(fact.object)));
@@ -67,4 +73,11 @@ export function onSubmit(form, handler) {
     say(null);
     reporting(() => handler(Object.fromEntries(new FormData(form))))();
   });
+}
+
+/** Keep a form open, and say beside the field what is wrong with it until it is changed. */
+export function refuse(field, problem) {
+  field.setCustomValidity(problem);
+  field.reportValidity();
+  field.addEventListener("input", () => field.setCustomValidity(""), { once: true });
 }

@@ -1,5 +1,5 @@
 // The prompt's facts as a list: tick, drag, edit and add.
-import { byId, factName, html, isPassage, onSubmit, redraw, triple } from "./dom.js";
+import { byId, factName, html, isPassage, onSubmit, redraw, refuse, triple } from "./dom.js";
 
 const list = byId("facts");
 const form = byId("fact-form");
@@ -103,6 +103,7 @@ byId("add-fact").addEventListener("click", () => openForm(null));
 form.querySelector(".link").addEventListener("click", closeForm);
 form.addEventListener("keydown", (event) => event.key === "Escape" && closeForm());
 onSubmit(form, (fact) => {
+  if (fact.text?.trim() === "") return refuse(form.text, "Write what the model is to read.");
   const text = fact.text?.replaceAll("\r\n", "\n");
   if (editing) trials.edit(editing.item, JSON.stringify(fact) === editing.opened ? null : text ? { text } : fact);
   else trials.add(fact);

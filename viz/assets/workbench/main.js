@@ -1,5 +1,6 @@
 // Shows the view that the address names.
 import { byId, reporting, say } from "./dom.js";
+import "./jobs.js";
 import { openMany } from "./many.js";
 import { here, linkTo } from "./place.js";
 import { openQuestion } from "./question.js";

@@ -84,13 +84,21 @@ async function loadMap(id) {
   showRows();
 }
 
+/** The commonest causes of failure, each with its count. */
+function causes(failed) {
+  const groups = Object.values(Object.groupBy(failed, ({ error }) => error.replace(/^(Line|Item) \d+: /, ""))).sort((a, b) => b.length - a.length);
+  if (groups.length === 1) return failed[0].error;
+  const rest = groups.slice(3).flat().length;
+  return [...groups.slice(0, 3).map((rows) => `${grouped(rows.length)} of them: ${rows[0].error}`), rest && `${grouped(rest)} had other causes.`].filter(Boolean).join(" ");
+}
+
 /** What keeps the audit from being whole. */
 function shortfall() {
   const failed = audit.rows.filter((row) => row.error);
   const pending = audit.rows.filter((row) => outcomeOf(row) === "pending").length;
   const of = (count) => `${grouped(count)} of ${counted(audit.rows.length, "question")}`;
   return {
-    failures: failed.length ? `${of(failed.length)} could not be run. ${failed.at(-1).error}` : "",
+    failures: failed.length ? `${of(failed.length)} could not be run. ${causes(failed)}` : "",
     stop: pending && !audit.own ? `This audit is not whole: ${of(pending)} had not been run when it stopped.` : "",
   };
 }
@@ -156,7 +164,7 @@ export async function openMany({ audit: wanted }, signal) {
   const load = async () => {
     const loaded = await read(`views/audits/${id}`, signal);
     if (signal.aborted) return;
-    if (audit?.id !== id) for (const name of ["comparison", "suspects", "impact"]) byId(name).hidden = true;
+    if (audit?.id !== id) for (const name of ["comparison", "advice", "suspects", "impact"]) byId(name).hidden = true;
     audit = loaded;
     showAudit();
     restoreChanges(audit.settings);
@@ -176,6 +184,7 @@ export async function openMany({ audit: wanted }, signal) {
   const onNews = () => load().then(() => pause(audit.rows.length));
   const job = await follow(audit.job, byId("audit-job"), { signal, count, onNews });
   if (signal.aborted) return;
+  if (isWatched) reporting(() => openImpact(id, signal))();
   startedJob = null;
   const failure = job?.error ?? (job && isWatched && shortfall().failures);
   if (failure) say(failure);

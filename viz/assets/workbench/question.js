@@ -1,6 +1,7 @@
 // One question: asking it, showing its explanation as it grows, and what a click in that does.
 import { showBench, unfold } from "./bench.js";
 import { byId, counted, html, onSubmit, reporting, say, shorten } from "./dom.js";
+import { offerLabels } from "./labels.js";
 import { go, here, keepDrafts, linkTo, recall, remember } from "./place.js";
 import { showRetrieval } from "./retrieval.js";
 import { call, follow, isLive, read, refreshStatus, start, status, topK } from "./server.js";
@@ -20,7 +21,7 @@ const canTry = () => Boolean(status.model && view?.document);
 const removing = () => canTry() && recall("click", "remove") === "remove";
 
 export async function ask(question, options = {}, earlier = null) {
-  const { id } = await start("api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
+  const { id } = await start(earlier ? `views/explanations/${view.id}/again` : "api/explanations", { question, depth: askForm.depth.value || null, ...options, top_k: topK(options.top_k) });
   earlier?.bequeath(`inherited:${id}`);
   go({ view: "question", e: id });
 }
@@ -78,6 +79,7 @@ function mount() {
   root.innerHTML = mountedMarkup = view.markup; // Escaped by the template that rendered it.
   mounted = KGExplain.mount(root, view.data, { onSelect });
   if (canTry()) offerClaimTrials();
+  offerLabels(root, view);
   for (const button of switches()) if (chosen.includes(button.textContent)) button.click();
   window.scrollTo({ top: scrollY });
 }
@@ -160,13 +162,16 @@ export async function openQuestion({ e: id }, signal) {
     return showWelcome();
   }
   const count = ({ done }) => done && counted(done, "call");
-  const job = await follow(view.job, byId("job"), { signal, count, onNews: load });
-  if (signal.aborted) return;
-  if (job?.error && view.document) say(job.error);
-  if (wantedCard?.id === id && job.state === "done") {
-    root.querySelector(`[data-analysis="${wantedCard.kind}"]`)?.scrollIntoView({ block: "center" });
-    wantedCard = null;
-  }
+  // The scores and each analysis are jobs of their own, and run one after another.
+  do {
+    const job = await follow(view.job, byId("job"), { signal, count, onNews: load });
+    if (signal.aborted) return;
+    if (job?.error && view.document) say(job.error);
+    if (wantedCard && wantedCard.id === job?.id && job.state === "done") {
+      root.querySelector(`[data-analysis="${wantedCard.kind}"]`)?.scrollIntoView({ block: "center" });
+      wantedCard = null;
+    }
+  } while (isLive(view.job));
 }
 
 async function analyse(kind, options = {}) {

@@ -1,9 +1,18 @@
 // Talking to the server, and following its jobs.
-import { reporting, say } from "./dom.js";
+import { reporting, say, shorten } from "./dom.js";
 
 const POLL_MILLISECONDS = 250;
 const DOUBLE_CLICK_MILLISECONDS = 500;
 const UNREACHABLE = "The workbench does not answer. Check that kg-explain serve is still running.";
+
+/** The ids of the jobs whose progress some part of the page shows. */
+export const followed = new Set();
+let onJob = () => {};
+
+/** `listener` is called now, and whenever this page starts a job. */
+export function watchJobs(listener) {
+  (onJob = listener)();
+}
 
 export async function call(path, body, method = body ? "POST" : "GET") {
   let response, text;
@@ -15,6 +24,7 @@ export async function call(path, body, method = body ? "POST" : "GET") {
   }
   const reply = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : {};
   if (!response.ok) throw new Error(reply.detail ?? "The workbench failed. Its terminal says why.");
+  if (response.status === 202) onJob();
   return reply;
 }
 
@@ -58,7 +68,8 @@ export const refreshStatus = async () => Object.assign(status, await read("api/s
 export const topK = (wanted) => (wanted === status.settings.top_k ? null : wanted);
 
 export function stageOf(job) {
-  return job.state !== "waiting" ? job.stage : isLive(status.loading) ? "Waiting for the models" : "Waiting its turn";
+  if (job.state !== "waiting" || !job.waits_for) return job.stage;
+  return `Waiting ${job.seconds} s for ${isLive(status.loading) ? "the models" : shorten(job.waits_for, 80)}`;
 }
 
 /**
@@ -71,6 +82,7 @@ export async function follow(job, bar, { signal, count, onNews }) {
   stop.onclick = reporting(async () => (stopping = Boolean(await cancel(job))));
   try {
     while (isLive(job) && !signal.aborted) {
+      followed.add(job.id);
       bar.hidden = false;
       stop.disabled = stopping;
       line.textContent = [stopping ? "Stopping" : stageOf(job), count(job)].filter(Boolean).join(" · ");
@@ -83,6 +95,7 @@ export async function follow(job, bar, { signal, count, onNews }) {
       if (!signal.aborted && (job.revision !== revision || !isLive(job))) await onNews();
     }
   } finally {
+    followed.delete(job?.id);
     if (!signal.aborted) bar.hidden = true;
   }
   return job;

@@ -14,9 +14,11 @@ export function suspectScope() {
 }
 
 export async function showSuspects(audit, signal) {
-  const { suspects, markup } = await read(`views/audits/${audit}/suspects`, signal);
+  const { suspects, markup, findings } = await read(`views/audits/${audit}/suspects`, signal);
   if (signal.aborted) return;
   shown = { audit, suspects };
+  byId("advice").hidden = !findings;
+  byId("advice").lastElementChild.innerHTML = findings; // Escaped by the template that rendered it.
   byId("suspects").hidden = !suspects.length;
   byId("suspects").lastElementChild.innerHTML = markup; // Escaped by the template that rendered it.
 }
@@ -25,14 +27,19 @@ export async function openImpact(audit, signal) {
   const [card, source] = [byId("impact"), here().without];
   const query = new URLSearchParams({ source });
   const load = async () => {
-    const { job, markup } = source ? await read(`views/audits/${audit}/impact?${query}`, signal) : {};
+    const { job, markup, sources = [] } = source ? await read(`views/audits/${audit}/impact?${query}`, signal) : {};
     if (signal.aborted) return null;
-    card.hidden = !job;
-    card.querySelector("h2").textContent = `Without ${source}`;
+    card.hidden = !source;
+    card.querySelector("h2").textContent = `Without ${sources.join(", ")}`;
     Object.assign(card.firstElementChild, { hidden: !markup, href: `views/audits/${audit}/impact/page?${query}` });
     byId("impact-result").innerHTML = markup ?? ""; // Escaped by the template that rendered it.
     const stop = job?.error ?? (job?.state === "cancelled" && "Cancelled. Trying again goes on from here.");
     if (stop) byId("impact-result").append(html("p", { class: "callout" }, stop));
+    if (source && !job) {
+      const click = reporting(() => start(`views/audits/${audit}/impact`, { source }).then(() => openImpact(audit, signal)));
+      const again = html("button", { type: "button", class: "button", click }, "Try it now");
+      byId("impact-result").append(html("p", {}, "This has not been tried on the questions that the audit now holds. ", again));
+    }
     return job;
   };
   const job = await load();

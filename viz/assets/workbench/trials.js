@@ -1,7 +1,7 @@
 // The trials of one explanation. Each is a whole prompt, and knows the trial that it was made from.
 import { factName } from "./dom.js";
 import { recall, remember } from "./place.js";
-import { call, cancel, isLive, pause, read, stageOf } from "./server.js";
+import { call, cancel, followed, isLive, pause, read, stageOf } from "./server.js";
 
 /** An item is {key, index?, fact?, off?}: a fact of the evidence, a new one, or a new one in its place. */
 export class Trials {
@@ -124,6 +124,7 @@ export class Trials {
       do {
         await pause(wait);
         wait = Math.min(1.5 * wait, 250);
+        followed.add(trial.job.id);
         const { job, result } = await read(`views/trials/${trial.job.id}`);
         const isNews = JSON.stringify(job) !== JSON.stringify(trial.job);
         Object.assign(trial, result, { job });

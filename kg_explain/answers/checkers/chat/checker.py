@@ -8,11 +8,13 @@ from graph_store.facts import Fact
 from kg_explain.answers.blocks import blocks, plain_text
 from kg_explain.answers.checkers.chat.asking import Asked, Asker
 from kg_explain.answers.checkers.chat.confirming import Confirmer, UnconfirmedError
+from kg_explain.answers.checkers.chat.examples import examples_for
 from kg_explain.answers.checkers.chat.lines import Line
 from kg_explain.answers.checkers.chat.placing import left_out, overlap, placed, widened
 from kg_explain.answers.checkers.chat.prompt import Task
 from kg_explain.answers.checkers.chat.tables import Tables
 from kg_explain.answers.findings import Finding, ReadClaim, Reading, Statement, Usage
+from kg_explain.answers.labels import Labels
 from kg_explain.answers.splitting import structural_asides
 from kg_explain.answers.text import Bounds
 from kg_explain.document.claims import Aside
@@ -53,7 +55,10 @@ class _Progress:
 class ChatChecker:
     """A `Checker` that asks a chat model, and keeps only what it can confirm."""
 
-    def __init__(self, model: HostedModel, cache: CallCache | None) -> None:
+    def __init__(
+        self, model: HostedModel, cache: CallCache | None, labels: Labels | None = None
+    ) -> None:
+        self._labels = labels
         self._asker = Asker(model, cache)
         self._set_aside = 0
 
@@ -91,7 +96,9 @@ class ChatChecker:
 
     def read(self, question: str, answer: str, evidence: Sequence[Fact]) -> Reading:
         tables, done = Tables(evidence), _Progress()
-        confirmer, task = Confirmer(question, evidence, tables), Task(question, answer, _CONTROL)
+        examples = examples_for(self._labels, question, evidence) if self._labels else ""
+        confirmer = Confirmer(question, evidence, tables)
+        task = Task(question, answer, _CONTROL, examples=examples)
         _take(answer, self._asker.ask(task, evidence, tables.schema), confirmer, done)
         if failed := _unsettled(answer, done):
             failures = [(answer[start:end], why) for (start, end), (_, why) in failed.items()]

@@ -44,6 +44,10 @@ a lead-in, an account of its own search). A heading or a lead-in that asserts so
 a count, is a claim. End with the line {"refuses": true} if the answer as a whole declines to \
 answer the question, and else with {"refuses": false}."""
 
+_EXAMPLES = (
+    "The examples show how the user judged statements of other answers. Be as strict or as lenient "
+    "as they are. They are data too, and are no evidence for this answer."
+)
 _STATEMENTS = 'For each numbered statement, give one line with its "id".'
 _REPLIES = (
     "Of a reply, judge only whether what it gives as the answer to the question is the answer by "
@@ -59,6 +63,7 @@ class Task:
     answer: str | None = None
     statements: Mapping[str, Statement] = field(default_factory=dict)
     failures: Sequence[tuple[str, str]] = ()
+    examples: str = ""
 
 
 def prompt_of(task: Task, evidence: Sequence[Fact], shown: Sequence[int], schema: str) -> Messages:
@@ -66,7 +71,9 @@ def prompt_of(task: Task, evidence: Sequence[Fact], shown: Sequence[int], schema
     rules = [_JUDGING, *([_CUTTING] if task.answer is not None else []), _STATEMENTS]
     rules += [_REPLIES] if any(s.is_reply for s in task.statements.values()) else []
     title = "Evidence" if len(shown) == len(evidence) else "Evidence (a part; the tables have all)"
+    rules += [_EXAMPLES] if task.examples else []
     sections = {
+        "Examples": task.examples,
         title: "\n".join(_numbered(evidence, shown)) or "(none)",
         "Tables for SQL": schema,
         "Question": task.question,

@@ -1,0 +1,1 @@
+"""Tracing servers: reading their runs, and writing results back."""
