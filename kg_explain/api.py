@@ -78,6 +78,8 @@ def verify(
     base_url: str | None = None,
     checker_url: str | None = None,
     same: Callable[[str, str], bool] | None = None,
+    extra_body: Mapping[str, Any] | str | None = None,
+    max_new_tokens: int | None = None,
 ) -> Verification:
     """Run an explanation's claims again, past every cache, and say which hold.
 
@@ -89,6 +91,7 @@ def verify(
         base_url: The model's server, if it is hosted.
         checker_url: The checker's server, if it is hosted.
         same: Your own test of sameness, if one was used.
+        extra_body, max_new_tokens: In place of the saved ones, of which only the harmless are sent.
 
     Example:
         verify("run.json", base_url="http://localhost:11434/v1").holds
@@ -96,7 +99,13 @@ def verify(
     if not isinstance(explanation, Explanation):
         explanation = load(explanation)
     explainer = explainer_for(
-        explanation, generator=generator, same=same, base_url=base_url, checker_url=checker_url
+        explanation,
+        generator=generator,
+        same=same,
+        base_url=base_url,
+        checker_url=checker_url,
+        extra_body=extra_body,
+        max_new_tokens=max_new_tokens,
     )
     return verify_prepared(explanation, restore_query(explainer, explanation))
 
@@ -110,6 +119,8 @@ def analyse(
     base_url: str | None = None,
     checker_url: str | None = None,
     same: Callable[[str, str], bool] | None = None,
+    extra_body: Mapping[str, Any] | str | None = None,
+    max_new_tokens: int | None = None,
     **options: Any,
 ) -> Explanation:
     """Run one analysis, and return a new explanation with the section `kind` filled in.
@@ -118,7 +129,7 @@ def analyse(
         explanation: An explanation, or its saved file.
         kind: One of those that `kg-explain analyse --help` lists, such as conflicts or repair.
         graph: Where additions, aliases and replacement values come from.
-        generator, base_url, checker_url, same: As for `verify`.
+        generator, base_url, checker_url, same, extra_body, max_new_tokens: As for `verify`.
         **options: Those of the command line: `unit`, `target`, `budget` (further calls), `claim`
             (one claim of a long answer, by index or words), ... Rules also take `predicate`, a
             function of the answer.
@@ -136,6 +147,8 @@ def analyse(
             same=same,
             base_url=base_url,
             checker_url=checker_url,
+            extra_body=extra_body,
+            max_new_tokens=max_new_tokens,
         )
         return analyse_with(explainer, explanation, kind, **options)
 

@@ -33,11 +33,14 @@ def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], context: Reader
             keys = ((first_label(node.properties, [citation.key]), node.id) for node in own)
             cited |= {(citation.property, key): sources[i] for key, i in keys}
 
+    places = {node: {s: at for at, s in enumerate(found)} for node, found in mentions.items()}
+
     def with_chunks(edge: Edge) -> Edge:
         citing = [chunks.citation.property for chunks in layout.chunks if chunks.citation]
         keys = [(name, key) for name in citing for key in _keys(edge.properties.get(name))]
-        at_end = set(mentions.get(edge.end, ()))
-        shared = [source for source in mentions.get(edge.start, ()) if source in at_end]
+        # A hub has many chunks and many edges, so only the other end's chunks are walked.
+        start, end = (places.get(node, {}) for node in (edge.start, edge.end))
+        shared = sorted(start.keys() & end.keys(), key=start.__getitem__)
         return edge._replace(chunks=[cited[key] for key in keys if key in cited] or shared)
 
     if layout.chunks:

@@ -11,6 +11,7 @@ from kg_explain.document.analyses import Sections
 from kg_explain.document.analysis_parts import CONTEXT_FIELDS
 from kg_explain.document.claims import Aside, Claim
 from kg_explain.document.evidence import Evidence
+from kg_explain.document.logged import Logged
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Citation, ProofRecord, Span, Verdict
 from kg_explain.document.record import Cost, Ledger, Setup
@@ -64,6 +65,8 @@ class ExplanationFields(Sections, _Findings):
     """What the reader should know, in plain words."""
     unknown: dict[str, str] = {}
     """Why a field is null, by its dotted name, such as "levels.path"."""
+    logged: Logged | None = None
+    """Null unless a log gave the run an id, a time, settings or the like."""
     setup: Setup
     ledger: Ledger
     cost: Cost

@@ -7,6 +7,7 @@ from graph_store.errors import InputError
 from graph_store.facts import Entity
 from kg_explain.answers.citations import check_citations, cited_facts
 from kg_explain.answers.leads import overlooked_facts
+from kg_explain.answers.whole_prompt import CUT_REFUSAL
 from kg_explain.document import proof as stored
 from kg_explain.document.claims import Claim, grounded_facts
 from kg_explain.document.evidence import Evidence
@@ -51,6 +52,8 @@ def assemble(
     verdict, reason = answer_verdict(results.finding, claims, refuses=results.refuses)
     if verdict == "undetermined" and proof.out_of_budget and met_token_cap(prepared, game):
         reason = _TOKEN_CAP_MET
+    if verdict == "abstained" and prepared.logged.cut:
+        verdict, reason = "undetermined", CUT_REFUSAL
     unknown = dict(unknown_fields(prepared, game, results))
     levels, alignment = score_levels(
         prepared,
@@ -99,6 +102,7 @@ def assemble(
         alignment=alignment,
         notes=[*notes_on(prepared, game, results, claims), *notes],
         unknown=unknown,
+        logged=prepared.logged_run(),
         setup=_setup(explainer, prepared, game),
         ledger=record_ledger(game),
         cost=cost_of(prepared, game.calls, seconds, settings),

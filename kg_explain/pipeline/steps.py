@@ -23,7 +23,7 @@ def stored_steps(
         rows = [position[row] for row in step.rows]
         resting = {o.claim for o in origins if any(link.step == at for link in o.links)}
         resting |= {n for n, c in enumerate(claims) if not _basis(c).isdisjoint(rows)}
-        is_open = any(_may_rest_on(claim, rows) for claim in claims)
+        is_open = prepared.logged.cut or any(_may_rest_on(claim, rows) for claim in claims)
         seen += f"\n{step.query}"
         values = {v for row in rows for v in _values(prepared.facts[row]) if v not in seen}
         seen += "\n".join(values)
