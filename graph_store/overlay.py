@@ -1,9 +1,10 @@
 """A graph with some facts taken out and others put in, while the graph itself stays as it is."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
-from graph_store.facts import Entity, Fact
+from graph_store.facts import Entity, Fact, has_own_text, make_fact
 from graph_store.memory import MemoryStore, in_branch_order
 from graph_store.store import Branch, GraphStats, Step, Store, tally
 
@@ -14,12 +15,18 @@ class Overlay:
     """`base` without the facts whose ids are in `removed`, and with `added`.
 
     Entities outlive their facts. A fact that is both removed and added is there, as added.
+    `merged` gives, by the id of an entity, the entity that its name now finds.
     """
 
     def __init__(
-        self, base: Store, removed: Collection[str] = (), added: Sequence[Fact] = ()
+        self,
+        base: Store,
+        removed: Collection[str] = (),
+        added: Sequence[Fact] = (),
+        merged: Mapping[str, Entity] | None = None,
     ) -> None:
         self.base = base
+        self._merged = merged or {}
         self.added = tuple(added)
         self._added = MemoryStore(added)
         self._added_ids = sorted({i for fact in added for i in fact.nodes})
@@ -38,10 +45,10 @@ class Overlay:
         for name, entities in self._added.find(names).items():
             both = _each_once([*found.get(name, ()), *self._as_in_base(entities)])
             found[name] = sorted(both, key=lambda entity: (entity.label, entity.id))
-        return found
+        return {name: self._after_merges(entities) for name, entities in found.items()}
 
     def search(self, text: str, limit: int) -> list[Entity]:
-        found = self.base.search(text, limit)
+        found = self._after_merges(self.base.search(text, limit))
         new = self._added.search(text, limit)
         known = self.base.entities([entity.id for entity in new]) if new else {}
         if len(known) == len(new):
@@ -96,9 +103,41 @@ class Overlay:
     def close(self) -> None:
         """The base belongs to whoever opened it, and stays open."""
 
+    def _after_merges(self, entities: list[Entity]) -> list[Entity]:
+        def as_kept(entity: Entity) -> Entity:
+            kept = self._merged.get(entity.id)
+            return replace(kept, aliases=(entity.label, *entity.aliases)) if kept else entity
+
+        return _each_once([as_kept(entity) for entity in entities])
+
     def _as_in_base(self, entities: list[Entity]) -> list[Entity]:
         known = self.base.entities([entity.id for entity in entities])
         return [known.get(entity.id, entity) for entity in entities]
+
+
+def renamed(fact: Fact, old: Entity, new: Entity) -> Fact:
+    """The fact with another entity at one end. Words that came with it stay as they are."""
+    ends = ((fact.subject_id, fact.subject), (fact.object_id, fact.object))
+    return with_ends(
+        fact, *(new if node == old.id else Entity(node, label) for node, label in ends)
+    )
+
+
+def with_ends(fact: Fact, subject: Entity, value: Entity) -> Fact:
+    """A new fact that is like this one but for its two ends."""
+    return make_fact(
+        subject.label,
+        fact.predicate,
+        value.label,
+        subject_id=subject.id,
+        predicate_id=fact.predicate_id,
+        object_id=value.id,
+        text=fact.text if has_own_text(fact) else None,
+        kind=fact.kind,
+        sources=fact.sources,
+        valid_from=fact.valid_from,
+        valid_until=fact.valid_until,
+    )
 
 
 def _each_once(entities: list[Entity]) -> list[Entity]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from graph_store.facts import Source
 from graph_store.memory import MemoryStore
+from graph_store.missing import missing_source
 from graph_store.neo4j.connection import Connection, Row
 from graph_store.neo4j.native_chunks import ChunkReader
 from graph_store.neo4j.schema import Schema
@@ -83,7 +84,7 @@ class RowReader:
 
         def origin(row: Row) -> tuple[str, None, list[Source]]:
             chunks = [sources[chunk] for chunk in row.get("chunks", ()) if chunk in sources]
-            return self._connection.name, None, chunks
+            return self._connection.name, None, chunks or self._missing_chunks(row)
 
         vertices = [
             Node(i, sorted(node["labels"]), self._node_properties(node), *origin(node))
@@ -100,6 +101,17 @@ class RowReader:
         else:
             facts = facts_of_entities(vertices, edges, self._schema.builder, context)
         return MemoryStore(facts, context.entities)
+
+    def _missing_chunks(self, row: Row) -> list[Source]:
+        """What a relationship cites in vain, where the database does hold such chunks."""
+        schema, properties = self._schema, _properties(row) if "ends" in row else {}
+        return [
+            missing_source(self._connection.name, str(key))
+            for kind in schema.builder.chunks
+            if kind.citation and schema.properties.get(kind.label)
+            for keys in [properties.get(kind.citation.property) or []]
+            for key in (keys if isinstance(keys, list) else [keys])
+        ]
 
     def _node_properties(self, node: Row) -> Row:
         properties = _properties(node)

@@ -8,6 +8,7 @@ from typing import Any
 from graph_store.errors import InputError
 from graph_store.facts import NO_RELATION, Entity, Source, make_fact
 from graph_store.inputs import note_input
+from graph_store.missing import cited
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.parquet import read_parquet
 from graph_store.readers.prose import describe, describe_edge, pieces
@@ -22,6 +23,7 @@ _COLUMNS = {
     "community_reports": ("community", "title", "summary", "findings"),
     "covariates": ("subject_id", "status", "description", "text_unit_id"),
 }
+MEMBERSHIP = "in community"
 _CITATION = re.compile(r"\s*\[Data:[^\]]*\]")
 
 
@@ -42,8 +44,7 @@ def read_graphrag(folder: Path, context: ReaderContext) -> Facts:
 
     def sources(row: dict[str, Any], table: str) -> list[Source]:
         file = f"{table}.parquet"
-        cited = [units.get(i) or Source(file, i) for i in _ids(row.get("text_unit_ids"))]
-        return cited or [Source(file)]
+        return [cited(units, i, file) for i in _ids(row.get("text_unit_ids"))] or [Source(file)]
 
     for number, row in enumerate(_rows(folder, "entities"), 1):
         if title := first_label(row, ("title", "name")):
@@ -101,7 +102,7 @@ def _reports(folder: Path, context: ReaderContext) -> Facts:
             yield from describe(community, _CITATION.sub("", text), sources)
         for title in filter(None, map(titles.get, members.get(number, ()))):
             member = Entity(title, title.strip('"'))
-            yield from describe_edge(member, "in community", community, "", sources)
+            yield from describe_edge(member, MEMBERSHIP, community, "", sources)
 
 
 def _claims(folder: Path, units: Mapping[str, Source], context: ReaderContext) -> Facts:

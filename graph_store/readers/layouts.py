@@ -63,11 +63,15 @@ class Layout:
     hidden: tuple[NodePattern, ...] = ()
     """Nodes that are no entities, unless they have one of the `entity_labels` too."""
     entity_labels: tuple[str, ...] = ()
+    value_labels: tuple[str, ...] = ()
+    """Nodes that stand for one value. Their properties only spell it out again."""
     names: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     descriptions: tuple[str, ...] = ()
     valid_from: tuple[str, ...] = ()
     valid_until: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    """Properties with a JSON list of objects, whose `status` may be "superseded"."""
     bookkeeping: tuple[str, ...] = ()
     """Regular expressions for the properties that state no fact."""
     copies_metadata_of: tuple[str, ...] = ()
@@ -185,14 +189,19 @@ LAYOUTS = {
             *_labelled("DocumentChunk TextSummary GlobalContextSummary NodeSet Document"),
             *_labelled("TextDocument PdfDocument CsvDocument AudioDocument ImageDocument"),
             *_labelled("UnstructuredDocument CodeFileDocument CodeRepoDocument DltSourceDocument"),
+            NodePattern("FactConflict"),
         ),
         entity_labels=("Entity",),
+        value_labels=("Timestamp",),
         predicates=("relationship_name",),
         descriptions=("edge_text",),
+        valid_from=("effective_date",),
+        marks=("conflict_marks_json",),
         bookkeeping=(
             _STAMPS,
             "type|version|metadata|topological_rank|belongs_to_set|is_a|relations",
             r"(source|ontology|truth|relationship)_\w+|\w+_weight|(target_node|edge_object)_id",
+            "conflict_marks_json",
         ),
     ),
 }

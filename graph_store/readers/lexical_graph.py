@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from graph_store.facts import Source
+from graph_store.missing import missing_source
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Chunks, Layout, recognise
 from graph_store.readers.property_graph import Edge, Node, facts_of_entities
@@ -38,9 +39,10 @@ def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], context: Reader
         keys = [(name, key) for name in citing for key in _keys(edge.properties.get(name))]
         at_end = set(mentions.get(edge.end, ()))
         shared = [source for source in mentions.get(edge.start, ()) if source in at_end]
-        return edge._replace(chunks=[cited[key] for key in keys if key in cited] or shared)
+        gone = [missing_source(edge.file or "the graph", key) for _, key in keys if cited]
+        return edge._replace(chunks=[cited[key] for key in keys if key in cited] or gone or shared)
 
-    if layout.chunks:
+    if layout.hidden:
         nodes = [n._replace(chunks=mentions[n.id]) for n in nodes if n.id not in hidden]
         edges = [with_chunks(edge) for edge in edges if hidden.isdisjoint((edge.start, edge.end))]
     return facts_of_entities(nodes, edges, layout, context)

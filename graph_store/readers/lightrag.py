@@ -9,6 +9,7 @@ from typing import Any
 
 from graph_store.facts import NO_RELATION, Entity, Source
 from graph_store.inputs import note_input
+from graph_store.missing import cited
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.json_text import read_json
 from graph_store.readers.property_graph import Edge, Node
@@ -94,7 +95,7 @@ def _title(text: str, document_id: str) -> str:
 def _sources(item: Node | Edge, chunks: Mapping[str, Source]) -> list[Source]:
     files = [file for file in _values(item.properties, "file_path") if file not in _NO_FILE]
     document = files[0] if len(files) == 1 else item.file or "LightRAG"
-    return [chunks.get(i) or Source(document, i) for i in _values(item.properties, "source_id")]
+    return [cited(chunks, i, document) for i in _values(item.properties, "source_id")]
 
 
 def _values(properties: Mapping[str, Any], key: str) -> list[str]:

@@ -1,19 +1,22 @@
 """Nodes and edges with properties, whichever format they came in."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError
 from graph_store.facts import NO_RELATION, Entity, Fact, Source, make_fact
 from graph_store.memory import sources_at
+from graph_store.missing import SUPERSEDED
 from graph_store.phrasing import phrase
 from graph_store.readers.columns import GEPHI_TYPES, fact_of, origin_of
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Layout
 from graph_store.readers.prose import PIECE_CHARS, closest_first, describe, describe_edge
 from graph_store.readers.records import listed_sources
-from graph_store.readers.values import as_label, composed, first_label
+from graph_store.readers.values import as_label, as_mapping, composed, first_label
 
 _NAME_KEYS = ("name", "title", "label", "entity_id", "id")
 _KIND_KEYS = ("entity_type", "type", "kind", "labels", "labelv")
@@ -70,7 +73,8 @@ def facts_of_entities(
     for node in nodes:
         name_key = _first_key(node.properties, name_keys)
         entities[node.id] = entity = _entity(node, name_key, layout)
-        yield from _values(node, entity, name_key, layout)
+        if entity.kind not in layout.value_labels:
+            yield from _values(node, entity, name_key, layout)
     context.entities.extend(entities.values())
     for edge in edges:
         start, end = (entities.get(i) or Entity(i, i) for i in (edge.start, edge.end))
@@ -133,7 +137,7 @@ def _relation(edge: Edge, start: Entity, end: Entity, layout: Layout) -> Facts:
     key = _first_key(edge.properties, keys)
     predicate = (key and as_label(edge.properties[key])) or edge.type or NO_RELATION
     sources = _own_sources(edge)
-    period = _time(edge, layout.valid_from), _time(edge, layout.valid_until)
+    period = _time(edge, layout.valid_from), _time(edge, layout.valid_until) or _mark(edge, layout)
     description = first_label(edge.properties, ("description", *layout.descriptions))
     if description and (description != predicate or not layout.signs):
         yield from describe_edge(start, predicate, end, description, sources, period)
@@ -180,6 +184,16 @@ def _time(edge: Edge, keys: Sequence[str]) -> str | None:
             f"{edge.file or 'The graph'}: the {keys[0]} of a relationship is {written[:40]!r}. "
             "Write it as an ISO 8601 date, such as 2025-01-31."
         ) from None
+
+
+def _mark(edge: Edge, layout: Layout) -> str | None:
+    with suppress(ValueError, TypeError, RecursionError):
+        marks = (
+            json.loads(first_label(edge.properties, layout.marks) or "[]") if layout.marks else ()
+        )
+        if any(as_mapping(mark).get("status") == SUPERSEDED for mark in marks):
+            return SUPERSEDED
+    return None
 
 
 def _own_sources(item: Node | Edge) -> Sequence[Source]:

@@ -17,19 +17,20 @@ def cypher_lines(facts: Iterable[tuple[Fact, Marks]], label: str, key: Marks) ->
         identity = {"id": fact.id, **key}
         yield (
             f"MERGE (s:{label} {_map({'id': fact.subject_id})}) "
-            f"SET s.name = {_literal(fact.subject)} "
+            f"SET s.name = {literal(fact.subject)} "
             f"MERGE (o:{label} {_map({'id': fact.object_id})}) "
-            f"SET o.name = {_literal(fact.object)} "
+            f"SET o.name = {literal(fact.object)} "
             f"MERGE (s)-[r:`{relation}` {_map(identity)}]->(o) "
             f"SET r = {_map({**identity, **own, **marks, 'sources': sources_json(fact)})};"
         )
 
 
 def _map(values: Marks) -> str:
-    return "{" + ", ".join(f"{name}: {_literal(value)}" for name, value in values.items()) + "}"
+    return "{" + ", ".join(f"{name}: {literal(value)}" for name, value in values.items()) + "}"
 
 
-def _literal(value: str | float) -> str:
+def literal(value: str | float) -> str:
+    """A value as Cypher writes it."""
     if not isinstance(value, str):
         return json.dumps(value).replace("e+", "e")
     # Some versions of Cypher resolve Unicode escapes before strings, so none may be formed.
