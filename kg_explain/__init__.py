@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kg_explain import adapters
     from kg_explain.api import analyse, explain, verify
     from kg_explain.audits.comparison import compare
+    from kg_explain.audits.graph_check import check_graph
     from kg_explain.audits.impact.running import impact
     from kg_explain.audits.running import audit
     from kg_explain.document.explanation import Explanation
@@ -27,6 +28,7 @@ __all__ = [
     "adapters",
     "analyse",
     "audit",
+    "check_graph",
     "compare",
     "explain",
     "impact",
@@ -41,6 +43,7 @@ _HOMES = {
     "KGExplainError": "graph_store.errors",
     "analyse": "kg_explain.api",
     "audit": "kg_explain.audits.running",
+    "check_graph": "kg_explain.audits.graph_check",
     "compare": "kg_explain.audits.comparison",
     "explain": "kg_explain.api",
     "impact": "kg_explain.audits.impact.running",

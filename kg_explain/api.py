@@ -14,6 +14,7 @@ from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.past_answers import explainer_for_query
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_question, prepare_trace
 from kg_explain.pipeline.restore import explainer_for, restore_query
@@ -44,7 +45,7 @@ def explain(
     Args:
         question: With a trace, needed only to pick one of several runs.
         graph: Whatever `open_graph` takes or returns. Beside another source of facts, it links
-            passages to its entities.
+            passages to its entities. A logged answer with no context is read against it.
         evidence: Triples, passages, or objects as in a trace.
         trace: A log in any format, or its file.
         retriever: A function from the question to evidence.
@@ -154,7 +155,7 @@ def explain_prepared(
         progress: Told of each stage and each request.
         on_proof: Gets an early explanation, if more calls are still to come.
     """
-    run = AnalysedRun(explainer, prepared, progress)
+    run = AnalysedRun(explainer_for_query(explainer, prepared), prepared, progress)
     run.prove()
     if on_proof is not None and run.plan.asks_more:
         on_proof(run.document())

@@ -10,7 +10,7 @@ from viz.wording import TONES, plain
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
-    "warg_edge", "key",
+    "warg_edge", "key", "warnings",
 )  # fmt: skip
 _MODES: tuple[tuple[str, Tone, str, str], ...] = (
     ("answers", "blue", "Relied on", "The thicker the line, the more answers rest on the fact."),

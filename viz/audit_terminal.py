@@ -11,6 +11,7 @@ from rich.text import Text
 
 from viz.audit_wording import METRICS, STAGES, Figure, with_interval
 from viz.terminal_text import indented, plain
+from viz.warnings import NAMES
 from viz.wording import LEVELS
 
 _FINDINGS = 3
@@ -55,6 +56,12 @@ def _summary_lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if total := summary["supported_claims"]["n"]:
         yield "Claims", f"{total:,}: " + ", ".join(shares).replace("memory", "from memory")
     yield "Wrong answers", _counts(summary["stages"], STAGES)
+    yield "Warnings", _counts(summary["warnings"], NAMES)
+    tools = summary["empty_results"].items()
+    yield (
+        "Empty results",
+        ", ".join(f"{t} {f['count']:,} of {f['n']:,}" for t, f in tools if f["count"]),
+    )
     wargs = ((level, summary["warg"][level]) for level in ("edge", "node", "path"))
     yield "WARG", ", ".join(f"{LEVELS[k].lower()} {with_interval(w)}" for k, w in wargs if w["n"])
     for name in ("wasted_retrieval", "noise_distraction"):

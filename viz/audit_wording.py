@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from viz.claims import unquoted
+
 Figure = Mapping[str, Any]
 
 STAGES = {
     "right_without_evidence": "Right without the evidence",
+    "not_in_documents": "Not in the documents",
+    "lost_in_extraction": "Lost in extraction",
+    "duplicate_entity": "Cut off by a duplicate entity",
     "not_in_graph": "Not in the graph",
     "not_retrieved": "Not retrieved",
     "cut_from_prompt": "Cut from the prompt",
@@ -15,8 +20,12 @@ STAGES = {
     "answered_from_memory": "Answered from memory",
     "unclear": "Cause not known",
 }
+GRAPH_STAGES = ("not_in_documents", "lost_in_extraction", "duplicate_entity", "not_in_graph")
 STAGE_MEANINGS = {
     "right_without_evidence": "Given no facts at all, the model answered correctly.",
+    "not_in_documents": "No passage that the graph cites gives the expected answer.",
+    "lost_in_extraction": "A passage gives the expected answer, and the graph does not.",
+    "duplicate_entity": "The path to the expected answer breaks at an entity with two names.",
     "not_in_graph": "The graph lacks the gold facts, or leads to no gold answer.",
     "not_retrieved": "The retrieved facts do not give the expected answer.",
     "cut_from_prompt": "The right facts were retrieved, and are not in the prompt.",
@@ -85,7 +94,22 @@ def is_clear(change: Figure) -> bool:
 def stages_of(summary: Mapping[str, Any]) -> dict[str, str]:
     """The stages that this audit could find."""
     has_graph = summary["settings"].get("graph") is not None
-    return {name: title for name, title in STAGES.items() if has_graph or name != "not_in_graph"}
+    return {name: title for name, title in STAGES.items() if has_graph or name not in GRAPH_STAGES}
+
+
+def as_said(statement: Mapping[str, Any]) -> str:
+    """A source's own words in quotation marks, or else the triple that was drawn from it."""
+    return (
+        f"gives the fact {as_fact(statement)}."
+        if statement["triple"]
+        else f"says “{statement['quote']}”"
+    )
+
+
+def as_fact(statement: Mapping[str, Any]) -> str:
+    """A suspect's triple, with the words that the graph has for it."""
+    labels = dict(zip(("subject", "predicate", "object"), statement["triple"], strict=True))
+    return unquoted({**labels, "kind": "relation"}, {"text": statement["quote"]})
 
 
 def _number(number: float | None, figure: Figure, signed: bool) -> str:

@@ -20,6 +20,12 @@ class Said:
     answer: str
 
 
+class Quote(Said):
+    """A document's own words, inside a sentence."""
+
+    LENGTH: ClassVar[int] = 520
+
+
 class Item(NamedTuple):
     """A fact, a larger unit or a claim. `facts` are what it lights on the graph."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from viz.steps import place_of
-from viz.wording import Document, adds_to_edge
+from viz.wording import Document, adds_to_edge, fact_line, shorten, words_in
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ KINDS = {
     "supported": Kind("supported", "✓", "the evidence supports it", False),
 }
 """What needs attention comes first."""
+_IN_SOURCE: dict[str | None, str] = {
+    "stated": "In the source",
+    "against_source": "But the source says",
+}
 
 
 def by_claim(document: Document) -> bool:
@@ -45,7 +49,7 @@ def lone_claim(document: Document) -> Document | None:
     if len(document["claims"]) != 1:
         return None
     claim: Document = document["claims"][0]
-    if document["setup"]["generator"] is None:
+    if document["setup"]["generator"] is None or claim.get("warnings"):
         return claim
     if document["origins"] or claim["working"] or document["verdict"] == "unsupported":
         return claim
@@ -72,10 +76,33 @@ def checked_by(document: Document) -> str | None:
     return f"Read by {who}. {checker['reliability'] or ''}".strip()
 
 
-def is_bare_edge(fact: Document, excerpt: Document) -> bool:
-    """Whether an excerpt is only our wording of an edge, which must not pass for a quote."""
-    is_edge, text = fact["kind"] not in ("passage", "description"), excerpt["text"]
-    return is_edge and text.rstrip(".") not in fact["text"] and not adds_to_edge(fact, text)
+def adds_words(fact: Document, text: str) -> bool:
+    """Whether a text of an edge says more than its labels, however those are spaced."""
+    labels = f"{fact['subject']} {fact['predicate']} {fact['object']}".casefold()
+    return adds_to_edge(fact, text) and sum(word not in labels for word in words_in(text)) > 1
+
+
+def is_quotable(fact: Document, excerpt: Document) -> bool:
+    """Whether these words may stand in quotation marks beside the name of the fact's document.
+
+    Our wording of a triple may not. Nor may what a model wrote when it built the graph.
+    """
+    if fact["kind"] == "passage" or excerpt["text"] == (excerpt["source"] or {}).get("passage"):
+        return True
+    if not fact["sources"]:
+        return fact["kind"] == "description" or adds_words(fact, excerpt["text"])
+    return False
+
+
+def unquoted(fact: Document, excerpt: Document) -> str:
+    """An excerpt that is not its document's own words, as the fact that it is."""
+    words = f" ({shorten(excerpt['text'], 400)})" if adds_words(fact, excerpt["text"]) else ""
+    return fact_line(fact, 400, excerpt["text"]) + words
+
+
+def needs_attention(claim: Document) -> bool:
+    """A warning weighs as much as a want of support."""
+    return KINDS[claim["verdict"]].needs_attention or bool(claim.get("warnings"))
 
 
 def tally(claims: Sequence[Document]) -> dict[str, int]:
@@ -92,9 +119,18 @@ def tally_line(claims: Sequence[Document]) -> str:
 def ordered(document: Document, *, attention: bool) -> list[int]:
     """The claims that need attention, the worst first; or the others, main and disputed first."""
     claims, order = document["claims"], list(KINDS)
-    chosen = [i for i, c in enumerate(claims) if KINDS[c["verdict"]].needs_attention == attention]
+    chosen = [i for i, c in enumerate(claims) if needs_attention(c) == attention]
     if attention:
-        return sorted(chosen, key=lambda i: (order.index(claims[i]["verdict"]), i))
+        return sorted(
+            chosen,
+            key=lambda i: (
+                min(
+                    order.index(claims[i]["verdict"]),
+                    1 if claims[i].get("warnings") else len(order),
+                ),
+                i,
+            ),
+        )
 
     def place(index: int) -> tuple[bool, bool, int]:
         claim = claims[index]
@@ -161,13 +197,16 @@ def source_of(document: Document, excerpt: Document) -> str | None:
     return ", ".join(filter(None, (source["document"], source["locator"])))
 
 
-def passage_of(excerpt: Document) -> str | None:
-    """The sentence of the source passage, where it is not the excerpt over again."""
+def passage_of(excerpt: Document) -> tuple[str, str] | None:
+    """The sentence of the source passage after its lead-in, unless it is the excerpt over again."""
     passage: str | None = excerpt["source"] and excerpt["source"]["passage"]
-    return passage if passage and passage.split() != excerpt["text"].split() else None
+    if not passage or passage.split() == excerpt["text"].split():
+        return None
+    return _IN_SOURCE.get(excerpt.get("in_source"), "Closest in the source"), passage
 
 
-def passage_sentence(document: Document, fact: int) -> str | None:
-    """The sentence of a fact's source passage that states a claim."""
+def passage_sentence(document: Document, fact: int) -> tuple[str, bool] | None:
+    """The sentence of a fact's source that bears on it, and whether it was read as stating it."""
     stating = (excerpt for claim in document["claims"] for excerpt in excerpts(claim, "states"))
-    return next(filter(None, (passage_of(e) for e in stating if e["fact"] == fact)), None)
+    own = (e for e in stating if e["fact"] == fact and passage_of(e))
+    return next(((e["source"]["passage"], e.get("in_source") == "stated") for e in own), None)

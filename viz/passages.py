@@ -43,10 +43,10 @@ def quotation(document: Document, index: int) -> Quotation | None:
     fact = document["evidence"][index]
     sources = [s for s in fact["sources"] if s["passage"] and s["passage"] != fact["text"]]
     if stating := claims.passage_sentence(document, index):
-        pattern = re.compile(r"\s+".join(map(re.escape, stating.split())))
+        pattern = re.compile(r"\s+".join(map(re.escape, stating[0].split())))
         for source in sources:
             if found := pattern.search(source["passage"]):
-                return Quotation(source, *found.span())
+                return Quotation(source, *found.span(), is_guess=not stating[1])
     if sources and len(sources[0]["passage"]) <= _SHOWN_WHOLE:
         return Quotation(sources[0], 0, len(sources[0]["passage"]))
     said = claims.quote_of(document, index) or prose(fact["text"])

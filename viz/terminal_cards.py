@@ -59,7 +59,7 @@ def one_liners(document: Document, card: Card, *, titled: bool) -> Iterator[Text
         texts = [item.label for item in line.items] or [sentence_of(line)]
         if line.quotes:
             part = f" ({place}/{len(card.lines)})" if card.status else ""
-            texts = [f"{_source(document, line.quotes[0])}{part}: {quoted(line.quotes[0]['text'])}"]
+            texts = [_excerpt(document, line.quotes[0], part)]
         elif line.path:
             texts = [_path(document, line.path)]
         lead = f"{card.title}{'' if line.quotes else ':'} " if titled else ""
@@ -68,15 +68,29 @@ def one_liners(document: Document, card: Card, *, titled: bool) -> Iterator[Text
             yield plain(whole, "yellow" if line.warns else "dim")
 
 
+def warning_lines(card: Card) -> Iterator[Text]:
+    """A warning, and each step of the way to it, on lines that stand alone."""
+    said, *rest = card.lines
+    yield plain(f"{card.title}. {sentence_of(said)}", "yellow")
+    if said.code:
+        yield plain(f"Query: {shorten(said.code, 400)}", "dim")
+    for line in rest:
+        texts = [f"{item.label} ({item.note})".removesuffix(" ()") for item in line.items]
+        yield from (plain(text, "dim") for text in texts or [sentence_of(line)])
+
+
 def _as_text(word: str | Said | Item) -> str:
     if isinstance(word, Item):
         return f"“{word.label.strip('“”')}”"
-    return word if isinstance(word, str) else quoted(word.answer, Said.LENGTH)
+    return word if isinstance(word, str) else quoted(word.answer, word.LENGTH)
 
 
-def _source(document: Document, excerpt: Document) -> str:
-    source = claims.source_of(document, excerpt)
-    return wording.short_name(source, 32) if source else f"fact {excerpt['fact'] + 1}"
+def _excerpt(document: Document, excerpt: Document, part: str) -> str:
+    fact, source = document["evidence"][excerpt["fact"]], claims.source_of(document, excerpt)
+    name = wording.short_name(source, 32) if source else f"fact {excerpt['fact'] + 1}"
+    if claims.is_quotable(fact, excerpt):
+        return f"{name}{part}: {quoted(excerpt['text'])}"
+    return f"{name}{part}: {claims.unquoted(fact, excerpt)}"
 
 
 def _path(document: Document, path: Sequence[int]) -> str:

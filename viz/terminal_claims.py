@@ -9,8 +9,9 @@ from rich.text import Text
 
 from viz import citations, claims, steps
 from viz.claim_cards import claim_cards
-from viz.terminal_cards import one_liners
+from viz.terminal_cards import one_liners, warning_lines
 from viz.terminal_text import Lines, plain, verdict_style
+from viz.warnings import warning_cards
 from viz.wording import Document, shorten
 
 _MARGIN = len("contradicted  ")
@@ -51,12 +52,14 @@ def lone_claim_lines(document: Document, claim: Document) -> Lines:
 
 
 def _verdict(claim: Document) -> Text:
+    if claim.get("warnings") and claims.is_stated(claim):
+        return Text.assemble((f"{claim['verdict']} (!)".ljust(_MARGIN), "bold yellow"))
     return Text.assemble((claim["verdict"].ljust(_MARGIN), verdict_style(claim["verdict"])))
 
 
 def _ranked(document: Document, index: int, console: Console, width: int) -> Iterator[_Line]:
     claim, width = document["claims"][index], max(width, 10)
-    urgent = claims.KINDS[claim["verdict"]].needs_attention
+    urgent = claims.needs_attention(claim)
     listed = urgent or claim["main"] or len(document["claims"]) <= _ALL_LISTED
 
     def lines(text: Text, rank: int, second_rank: int, lead: Text | None = None) -> list[_Line]:
@@ -102,6 +105,10 @@ def _findings(document: Document, claim: Document) -> Iterator[Text]:
         stating, against = [Text(" ", working[0].style).join(working)], against if stating else []
     if claim["verdict"] == "memory":
         stating, tests = [*tests[:1], *stating], tests[1:]
+    for card in warning_cards(document, claim):
+        yield from warning_lines(card)
+    if any(set(warning["facts"]) >= set(claim["facts"]) for warning in claim.get("warnings") or ()):
+        stating = stating if working else []
     yield from [*stating[:1], *against, *lines("origin")[::-1][:2]]
     is_made_up = claim["verdict"] == "unsupported" and steps.has_model_calls(document)
     if is_made_up and "origin" not in cards:

@@ -1,6 +1,7 @@
 """Explaining one question of an audit, and judging the answer."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,16 +10,18 @@ from statistics import fmean
 from graph_store.errors import InputError, KGExplainError, ServiceError
 from graph_store.names import mentions
 from kg_explain.analyses.running import AnalysedRun
+from kg_explain.audits.graph_stages import Loss
 from kg_explain.audits.overlap import overlaps
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import FactUse, Measures, Result
-from kg_explain.audits.stages import is_right_without_evidence, place_gold, stage_of
+from kg_explain.audits.stages import is_right_without_evidence, loss_in_graph, place_gold, stage_of
 from kg_explain.audits.support import support_of
 from kg_explain.document.claims import STATED
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
+from kg_explain.pipeline.past_answers import explainer_for_query, is_past_answer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
 from kg_explain.retrieval.linking import named_entities
@@ -67,7 +70,7 @@ def prepare_item(explainer: Explainer, item: Item) -> PreparedQuery:
 
 def _examine(explainer: Explainer, item: Item) -> Outcome:
     prepared = prepare_item(explainer, item)
-    run = AnalysedRun(explainer, prepared)
+    run = AnalysedRun(explainer_for_query(explainer, prepared), prepared)
     run.prove()
     answer, reader = run.results.answer, prepared.reader
     correct = None
@@ -94,11 +97,14 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         **fragility,
         **overlaps(e.answer, item.answers),
     )
-    stage = None
+    loss = Loss("right_without_evidence") if is_misled else None
     if correct is False:
-        stage = (
-            "right_without_evidence" if is_misled else stage_of(item, reader, e, place, rests_on)
-        )
+        loss = loss or loss_in_graph(explainer.store, item, reader, place)
+        # What the user's own retriever and prompt did is not known without their context.
+        is_unseen = is_past_answer(prepared)
+        loss = loss or Loss("unclear" if is_unseen else stage_of(item, reader, e, place, rests_on))
+    warned = [w.kind for own in (e.warnings, *(c.warnings for c in e.claims)) for w in own or ()]
+    warned += ["duplicate_entity"] if loss and loss.duplicates else []
     result = Result(
         id=item.id,
         key=item.key,
@@ -107,7 +113,12 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         answer=e.answer,
         verdict=e.verdict,
         correct=correct,
-        stage=stage,
+        stage=loss.stage if loss else None,
+        stage_note=loss.note if loss else "",
+        duplicates=[*loss.duplicates] if loss else [],
+        warnings=sorted(set(warned)),
+        tool_calls=_tool_calls(e),
+        without_context=is_past_answer(prepared),
         flag=e.verdict if correct and e.verdict in ("memory", "shortcut") else None,
         measures=measures,
         alignment={level: getattr(e.alignment, level) for level in LEVELS},
@@ -123,6 +134,12 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         **support,
     )
     return Outcome(result, e, prompt=None if prepared.generator else _logged_prompt(prepared))
+
+
+def _tool_calls(e: Explanation) -> dict[str, tuple[int, int]]:
+    calls = Counter(step.name for step in e.steps if step.kind == "tool")
+    empty = Counter(step.name for step in e.steps if step.kind == "tool" and not step.facts)
+    return {name: (empty[name], count) for name, count in calls.items()}
 
 
 def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:

@@ -13,6 +13,26 @@ from kg_explain.audits.stage_findings import (
     top_k_for_most_proofs,
 )
 from kg_explain.audits.usage import GraphUsage
+from viz.audit_wording import GRAPH_STAGES
+
+_CHECK = "Run kg-explain graph check GRAPH --audit DIR for the facts and their fixes."
+_WARNINGS = {
+    "source_missing": ("Answers rest on facts whose source is gone", _CHECK),
+    "against_source": ("Answers rest on facts that their own passages deny", _CHECK),
+    "not_in_source": ("Answers rest on facts that their passages do not state", _CHECK),
+    "expired": ("Answers rest on expired facts", "Leave expired facts out of retrieval."),
+    "merged_entity": ("Answers rest on an entity that may be two things", _CHECK),
+    "conflict": ("Answers rest on facts that other facts dispute", _CHECK),
+    "empty_result": (
+        "Answers rest on a query that returned nothing",
+        "Check the names, labels and directions in those queries against the graph.",
+    ),
+    "row_limit": ("Answers count rows that a limit cut short", "Count in the query itself."),
+    "query_mismatch": (
+        "Queries ask for something else than the question",
+        "Give the query's writer the graph's schema, and examples of such questions.",
+    ),
+}
 
 
 def rank_findings(
@@ -24,11 +44,12 @@ def rank_findings(
     others = [
         *by_stage(rows, blamed, controls),
         *_by_question(rows, controls),
+        *_by_warning(rows),
         *_smallest_top_k(rows, controls),
         *_by_fact(rows, usage, blamed),
         *_by_relation(rows, usage),
     ]
-    return in_order([*_cut_prompts(rows), *by_suspect(suspects)], others)
+    return in_order([*_cut_prompts(rows), *_without_context(rows), *by_suspect(suspects)], others)
 
 
 def _ids(rows: Sequence[Row]) -> list[str]:
@@ -44,6 +65,24 @@ def _cut_prompts(rows: Sequence[Row]) -> Iterator[Finding]:
             "cache and audit again."
         )
         yield Finding(WRONG, "The server cuts the prompt", evidence, advice, _ids(cut))
+
+
+def _without_context(rows: Sequence[Row]) -> Iterator[Finding]:
+    if unseen := [row for row in rows if row.without_context]:
+        title = "The evidence here is not what the model saw"
+        evidence = (
+            f"{len(unseen)} of {len(rows)} answers were logged with no context, so they were read "
+            "against the graph as it is now."
+        )
+        yield Finding(WRONG, title, evidence, "Log each answer's context with it.", _ids(unseen))
+
+
+def _by_warning(rows: Sequence[Row]) -> Iterator[Finding]:
+    known = [row for row in rows if row.warnings is not None]
+    for kind, (title, advice) in _WARNINGS.items():
+        touched = [row for row in known if kind in (row.warnings or "").split()]
+        evidence = f"{len(touched)} of {len(known)} answers. Their pages show each warning."
+        yield Finding(WRONG / 2, title, evidence, advice, _ids(touched))
 
 
 def _by_question(rows: Sequence[Row], controls: Controls) -> Iterator[Finding]:
@@ -155,7 +194,7 @@ def _by_relation(rows: Sequence[Row], usage: GraphUsage) -> Iterator[Finding]:
             advice = "Rank whole paths, or give this relation a label closer to how people ask."
             yield Finding(WASTE, title, evidence, advice, ids)
     # What a wrong answer did not use may be just what it should have.
-    if not any(row.stage not in (None, "not_in_graph") for row in rows):
+    if not any(row.stage not in (None, *GRAPH_STAGES) for row in rows):
         for top in usage.top("relation", "never_used", 1):
             title = "A relation is retrieved and never used"
             evidence = f"“{top.label}” was in {top.retrieved} prompts, and no answer rests on it."

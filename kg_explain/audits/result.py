@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 from graph_store.facts import Fact
-from kg_explain.document.claims import ClaimVerdict, main_statement
+from kg_explain.document.claims import ClaimVerdict, WarningKind, main_statement
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
@@ -12,6 +12,9 @@ AUDIT_VERSION = 3
 
 Stage = Literal[
     "right_without_evidence",
+    "not_in_documents",
+    "lost_in_extraction",
+    "duplicate_entity",
     "not_in_graph",
     "not_retrieved",
     "cut_from_prompt",
@@ -108,6 +111,16 @@ class Result(Part):
     correct: bool | None = None
     stage: Stage | None = None
     """Where a wrong answer went wrong."""
+    stage_note: str = ""
+    """What shows a stage that lies before retrieval."""
+    duplicates: list[str] = []
+    """The two names of the entity at which the path to the gold answer breaks."""
+    warnings: list[WarningKind] | None = None
+    """The kinds of the answer's warnings. Null where an earlier release looked for none."""
+    tool_calls: dict[str, tuple[int, int]] = {}
+    """For each tool, how many of its calls returned nothing, and how many there were."""
+    without_context: bool = False
+    """Whether the log held no context, so that the answer was read against the graph."""
     flag: Literal["memory", "shortcut"] | None = None
     """Why a correct answer should not be trusted."""
     measures: Measures = Measures()

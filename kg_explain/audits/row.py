@@ -53,6 +53,9 @@ class Row(NamedTuple):
     gold_hops: int | None
     cuts: str
     weak_retrieval: bool
+    stage_note: str
+    warnings: str | None
+    without_context: bool
 
     @property
     def supported_share(self) -> float | None:
@@ -73,6 +76,7 @@ def row_of(result: Result) -> Row:
         "main_claim": result.main_claim,
         "claims": len(result.claims),
         "supported_claims": sum(claim.verdict in STATED for claim in result.claims),
+        "warnings": None if result.warnings is None else " ".join(result.warnings),
         "cuts": " ".join(result.cuts),
     }
     values = (cells.get(name) for name in Row._fields)

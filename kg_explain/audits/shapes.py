@@ -18,13 +18,17 @@ class Copy(Quoted):
     answers: int
 
 
+class Denial(Quoted):
+    triple: list[str] | None
+
+
 class SuspectFact(TypedDict):
     """One statement of a suspect, with the questions that it spoils and the words against it."""
 
     quote: str
     triple: list[str] | None
     questions: list[str]
-    denials: list[Quoted]
+    denials: list[Denial]
 
 
 class Suspect(TypedDict):
@@ -93,6 +97,10 @@ class Summary(TypedDict):
     claims: dict[str, Figure]
     supported_claims: Figure
     stages: dict[str, Figure]
+    warnings: dict[str, Figure]
+    """For each kind, the share of answers that have it."""
+    empty_results: dict[str, Figure]
+    """For each tool, the share of its calls that returned nothing."""
     right_for_a_wrong_reason: Figure
     measures: dict[str, Figure]
     warg: dict[str, Figure]

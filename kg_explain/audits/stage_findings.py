@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from kg_explain.audits.advice import WRONG, Controls, Finding
 from kg_explain.audits.row import Row
 from kg_explain.audits.shapes import Suspect
+from viz.audit_wording import as_said
 from viz.wording import counted
 
 _PROOFS_KEPT = 0.95
@@ -32,8 +33,8 @@ def by_suspect(suspects: Sequence[Suspect]) -> Iterator[Finding]:
                 f"{counts} answers that it bears on are disputed, compared with {others} others."
             ]
             advice = "With no gold answers, only you can tell which side is right."
-        said.append(f"It says “{fact['quote']}”")
-        said += [f"But {d['source']} says “{d['quote']}”" for d in fact["denials"][:1]]
+        said.append(f"It {as_said(fact)}")
+        said += [f"But {denial['source']} {as_said(denial)}" for denial in fact["denials"][:1]]
         if copies := [copy["source"] for copy in suspect["copies"]]:
             said.append(f"It is repeated in {_first_names(copies)}.")
         if twins := suspect["inseparable_from"]:
@@ -59,7 +60,9 @@ def by_stage(rows: Sequence[Row], blamed: set[str], controls: Controls) -> Itera
         title, advice = _words(controls)[kind or "unclear"]
         evidence = f"{len(touched)} of {len(wrong)} wrong answers."
         size: tuple[int | None, str] | None = None
-        if kind == "beyond_hops":
+        if noted := next((row for row in touched if row.stage_note), None):
+            evidence += f" For question {noted.id}: {noted.stage_note}"
+        elif kind == "beyond_hops":
             hops = max(row.gold_hops or controls.hops + 1 for row in touched)
             advice = f"Follow longer paths with --hops {hops}."
         elif kind in ("missed", "not_retrieved"):
@@ -98,6 +101,18 @@ def _words(controls: Controls) -> dict[str, tuple[str, str]]:
         "right_without_evidence": (
             "The model is right without the evidence, and wrong with it",
             "The evidence misleads it. Open their pages, which show the facts that it followed.",
+        ),
+        "not_in_documents": (
+            "No passage of the graph holds the right answer",
+            "Add a document that does, or check whether the gold answers are right.",
+        ),
+        "lost_in_extraction": (
+            "A passage holds the right answer, but no fact was extracted from it",
+            "Extract those passages again with a better prompt or model, or retrieve passages too.",
+        ),
+        "duplicate_entity": (
+            "The path to the right answer breaks at an entity that has two names",
+            "Check that they are one thing. Try it with: kg-explain impact DIR --merge 'A|B'.",
         ),
         "not_in_graph": (
             "The graph does not hold the right answer",

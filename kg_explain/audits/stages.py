@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from graph_store.facts import Fact
+from graph_store.store import Store
 from kg_explain.analyses.running import AnalysedRun
 from kg_explain.answers.leads import values_in
 from kg_explain.answers.reader import Reader
 from kg_explain.audits import gold
+from kg_explain.audits.graph_stages import Loss, loss_before_graph, split_entity
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import Stage
 from kg_explain.document.explanation import Explanation
@@ -64,12 +66,18 @@ def is_right_without_evidence(run: AnalysedRun, item: Item) -> bool:
     return False
 
 
+def loss_in_graph(store: Store | None, item: Item, reader: Reader, place: GoldPlace) -> Loss | None:
+    """Where a right answer was lost, if that was before retrieval."""
+    if store is None or place.retrieved == 1:
+        return None
+    split = split_entity(store, item, reader)
+    return split or (loss_before_graph(store, item, reader) if place.in_graph is False else None)
+
+
 def stage_of(
     item: Item, reader: Reader, e: Explanation, place: GoldPlace, rests_on: Sequence[Fact]
 ) -> Stage:
-    """The earliest stage at which the right answer was lost."""
-    if place.in_graph is False:
-        return "not_in_graph"
+    """The earliest stage, from retrieval on, at which the right answer was lost."""
     if place.retrieved is not None and place.retrieved < 1:
         return "not_retrieved"
     if place.in_prompt is not None and place.in_prompt < 1:

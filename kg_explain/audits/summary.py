@@ -14,7 +14,7 @@ from kg_explain.audits.result import AUDIT_VERSION, Measures, Stage
 from kg_explain.audits.row import Row, row_of
 from kg_explain.audits.shapes import AccuracySplit, Summary
 from kg_explain.audits.usage import GraphUsage
-from kg_explain.document.claims import STATED, ClaimVerdict
+from kg_explain.document.claims import STATED, ClaimVerdict, WarningKind
 from kg_explain.document.proof import Verdict
 from kg_explain.pipeline.levels import LEVELS
 
@@ -33,7 +33,10 @@ def summarise(folder: AuditFolder) -> Audit:
     manifest, usage = folder.manifest(), GraphUsage()
     rows: list[Row] = []
     cases, claims = AccountCollector(), list[str]()
+    were_empty: dict[str, list[bool]] = {}
     for result in folder.results():
+        for tool, (empty, calls) in result.tool_calls.items():
+            were_empty.setdefault(tool, []).extend(at < empty for at in range(calls))
         usage.add(len(rows), result)
         cases.add(len(rows), result)
         claims += [claim.verdict for claim in result.claims]
@@ -41,6 +44,7 @@ def summarise(folder: AuditFolder) -> Audit:
     suspects = find_suspects(cases.listed(), str(folder.path))
     done = [row for row in rows if row.error is None]
     wrong = [row for row in done if row.correct is False]
+    warned = [row.warnings.split() for row in done if row.warnings is not None]
     summary: Summary = {
         "format_version": AUDIT_VERSION,
         "questions": len(manifest.keys),
@@ -53,6 +57,8 @@ def summarise(folder: AuditFolder) -> Audit:
         "claims": {name: rate(v == name for v in claims) for name in get_args(ClaimVerdict)},
         "supported_claims": rate(verdict in STATED for verdict in claims),
         "stages": {name: rate(row.stage == name for row in wrong) for name in get_args(Stage)},
+        "warnings": {kind: rate(kind in own for own in warned) for kind in get_args(WarningKind)},
+        "empty_results": {tool: rate(were_empty[tool]) for tool in sorted(were_empty)},
         "right_for_a_wrong_reason": rate(bool(row.flag) for row in done if row.correct),
         "measures": {
             name: mean((getattr(r, name) for r in done), -1 if name == "topic_relevance" else 0)

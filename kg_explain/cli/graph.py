@@ -1,4 +1,4 @@
-"""`kg-explain graph`: look at a graph, convert it, or load it into Neo4j."""
+"""`kg-explain graph`: look at a graph, check it, convert it, or load it into Neo4j."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from graph_store.errors import InputError
+from kg_explain.cli.graph_check import check
 from kg_explain.cli.graph_options import (
+    GraphArgument,
     GraphOptions,
     graph_in_use,
     parse_options,
@@ -14,16 +16,16 @@ from kg_explain.cli.graph_options import (
     show_notices,
 )
 
-app = typer.Typer(help="Look at a graph, convert it, or load it into Neo4j.", no_args_is_help=True)
+app = typer.Typer(
+    help="Look at a graph, check it, convert it, or load it into Neo4j.", no_args_is_help=True
+)
+app.command()(check)
 
-_Graph = Annotated[
-    str, typer.Argument(metavar="GRAPH", help="A file, a folder, or a Neo4j or SPARQL address.")
-]
 _RELATIONS_SHOWN = 20
 
 
 @app.command()
-def stats(graph: _Graph, graph_option: GraphOptions = None) -> None:
+def stats(graph: GraphArgument, graph_option: GraphOptions = None) -> None:
     """Count a graph's facts, entities, relation types and source documents."""
     with graph_in_use(graph, graph_option) as store:
         counts = store.stats()
@@ -47,7 +49,7 @@ def stats(graph: _Graph, graph_option: GraphOptions = None) -> None:
 
 @app.command()
 def export(
-    graph: _Graph,
+    graph: GraphArgument,
     file: Annotated[
         Path,
         typer.Argument(
@@ -72,7 +74,7 @@ def export(
 
 @app.command()
 def load(
-    graph: _Graph,
+    graph: GraphArgument,
     into: Annotated[
         str,
         typer.Option(

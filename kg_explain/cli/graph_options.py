@@ -20,6 +20,9 @@ SWITCH_KEYS = ("passages", "reports", "claims", "allow_network")
 _SWITCH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _KEYS = ", ".join(TEXT_KEYS + SWITCH_KEYS)
 
+GraphArgument = Annotated[
+    str, typer.Argument(metavar="GRAPH", help="A file, a folder, or a Neo4j or SPARQL address.")
+]
 GraphOptions = Annotated[
     list[str] | None,
     typer.Option(

@@ -26,6 +26,13 @@ def impact(
     without_fact: Annotated[
         list[str] | None, typer.Option(metavar="S|P|O", help="A fact to take out; repeatable.")
     ] = None,
+    merge: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A|B", help="An entity A to merge into B; repeatable."),
+    ] = None,
+    fixes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The .csv of fixes from `graph check`.")
+    ] = None,
     graph: Annotated[
         str | None, typer.Option(metavar="NEW", help="The graph to retrieve from instead.")
     ] = None,
@@ -52,13 +59,15 @@ def impact(
 
     check_impact_gate(fail_on)
     own_files = (audit / name for name in ("audit.json", "summary.json", "report.html"))
-    check_outputs([json_file, html_file], [graph, *own_files])
+    check_outputs([json_file, html_file], [graph, fixes, *own_files])
     with progress_line() as live, graph_if_given(graph, graph_options, live) as store:
         try:
             found = running.impact(
                 audit,
                 without_source=without_source,
                 without_fact=without_fact,
+                merge=merge,
+                fixes=fixes,
                 graph=store,
                 depth="read" if dry_run else None,
                 progress=time_left(live),

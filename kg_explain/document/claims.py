@@ -15,6 +15,20 @@ STATED = ("grounded", "supported", "memory")
 Basis = Literal["stated", "computed", "inferred"]
 Stance = Literal["states", "contradicts", "nearest"]
 AsideKind = Literal["reasoning", "heading", "reference", "code", "refusal", "remark"]
+WarningKind = Literal[
+    "source_missing",
+    "against_source",
+    "not_in_source",
+    "expired",
+    "merged_entity",
+    "conflict",
+    "duplicate_entity",
+    "empty_result",
+    "row_limit",
+    "query_mismatch",
+]
+InSource = Literal["stated", "source_missing", "against_source", "not_in_source", "undetermined"]
+FaultStage = Literal["document", "extraction", "summary", "retrieval"]
 
 
 class Excerpt(Part):
@@ -30,7 +44,23 @@ class Excerpt(Part):
     part: int = 0
     """A claim needs one excerpt of each part. Excerpts of one part are copies of each other."""
     source: Source | None = None
-    """Where the fact came from. Its `passage` is the one sentence that states it, if one does."""
+    """Where the fact came from. Its `passage` is the one sentence that is closest to the fact."""
+    in_source: InSource | None = None
+    """What the fact's own passages say of it. Null where it was not read against any."""
+
+
+class ClaimWarning(Part):
+    """A reason to doubt the facts or the query behind a claim. It does not change the verdict."""
+
+    kind: WarningKind
+    text: str
+    """What was seen, in plain words."""
+    facts: Indices = []
+    quotes: list[Source] = []
+    """Each `passage` holds the document's own words."""
+    query: str | None = None
+    stage: FaultStage | None = None
+    """Where the error came in, if that was seen."""
 
 
 class Working(Part):
@@ -131,6 +161,8 @@ class Claim(Part):
     linking: Indices = []
     """Facts that lead from the question to `facts`, without which the claim was never made."""
     citations: list[ClaimCitation] = []
+    warnings: list[ClaimWarning] | None = None
+    """Null where `unknown` says why they were not looked for."""
     test: ClaimTest | None = None
     """Null when the claim was not tested."""
     triggered_by: Indices = []

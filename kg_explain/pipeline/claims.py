@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from graph_store.store import Store
 from kg_explain.answers.citations import cited_facts
 from kg_explain.answers.findings import Finding, ReadClaim, Statement
 from kg_explain.answers.leads import source_of
 from kg_explain.document import claims as stored
 from kg_explain.document.proof import Verdict
 from kg_explain.pipeline.prepared import PreparedQuery
-from kg_explain.pipeline.results import ClaimResult
+from kg_explain.pipeline.results import ClaimResult, RunResults
+from kg_explain.provenance.warnings import Inspector
 from perturb.proofs.proof import ABSTAINED
 from perturb.proofs.verdict import Finding as ProofFinding
 
@@ -58,6 +60,18 @@ def stored_claim(prepared: PreparedQuery, answer: str, tested: ClaimResult) -> s
         triggered_by=list(tested.triggered_by),
         influence=tested.influence,
     )
+
+
+def with_warnings(
+    prepared: PreparedQuery,
+    results: RunResults,
+    claims: Sequence[stored.Claim],
+    store: Store | None,
+) -> tuple[list[stored.Claim], list[stored.ClaimWarning]]:
+    """The claims with their warnings, and the warnings on a refusal."""
+    inspector = Inspector(prepared.reader, prepared.steps, store)
+    checked = inspector.with_warnings(claims, results.proof_facts or ())
+    return checked, inspector.of_refusal() if results.refuses else []
 
 
 def _verdict_of_claims(claims: Sequence[stored.Claim]) -> tuple[Verdict, str]:

@@ -70,7 +70,8 @@
 
   function outcomes(row) {
     if (row.error !== null) return ["failed"];
-    return [row.verdict, row.stage, row.flag && "flagged", { true: "correct", false: "wrong" }[row.correct]];
+    const warned = (row.warnings ?? "").split(" ").map((kind) => `warning:${kind}`);
+    return [...warned, row.verdict, row.stage, row.flag && "flagged", { true: "correct", false: "wrong" }[row.correct]];
   }
 
   function questionCells(row) {

@@ -1,0 +1,1 @@
+"""How well, and how fast, `kg-explain graph check` finds faults that were planted."""

@@ -1,0 +1,1 @@
+"""Whether facts are sound: against their passages, each other and their query."""
