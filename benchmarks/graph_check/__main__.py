@@ -17,27 +17,16 @@ from benchmarks.graph_check import codex, webnlg
 
 def passages(options: argparse.Namespace) -> None:
     facts, started = webnlg.planted(options.data, options.half, options.facts), time.perf_counter()
-    report = kg_explain.check_graph(
-        list(facts), checker_url=options.checker_url, cache=options.cache
-    )
-    accused = {
-        (fact["text"], *fact["sources"])
-        for finding in report["findings"]
-        if finding["kind"] in ("not_in_source", "against_source")
-        for fact in finding["facts"]
-    }
-    every = Counter(facts.values())
-    found = Counter(
-        fault for f, fault in facts.items() if (f.text, f.sources[0].document) in accused
-    )
+    checker = {"checker_url": options.checker_url, "cache": options.cache}
+    report = kg_explain.check_graph(list(facts), doubts=True, **checker)
     print(f"WebNLG, {report['checked']}, {time.perf_counter() - started:.0f} s")
-    for name, faults in (
-        ("found", webnlg.FAULTS),
-        *((n, [n]) for n in webnlg.FAULTS),
-        ("sound ones accused", ["sound"]),
-    ):
-        count, total = (sum(counts[fault] for fault in faults) for counts in (found, every))
-        print(f"  {name}: {count} of {total} ({count / total:.1%})")
+    read = [f for f in report["findings"] if f["kind"] in ("not_in_source", "against_source")]
+    groups = {"found": webnlg.FAULTS, **{n: [n] for n in webnlg.FAULTS}, "sound accused": ["sound"]}
+    for tier, findings in {"default": [f for f in read if f["fix"]], "--doubts": read}.items():
+        accused = {(f["text"], *f["sources"]) for finding in findings for f in finding["facts"]}
+        for name, faults in groups.items():
+            own = [(f.text, f.sources[0].document) in accused for f in facts if facts[f] in faults]
+            print(f"  {tier}, {name}: {sum(own)} of {len(own)} ({sum(own) / len(own):.1%})")
 
 
 def duplicates(options: argparse.Namespace) -> None:

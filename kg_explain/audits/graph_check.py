@@ -21,6 +21,7 @@ def check_graph(
     *,
     audit: str | os.PathLike[str] | None = None,
     limit: int | None = None,
+    doubts: bool = False,
     fixes: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     **options: Any,
@@ -33,6 +34,7 @@ def check_graph(
         graph: Whatever `open_graph` takes or returns.
         audit: An audit's folder. The facts that its answers rest on are read first.
         limit: The most facts to read against their passages. With 0, no model is loaded.
+        doubts: Also list what the local checker only suspects.
         fixes: A .csv or .cypher file to write the proposed fixes to.
         progress: Told the facts read so far, and their total.
         **options: `checker`, `checker_url` and the like, as for `explain`.
@@ -47,7 +49,7 @@ def check_graph(
     """
     with explainer_of(graph, None, None, None, options) as explainer:
         check = planned_check(explainer, audit, limit)
-        report = check.report(Reader("", (), (), explainer.checker()), progress)
+        report = check.report(Reader("", (), (), explainer.checker()), progress, doubts=doubts)
     if fixes is not None:
         write_fixes(report, fixes)
     return report

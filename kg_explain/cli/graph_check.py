@@ -32,6 +32,9 @@ def check(
         int | None,
         typer.Option(metavar="N", help="The most facts to read against their passages."),
     ] = None,
+    doubts: Annotated[
+        bool, typer.Option("--doubts", help="Also list what the local checker only suspects.")
+    ] = False,
     fixes: Annotated[
         list[Path] | None,
         typer.Option(
@@ -67,7 +70,7 @@ def check(
             return
         try:
             report = planned.report(
-                Reader("", (), (), explainer.checker()), time_left(live, "facts")
+                Reader("", (), (), explainer.checker()), time_left(live, "facts"), doubts=doubts
             )
         except KeyboardInterrupt:
             print("Stopped." + " Run the same command to resume." * settings.cache, file=sys.stderr)

@@ -10,7 +10,7 @@ from kg_explain.provenance.neighbourhoods import Comparison, Neighbourhoods
 from kg_explain.provenance.outline import Outline
 
 # Both are negative logarithms, and were set on the tuning half of benchmarks/graph_check.
-_LEAST_MARGIN, _MOST_DISAGREEMENT = 0.5, 2.3
+_LEAST_MARGIN, _MOST_DISAGREEMENT = 0.7, 2.3
 _HOW = {
     "spelling": "Their names differ only in spelling",
     "alias": "The name of one is an alias of the other",

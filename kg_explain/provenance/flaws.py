@@ -20,6 +20,8 @@ class Flaw:
     query: str | None = None
     is_reversed: bool = False
     """Whether the passage was seen to state the edge the other way round."""
+    is_doubt: bool = False
+    """Whether it is only suspected, so that no fix is proposed."""
     entities: tuple[Entity, ...] = ()
     """Of two that may be one, the one to keep and then the other."""
 

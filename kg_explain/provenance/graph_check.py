@@ -16,11 +16,15 @@ from kg_explain.provenance import rivals
 from kg_explain.provenance.duplicates import find_duplicates
 from kg_explain.provenance.flaws import Flaw, expiry, lost_source
 from kg_explain.provenance.outline import Outline
-from kg_explain.provenance.passages import is_triple, passages_of, read_sources
+from kg_explain.provenance.passages import is_triple, lacks_an_end, passages_of, read_sources
 from kg_explain.provenance.report import CHECK_VERSION, Action, GraphFinding, GraphReport
 
 Item = TypeVar("Item")
 
+_DOUBTED = (
+    "Undetermined facts that their passages may lack, deny or reverse: {:,}. On real graphs most of "
+    "these are false alarms. --doubts lists them."
+)
 _BATCH = 1000
 _DRAWN, _AROUND = 50, 3
 _SHOWN = ("subject", "predicate", "object", "subject_id", "object_id", "kind", "text")
@@ -61,7 +65,7 @@ class GraphCheck:
         self._store, self._reliance = store, reliance
         self._outline, self._flaws = Outline(), list[Flaw]()
         self.counts = Counter[str]()
-        first, rest = list[Fact](), list[Fact]()
+        readable = list[Fact]()
         with collector_paused():
             for fact in store.facts():
                 self._outline.add(fact)
@@ -72,23 +76,29 @@ class GraphCheck:
                 self.counts["with_passages"] += 1
                 if reads_prose or is_triple(fact):
                     self.counts["readable"] += 1
-                    if reliance and reliance.on_fact(fact):
-                        first.append(fact)
-                    elif limit is None or len(rest) < limit:
-                        rest.append(fact)
-        first.sort(key=lambda fact: -len(reliance.on_fact(fact)) if reliance else 0)
-        self.to_read = [*first, *rest][:limit]
+                    readable += [fact] if limit != 0 else []
 
-    def report(self, reader: Reader, progress: Callable[[int, int], None]) -> GraphReport:
+        def urgency(fact: Fact) -> tuple[int, bool]:
+            return len(reliance.on_fact(fact)) if reliance else 0, lacks_an_end(fact)
+
+        self.to_read = sorted(readable, key=urgency, reverse=True)[:limit]
+        """First what answers rest on, and then what is likeliest to be wrong."""
+
+    def report(
+        self, reader: Reader, progress: Callable[[int, int], None], *, doubts: bool
+    ) -> GraphReport:
         """Run every check. `progress` is told the facts read so far, and their total."""
         flaws, counts = [*self._flaws, *self._rivals(), *self._duplicates()], self.counts.copy()
         for reading in read_sources(reader, self.to_read):
             counts.update({"read": 1, "undetermined": reading.outcome == "undetermined"})
-            flaws += filter(None, [reading.flaw])
+            flaws += filter(None, [reading.flaw, reading.doubt if doubts else None])
+            counts["doubted"] += bool(reading.doubt)
             progress(counts["read"], len(self.to_read))
         reliance, order = self._reliance, get_args(WarningKind)
         touched = [(flaw, reliance.on_flaw(flaw) if reliance else None) for flaw in flaws]
-        touched.sort(key=lambda pair: (-len(pair[1] or ()), order.index(pair[0].kind)))
+        touched.sort(
+            key=lambda pair: (-len(pair[1] or ()), pair[0].is_doubt, order.index(pair[0].kind))
+        )
         kinds, judged = Counter(f.kind for f in flaws), counts["read"] - counts["undetermined"]
         return GraphReport(
             format_version=CHECK_VERSION,
@@ -105,7 +115,10 @@ class GraphCheck:
             },
             counts={kind: kinds[kind] for kind in order if kinds[kind]},
             findings=[self._finding(*pair, at < _DRAWN) for at, pair in enumerate(touched)],
-            notes=list(reader.checker.notes()),
+            notes=[
+                *reader.checker.notes(),
+                *[_DOUBTED.format(counts["doubted"])] * bool(counts["doubted"] and not doubts),
+            ],
         )
 
     def _rivals(self) -> Iterator[Flaw]:
@@ -158,6 +171,8 @@ def _batches(items: list[Item]) -> Iterator[list[Item]]:
 
 def _fix_of(flaw: Flaw) -> Action | None:
     """A fact is named by its labels, which an edge with several descriptions shares with them."""
+    if flaw.is_doubt:
+        return None
     if flaw.entities or flaw.is_reversed:
         return "merge" if flaw.entities else "reverse"
     is_unfounded = flaw.kind in ("source_missing", "against_source", "not_in_source")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from graph_store.facts import NO_RELATION, Fact, Source, has_own_text, make_passage
 from graph_store.missing import is_missing
 from graph_store.phrasing import plain_words
-from kg_explain.answers.checkers.local.edges import OTHER_WAY
+from kg_explain.answers.checkers.local.edges import DOUBTS, OTHER_WAY, share_lacking
 from kg_explain.answers.evidence import items_of, plain_name
 from kg_explain.answers.findings import Finding, Statement
 from kg_explain.answers.reader import Reader
@@ -26,6 +26,8 @@ class SourceReading:
     outcome: InSource
     quote: Source | None = None
     flaw: Flaw | None = None
+    doubt: Flaw | None = None
+    """What the local checker suspects of an undetermined fact. Most are false alarms."""
 
 
 def passages_of(fact: Fact) -> tuple[Source, ...]:
@@ -47,6 +49,12 @@ def statement_of(fact: Fact) -> Statement:
     subject, value = plain_name(fact.subject), plain_name(fact.object).strip('"')
     text = f"{subject} --{plain_words(fact.predicate)}--> {value}"
     return Statement(text, edge=(subject, fact.predicate, value))
+
+
+def lacks_an_end(fact: Fact) -> bool:
+    """Whether its passages lack half the words of one of its ends. That is only a lead."""
+    edge, text = statement_of(fact).edge, " ".join(s.passage or "" for s in passages_of(fact))
+    return edge is not None and share_lacking(edge, text) >= 0.5
 
 
 def read_sources(reader: Reader, facts: Sequence[Fact]) -> Iterator[SourceReading]:
@@ -93,16 +101,26 @@ def _packed(waiting: list[list[Fact]]) -> list[Fact]:
 def _reading(
     fact: Fact, finding: Finding, sources: Sequence[Source], *, is_small_model: bool
 ) -> SourceReading:
-    stance = {"supported": "states", "contradicted": "contradicts"}.get(finding.verdict, "nearest")
-    own = [e for e in finding.with_stance(stance) if sources[e.fact] in fact.sources]
+    shown = finding.with_stance("states") or finding.excerpts
+    own = [excerpt for excerpt in shown if sources[excerpt.fact] in fact.sources]
     quote = replace(sources[own[0].fact], passage=own[0].quote) if own else None
     if finding.is_supported and own:
         return SourceReading(fact, "stated", quote)
+    quotes = (quote,) if quote else ()
+    if finding.reason in DOUBTS:
+        is_against = finding.with_stance("contradicts")
+        doubt = Flaw(
+            "against_source" if is_against else "not_in_source",
+            finding.reason,
+            (fact,),
+            quotes,
+            is_doubt=True,
+        )
+        return SourceReading(fact, "undetermined", quote, doubt=doubt)
     # A passage that was not read may state it.
     has_read_all = len(passages_of(fact)) == sum(not is_missing(s) for s in fact.sources)
     if finding.holds is not False or not has_read_all or (is_small_model and not is_triple(fact)):
         return SourceReading(fact, "undetermined", quote)
-    quotes = (quote,) if quote else ()
     if finding.verdict == "contradicted" and own:
         is_reversed = finding.reason == OTHER_WAY
         text = OTHER_WAY if is_reversed else "Its passage says otherwise."
