@@ -24,13 +24,10 @@ _NOT_SEEN = "The log holds no context. This evidence is from the graph, and not 
 
 def warning_card(warning: Document, facts: Sequence[Item]) -> Card:
     """What was seen, then the way to it: the facts, their source's words, and the query."""
-    lead = "Closest in " if warning["kind"] == "not_in_source" else ""
     lines = [Line([warning["text"]], warns=True, code=warning.get("query"))]
     lines += [Line(items=facts)] if facts else []
     for source in warning["quotes"]:
-        lines.append(
-            Line([f"{lead}{short_name(source['document'], 48)}: ", Quote(source["passage"])])
-        )
+        lines.append(Line([f"{short_name(source['document'], 48)}: ", Quote(source["passage"])]))
     return Card(NAMES[warning["kind"]], _STAGES.get(warning["stage"], ""), lines)
 
 

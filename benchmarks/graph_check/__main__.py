@@ -21,6 +21,9 @@ def passages(options: argparse.Namespace) -> None:
     report = kg_explain.check_graph(list(facts), doubts=True, **checker)
     print(f"WebNLG, {report['checked']}, {time.perf_counter() - started:.0f} s")
     read = [f for f in report["findings"] if f["kind"] in ("not_in_source", "against_source")]
+    # A triple that several texts give has several chances to pass, so it is left out of the score.
+    texts = Counter(fact.id for fact in facts)
+    facts = {fact: fault for fact, fault in facts.items() if texts[fact.id] == 1}
     groups = {"found": webnlg.FAULTS, **{n: [n] for n in webnlg.FAULTS}, "sound accused": ["sound"]}
     for tier, findings in {"default": [f for f in read if f["fix"]], "--doubts": read}.items():
         accused = {(f["text"], *f["sources"]) for finding in findings for f in finding["facts"]}

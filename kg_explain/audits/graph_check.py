@@ -72,6 +72,7 @@ def _reliance(folder: AuditFolder) -> Reliance:
     found = Reliance()
     for result in folder.results():
         names = list(result.duplicates)
+        found.splits |= {tuple(names): result.stage_note} if names else {}
         for use in (use for use in result.facts if use.relied_on):
             names += [use.subject, use.object]
             for key in (use.id, tuple(map(fold, (use.subject, use.predicate, use.object)))):

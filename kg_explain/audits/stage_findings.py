@@ -112,7 +112,7 @@ def _words(controls: Controls) -> dict[str, tuple[str, str]]:
         ),
         "duplicate_entity": (
             "The path to the right answer breaks at an entity that has two names",
-            "Check that they are one thing. Try it with: kg-explain impact DIR --merge 'A|B'.",
+            "Check that they are one thing. kg-explain graph check GRAPH --audit DIR lists them.",
         ),
         "not_in_graph": (
             "The graph does not hold the right answer",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar, get_args
 
 from graph_store.facts import Fact, Source
@@ -16,7 +16,13 @@ from kg_explain.provenance import rivals
 from kg_explain.provenance.duplicates import find_duplicates
 from kg_explain.provenance.flaws import Flaw, expiry, lost_source
 from kg_explain.provenance.outline import Outline
-from kg_explain.provenance.passages import is_triple, lacks_an_end, passages_of, read_sources
+from kg_explain.provenance.passages import (
+    is_triple,
+    lacks_an_end,
+    passages_of,
+    read_sources,
+    suits_local_checker,
+)
 from kg_explain.provenance.report import CHECK_VERSION, Action, GraphFinding, GraphReport
 
 Item = TypeVar("Item")
@@ -37,6 +43,8 @@ class Reliance:
     by_fact: dict[object, set[str]] = field(default_factory=dict)
     """A key is a fact's id, or its folded labels, since a log gives facts other ids."""
     by_name: dict[str, set[str]] = field(default_factory=dict)
+    splits: dict[tuple[str, ...], str] = field(default_factory=dict)
+    """Two names at which the path to a gold answer broke, with what showed that."""
 
     def on_fact(self, fact: Fact) -> set[str]:
         labels = tuple(map(fold, (fact.subject, fact.predicate, fact.object)))
@@ -74,15 +82,16 @@ class GraphCheck:
                 if not passages_of(fact):
                     continue
                 self.counts["with_passages"] += 1
-                if reads_prose or is_triple(fact):
+                if reads_prose or suits_local_checker(fact):
                     self.counts["readable"] += 1
                     readable += [fact] if limit != 0 else []
 
         def urgency(fact: Fact) -> tuple[int, bool]:
-            return len(reliance.on_fact(fact)) if reliance else 0, lacks_an_end(fact)
+            answers = len(reliance.on_fact(fact)) if reliance else 0
+            return answers, limit is not None and lacks_an_end(fact)
 
         self.to_read = sorted(readable, key=urgency, reverse=True)[:limit]
-        """First what answers rest on, and then what is likeliest to be wrong."""
+        """First what answers rest on, and then, under a limit, what is likeliest to be wrong."""
 
     def report(
         self, reader: Reader, progress: Callable[[int, int], None], *, doubts: bool
@@ -138,21 +147,26 @@ class GraphCheck:
         ids = [node for node in self._outline.nodes if node in self._outline.entities]
         found = (self._store.entities(some).values() for some in _batches(ids))
         with collector_paused():
-            return find_duplicates(self._outline, (entity for some in found for entity in some))
+            flaws = find_duplicates(self._outline, (entity for some in found for entity in some))
+        known = {frozenset(flaw.entities) for flaw in flaws}
+        for names, text in self._reliance.splits.items() if self._reliance else ():
+            named = self._store.find([*map(fold, names)]).values()
+            pair = tuple(dict.fromkeys(e for some in named for e in some if e.label in names))
+            if len(pair) == 2 and frozenset(pair) not in known:
+                flaws.append(Flaw("duplicate_entity", text, stage="extraction", entities=pair))
+        return flaws
 
     def _finding(self, flaw: Flaw, answers: list[str] | None, is_drawn: bool) -> GraphFinding:
         nodes = [entity.id for entity in flaw.entities] or [*flaw.facts[0].nodes]
         near = [self._near(node, flaw.facts) for node in nodes] if is_drawn else []
-        quoted = [*flaw.facts, *(facts[0] for facts in near if facts and flaw.entities)]
-        is_read = flaw.kind in ("against_source", "not_in_source")
-        quotes = flaw.quotes if is_read else _sentences(quoted) if is_drawn else []
+        quotes = flaw.quotes or _quotes(flaw, near) if is_drawn else flaw.quotes
         return GraphFinding(
             kind=flaw.kind,
             text=flaw.text,
             stage=flaw.stage,
             facts=[_listed(fact) for fact in flaw.facts],
             entities=[{"id": entity.id, "label": entity.label} for entity in flaw.entities],
-            quotes=[asdict(quote) for quote in quotes or _opening(flaw) * is_read],
+            quotes=[asdict(quote) for quote in quotes],
             answers=answers,
             fix=_fix_of(flaw),
             around=[_listed(f) for f in dict.fromkeys(f for facts in near for f in facts)],
@@ -170,24 +184,26 @@ def _batches(items: list[Item]) -> Iterator[list[Item]]:
 
 
 def _fix_of(flaw: Flaw) -> Action | None:
-    """A fact is named by its labels, which an edge with several descriptions shares with them."""
-    if flaw.is_doubt:
-        return None
+    """Of a description only a part may be wrong, and an edge may have several descriptions."""
     if flaw.entities or flaw.is_reversed:
         return "merge" if flaw.entities else "reverse"
-    is_unfounded = flaw.kind in ("source_missing", "against_source", "not_in_source")
-    is_one_of_several = is_unfounded and flaw.facts[0].is_edge and not is_triple(flaw.facts[0])
-    return "remove" if is_unfounded and not is_one_of_several else None
+    fact, is_gone = flaw.facts[0], flaw.kind == "source_missing"
+    is_unfounded = is_gone or (
+        flaw.kind in ("against_source", "not_in_source") and not flaw.is_doubt
+    )
+    return (
+        "remove" if is_unfounded and (is_triple(fact) or (is_gone and not fact.is_edge)) else None
+    )
 
 
-def _sentences(facts: Sequence[Fact]) -> list[Source]:
-    found = (source_of(fact, fact.text) for fact in facts)
-    return list(dict.fromkeys(source for source in found if source and source.passage))
-
-
-def _opening(flaw: Flaw) -> list[Source]:
-    """With no sentence near the fact, the passage itself shows that."""
-    return [source for fact in flaw.facts[:1] for source in passages_of(fact)[:1]]
+def _quotes(flaw: Flaw, near: Sequence[Sequence[Fact]]) -> list[Source]:
+    """The sentence behind each fact, or one that names each entity; else a passage whole."""
+    found = [source_of(fact, fact.text) for fact in flaw.facts]
+    for entity, facts in zip(flaw.entities, near, strict=False):
+        naming = (source_of(replace(fact, kind="description"), entity.label) for fact in facts)
+        found += [source for source in naming if source and source.passage][:1]
+    quotes = list(dict.fromkeys(source for source in found if source and source.passage))
+    return quotes or [source for fact in flaw.facts[:1] for source in passages_of(fact)[:1]]
 
 
 def _listed(fact: Fact) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from kg_explain.answers.reader import Reader
 from kg_explain.document.claims import InSource
 from kg_explain.provenance.flaws import Flaw, documents_of, lost_source
 
-_MOST_PASSAGES = 5
+_MOST_PASSAGES, _SHORT = 5, 600
 _REQUEST_FACTS, _REQUEST_CHARACTERS = 40, 24_000
 """What one request to a chat checker holds."""
 
@@ -40,6 +40,11 @@ def passages_of(fact: Fact) -> tuple[Source, ...]:
 def is_triple(fact: Fact) -> bool:
     """Whether it is only three labels. Otherwise a model wrote prose for it, which is checked."""
     return fact.is_edge and not (has_own_text(fact) and any(i.sentence for i in items_of(fact)))
+
+
+def suits_local_checker(fact: Fact) -> bool:
+    """Of descriptions of long chunks it leaves most undetermined, and flags sound ones."""
+    return is_triple(fact) or sum(len(s.passage or "") for s in passages_of(fact)) <= _SHORT
 
 
 def statement_of(fact: Fact) -> Statement:
@@ -119,7 +124,9 @@ def _reading(
         return SourceReading(fact, "undetermined", quote, doubt=doubt)
     # A passage that was not read may state it.
     has_read_all = len(passages_of(fact)) == sum(not is_missing(s) for s in fact.sources)
-    if finding.holds is not False or not has_read_all or (is_small_model and not is_triple(fact)):
+    is_denied = finding.verdict == "contradicted" and suits_local_checker(fact)
+    is_trusted = not is_small_model or is_triple(fact) or is_denied
+    if finding.holds is not False or not has_read_all or not is_trusted:
         return SourceReading(fact, "undetermined", quote)
     if finding.verdict == "contradicted" and own:
         is_reversed = finding.reason == OTHER_WAY

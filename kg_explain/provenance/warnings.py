@@ -17,6 +17,7 @@ from kg_explain.provenance.passages import (
     is_chat,
     is_triple,
     read_sources,
+    suits_local_checker,
 )
 from kg_explain.traces.steps import LoggedStep
 
@@ -63,7 +64,7 @@ class Inspector:
             ended = [flaw for fact in facts if (flaw := expiry(fact))]
             flaws += ended[:1] * all(expiry(f) for f in facts if f.is_edge or f.valid_from)
         resting = [self._facts[index] for part in parts for index, _ in part]
-        if not flaws:
+        if not flaws and claim.verdict in STATED:
             flaws += self._conflicts(claim, resting)
         flaws += queries.empty_results(self._steps, claim)
         ids = {*(f.id for f in resting), *(self._facts[i].id for i in claim.facts)}
@@ -76,7 +77,8 @@ class Inspector:
     def _read(self, wanted: Sequence[_Words]) -> dict[_Words, SourceReading]:
         """All claims' facts are read together, so that a chat checker gets few requests."""
         asked = {words: self._to_read(*words) for words in dict.fromkeys(wanted)}
-        found = {r.fact: r for r in read_sources(self._reader, list(dict.fromkeys(asked.values())))}
+        facts = [f for f in asked.values() if is_chat(self._reader) or suits_local_checker(f)]
+        found = {r.fact: r for r in read_sources(self._reader, list(dict.fromkeys(facts)))}
         read = {}
         for words, fact in asked.items():
             if reading := found.get(fact) or self._down_from_report(fact):
@@ -93,10 +95,12 @@ class Inspector:
 
     def _down_from_report(self, fact: Fact) -> SourceReading | None:
         """After VeriTrail: a report is read against its graph, and that against the chunks."""
-        if self._store is None or not (under := lookups.facts_under_report(self._store, fact)):
+        if self._store is None or not is_chat(self._reader):
+            return None
+        if not (under := lookups.facts_under_report(self._store, fact)):
             return None
         (finding,) = self._reader.against(under, [Statement(fact.text)])
-        if finding.holds is False and is_chat(self._reader):
+        if finding.holds is False:
             text = "The community report says this, but the facts that it summarises do not."
             return SourceReading(
                 fact, "not_in_source", flaw=Flaw("not_in_source", text, stage="summary")
@@ -119,7 +123,7 @@ class Inspector:
         slots = {fact.slot for fact in resting}
         flaws = [f for f in flaws if f.kind == "merged_entity" or f.facts[0].slot in slots]
         denying = [self._facts[e.fact] for e in claim.excerpts if e.stance == "contradicts"]
-        if resting and not flaws and not denying:
+        if not flaws and not denying:
             denying = list(self._denials(resting))
         # An expired fact is history, and disputes nothing.
         denying = [fact for fact in denying if resting and not expiry(fact)]
