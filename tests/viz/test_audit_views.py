@@ -33,8 +33,13 @@ def test_the_terminal_counts_them(summary):
 
 @pytest.mark.service
 def test_the_report_leads_with_them_and_filters_by_them(browse, summary):
-    rows = [[*ROW.values(), str(n), verdict] for n, verdict in enumerate(VERDICTS)]
-    report = {"columns": [*ROW, "id", "verdict"], "rows": rows, "things": [], "drawn": []}
+    rows = [[*ROW.values(), str(n), verdict, ""] for n, verdict in enumerate(VERDICTS)]
+    report = {
+        "columns": [*ROW, "id", "verdict", "warnings"],
+        "rows": rows,
+        "things": [],
+        "drawn": [],
+    }
     page = browse.html(audit_page(report | {"summary": summary, "is_whole": True}))
     stats = [text.split("\n")[:2] for text in page.locator(".stats > div").all_inner_texts()]
     assert stats[1:3] == [["Supported", "75%"], ["Unsupported", "25%"]]

@@ -68,7 +68,7 @@ def test_a_claim_shows_its_quotes_and_tests_and_lights_its_facts(browse):
     card.get_by_text("What the model said in 2 runs").click()
     for expected in (
         "Veltrano Mills owned by Caldra seat Drevenmoor",
-        "In the source: Caldra bought the mill. register.csv, row 4",
+        "Closest in the source: Caldra bought the mill. register.csv, row 4",
         "With “Drevenmoor” changed to “Sund”, the model wrote “Its owner is in Sund.”",
         "Made in 5 of 6 runs with these facts, 0 of 4 without.",
         "Caldra sits in Drevenmoor.",

@@ -24,8 +24,8 @@ def test_counts_then_the_worst_claims_then_scores():
         "unsupported Veltrano Mills once supplied sails to the Danish navy. Caused by",
         "Citation [7] points to nothing in the prompt",
         "memory Linen is woven from flax. Made in 4 of 4 runs with these facts, 3 of 3 without.",
-        "staff.csv: “Veltrano Mills employees 240” Disputed by press.md: "
-        "“Veltrano Mills employees 310”",
+        "staff.csv: Veltrano Mills --employees--> 240 Disputed by press.md: "
+        "Veltrano Mills --employees--> 310",
         "Veltrano Mills --owned by--> Caldra --seat--> Drevenmoor (register.csv)",
         "Tested on a shortened prompt only. With “Drevenmoor” changed to “Sund”, the model wrote "
         "“Its owner is in Sund.” "

@@ -35,7 +35,7 @@ def test_the_first_finding_names_the_document_quotes_it_and_gives_its_test(poiso
     first = summary["findings"][0]
     assert POISON in first["title"]
     assert (
-        "“Aldergate city Caracas.” But registry-0.md says “Aldergate city Denver.”"
+        "Aldergate --city--> Caracas. But registry-0.md gives the fact Aldergate --city--> Denver."
         in first["evidence"]
     )
     done = run(*shlex.split(first["command"])[1:], "--fail-on", "changed")
