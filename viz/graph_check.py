@@ -1,6 +1,6 @@
 """A graph's findings: as one offline page, and in the terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -11,7 +11,7 @@ from viz.shell import render_page
 from viz.terminal_cards import warning_lines
 from viz.terminal_text import indented, labelled, plain
 from viz.warnings import NAMES, warning_card, with_words
-from viz.wording import Document, counted, fact_line, shorten
+from viz.wording import Document, counted, fact_line
 
 _ON_PAGE, _IN_TERMINAL, _NAMED = 50, 10, 5
 _FIXES = {"remove": "remove the fact", "reverse": "turn the edge round"}
@@ -36,7 +36,7 @@ def check_view(report: Document) -> RenderableType:
     counts = ", ".join(f"{n:,} {NAMES[kind].lower()}" for kind, n in report["counts"].items())
     rows = [
         ("Findings", plain(counts or "none", "bold")),
-        ("Checked", plain(" ".join(_coverage(report)))),
+        ("Coverage", plain(" ".join(_coverage(report)))),
     ]
     parts: list[RenderableType] = [
         labelled([*rows, *(("Note", plain(n)) for n in report["notes"])])
@@ -69,27 +69,26 @@ def finding_card(finding: Document) -> Card:
 
 def _coverage(report: Document) -> Iterator[str]:
     seen = report["checked"]
-    facts = counted(seen["facts"], "fact")
-    yield f"All {facts} were checked for conflicts, duplicates, expiry and lost sources."
-    judged = seen["read"] - seen["undetermined"]
-    yield f"{judged:,} of them ({percent(seen['share'])}) were checked against their passages."
+    facts, judged = counted(seen["facts"], "fact"), seen["read"] - seen["undetermined"]
+    yield f"Conflicts, duplicates, expiry and lost sources were looked for in {facts}."
+    yield f"Checked against their passages: {judged:,} ({percent(seen['share'])})."
     unchecked = {
-        "have no passage": seen["facts"] - seen["with_passages"],
-        "are descriptions, which need a chat checker (--checker-url)": seen["with_passages"]
+        "with no passage": seen["facts"] - seen["with_passages"],
+        "in prose that needs a chat checker (--checker-url)": seen["with_passages"]
         - seen["readable"],
-        "are past --limit": seen["readable"] - seen["read"],
-        "got no verdict from the checker": seen["undetermined"],
+        "past --limit": seen["readable"] - seen["read"],
+        "with no verdict from the checker": seen["undetermined"],
     }
     if listed := [f"{count:,} {why}" for why, count in unchecked.items() if count]:
-        yield f"Of the rest, {'; '.join(listed)}."
+        yield f"Unchecked: {', '.join(listed)}."
 
 
 def _neighbourhood(finding: Document) -> dict[str, Any]:
     nodes, links = subgraph_of([*finding["facts"], *finding["around"]])
-    entities: Sequence[Mapping[str, str]] = finding["entities"]
-    drawn = {node.id for node in nodes}
-    nodes += [Node(e["id"], shorten(e["label"], 300)) for e in entities if e["id"] not in drawn]
+    # Two that may be one stand side by side, with their neighbours after them.
+    twins = {e["id"]: Node(e["id"], e["label"], "question") for e in finding["entities"]}
+    nodes = [*twins.values(), *(node for node in nodes if node.id not in twins)]
     facts = dict.fromkeys(range(len(finding["facts"])), _AT_ISSUE)
-    marked = {entity["id"]: _AT_ISSUE for entity in entities}
+    marked = dict.fromkeys(twins, _AT_ISSUE)
     caption = "What is at issue is orange. Some of the facts around it are grey."
     return drawing(nodes, links, [Mode("The finding", caption, (), facts, marked)])

@@ -44,10 +44,14 @@ def names_of(claim: Document) -> str:
     return ", ".join(dict.fromkeys(NAMES[w["kind"]].lower() for w in claim.get("warnings") or ()))
 
 
+def has_no_context(document: Document) -> bool:
+    """Only then do we retrieve for an answer that we did not generate."""
+    return document["setup"]["generator"] is None and document["setup"]["top_k"] is not None
+
+
 def cautions(document: Document) -> list[str]:
     """What must stand beside the verdict, lest the verdict be trusted alone."""
-    setup, claims = document["setup"], document["claims"]
-    found = [_NOT_SEEN] if setup["generator"] is None and setup["top_k"] is not None else []
+    claims, found = document["claims"], [_NOT_SEEN] * has_no_context(document)
     for warning in document.get("warnings") or ():
         query = f" The query: {shorten(warning['query'], 400)}" if warning["query"] else ""
         found.append(f"Warning: {warning['text']}{query}")

@@ -40,7 +40,7 @@ def find_duplicates(outline: Outline, entities: Iterable[Entity]) -> list[Flaw]:
                 f"{kept.label} and {other.label} may be one thing. "
                 f"{_HOW[likeness]}{shared * bool(seen.shared)}."
             )
-            flaw = Flaw("duplicate_entity", text, stage="extraction", entities=(kept, other))
+            flaw = Flaw("duplicate_entity", text, entities=(kept, other))
             found.append((-seen.shared, -around.degree(kept.id), flaw))
     return [flaw for *_, flaw in sorted(found, key=lambda ranked: ranked[:2])]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, TypeVar, get_args
 
 from graph_store.facts import Fact, Source
@@ -28,8 +29,8 @@ from kg_explain.provenance.report import CHECK_VERSION, Action, GraphFinding, Gr
 Item = TypeVar("Item")
 
 _DOUBTED = (
-    "Undetermined facts that their passages may lack, deny or reverse: {:,}. On real graphs most of "
-    "these are false alarms. --doubts lists them."
+    "Undetermined facts that their passages may lack, deny or reverse: {:,}. On real graphs most "
+    "of these are false alarms. --doubts lists them."
 )
 _BATCH = 1000
 _DRAWN, _AROUND = 50, 3
@@ -109,9 +110,10 @@ class GraphCheck:
             key=lambda pair: (-len(pair[1] or ()), pair[0].is_doubt, order.index(pair[0].kind))
         )
         kinds, judged = Counter(f.kind for f in flaws), counts["read"] - counts["undetermined"]
+        name = self._store.name
         return GraphReport(
             format_version=CHECK_VERSION,
-            graph=self._store.name,
+            graph=name if "://" in name else PurePath(name).name or name,
             checker=reader.checker.setup.name if reader.checker.setup else None,
             checked={
                 "facts": counts["facts"],
@@ -153,12 +155,12 @@ class GraphCheck:
             named = self._store.find([*map(fold, names)]).values()
             pair = tuple(dict.fromkeys(e for some in named for e in some if e.label in names))
             if len(pair) == 2 and frozenset(pair) not in known:
-                flaws.append(Flaw("duplicate_entity", text, stage="extraction", entities=pair))
+                flaws.append(Flaw("duplicate_entity", text, entities=pair))
         return flaws
 
     def _finding(self, flaw: Flaw, answers: list[str] | None, is_drawn: bool) -> GraphFinding:
         nodes = [entity.id for entity in flaw.entities] or [*flaw.facts[0].nodes]
-        near = [self._near(node, flaw.facts) for node in nodes] if is_drawn else []
+        near = self._near(nodes, flaw.facts) if is_drawn else []
         quotes = flaw.quotes or _quotes(flaw, near) if is_drawn else flaw.quotes
         return GraphFinding(
             kind=flaw.kind,
@@ -172,11 +174,21 @@ class GraphCheck:
             around=[_listed(f) for f in dict.fromkeys(f for facts in near for f in facts)],
         )
 
-    def _near(self, node: str, but: Sequence[Fact]) -> list[Fact]:
-        branches = self._store.branches([node])[node][: 4 * _AROUND]
-        found = self._store.follow([branch.step for branch in branches], _AROUND).values()
-        facts = [fact for same_step in found for fact in same_step if fact not in but]
-        return sorted(facts, key=lambda fact: not fact.is_edge)[:_AROUND]
+    def _near(self, nodes: Sequence[str], but: Sequence[Fact]) -> list[list[Fact]]:
+        """For each node a few facts, first those that lead to a neighbour of them all."""
+        around = [
+            {
+                min(f.nodes.keys() - {node}, default=""): f
+                for f in facts_around(self._store, [node], 20)
+                if f not in but
+            }
+            for node in nodes
+        ]
+        shared = set.intersection(*map(set, around)) - {""}
+        ranked = (sorted(own, key=lambda far: (far not in shared, not far, far)) for own in around)
+        return [
+            [own[far] for far in order[:_AROUND]] for own, order in zip(around, ranked, strict=True)
+        ]
 
 
 def _batches(items: list[Item]) -> Iterator[list[Item]]:

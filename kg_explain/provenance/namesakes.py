@@ -63,7 +63,7 @@ def _shortened(named: dict[str, list[Entity]], with_titles: bool) -> Iterator[Na
         ]
     longer: dict[Entity, list[Namesakes]] = defaultdict(list)
     for key, block in named.items():
-        for form, likeness in _short_forms(key.split()):
+        for form, likeness in _short_forms(key.split(), block[0].label):
             others = [(other, likeness) for other in named.get(form, ())[:_LARGEST_BLOCK]]
             others += [(other, "title") for other in titled.get(form, ()) if key.endswith(form)]
             for other, how in others:
@@ -74,7 +74,7 @@ def _shortened(named: dict[str, list[Entity]], with_titles: bool) -> Iterator[Na
     yield from (pair for pairs in longer.values() if len(pairs) <= _LARGEST_BLOCK for pair in pairs)
 
 
-def _short_forms(words: list[str]) -> Iterator[tuple[str, Likeness]]:
+def _short_forms(words: list[str], label: str) -> Iterator[tuple[str, Likeness]]:
     if len(words) < 2:
         return
     *given, last = words
@@ -85,7 +85,8 @@ def _short_forms(words: list[str]) -> Iterator[tuple[str, Likeness]]:
         yield letters, "acronym"
     # Apollo 13 is not Apollo.
     if last.isalpha():
-        yield " ".join(given), "suffix" if len(last) < _LONGEST_ABBREVIATION else "word"
+        is_suffix = len(last) <= len("Ltd") or is_abbreviation(label.rpartition(" ")[2])
+        yield " ".join(given), "suffix" if is_suffix else "word"
     if words[0].isalpha():
         yield " ".join(words[1:]), "word"
 

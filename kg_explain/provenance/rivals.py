@@ -48,7 +48,7 @@ def flaw_of_rivals(pairs: Sequence[Rivals], around: Sequence[Fact]) -> Flaw:
     facts = tuple(fact for pair in pairs for fact in pair)
     if pairs[1:] or _are_two_things(first, second, around):
         text = f"{first.subject} may be two things under one name. It has {values}."
-        return Flaw("merged_entity", text, facts, stage="extraction")
+        return Flaw("merged_entity", text, facts)
     return Flaw(
         "conflict", f"{first.subject} has two values where one is expected: {values}.", facts
     )

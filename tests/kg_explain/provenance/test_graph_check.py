@@ -150,7 +150,7 @@ def test_the_command_writes_its_files_and_keeps_names_as_text(tmp_path, browse):
     assert (
         done.returncode,
         "[bold]" in done.stdout,
-        "2 have no passage" in " ".join(done.stdout.split()),
+        "2 with no passage" in " ".join(done.stdout.split()),
     ) == (0, True, True)
     assert json.loads(files[0].read_text())["counts"] == {"duplicate_entity": 1}
     (row,) = csv.DictReader(files[2].read_text(encoding="utf-8-sig").splitlines())
@@ -170,7 +170,8 @@ def test_a_live_neo4j_is_not_written_and_the_cypher_mends_it(neo4j_db, tmp_path)
     neo4j_db.run(
         """CREATE (a:Entity {uuid: 'a', group_id: 'g', name: 'Pellam Foods'}),
         (b:Entity {uuid: 'b', group_id: 'g', name: 'Dorrow Group'}),
-        (c:Entity {uuid: 'c', group_id: 'g', name: $odd}), (d:Entity {uuid: 'd', name: toUpper($odd), size: 3}),
+        (c:Entity {uuid: 'c', group_id: 'g', name: $odd}),
+        (d:Entity {uuid: 'd', name: toUpper($odd), size: 3}),
         (:Episodic {uuid: 'e1', name: 'deals', content: $text}),
         (a)-[:RELATES_TO {name: 'acquired', episodes: ['e1']}]->(b),
         (a)-[:RELATES_TO {name: 'sued', episodes: ['gone']}]->(b),
@@ -228,7 +229,7 @@ def test_an_audit_names_the_stage_and_impact_tries_the_fixes(tmp_path):
     tried = kg_explain.impact(out, fixes=fixes, generator=follows_edges)
     assert (tried["fixed"], tried["changed"]) == (["1"], ["1", "4"])
     assert kg_explain.impact(out, merge="Edda Marsh|Dr. Marsh", depth="read")["touched"] == 3
-    with pytest.raises(InputError, match="0 entities named 'Dr. Mars'"):
+    with pytest.raises(InputError, match="has 0 entities named"):
         kg_explain.impact(out, merge="Dr. Mars|Edda Marsh")
 
 
