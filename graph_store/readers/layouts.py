@@ -195,7 +195,6 @@ LAYOUTS = {
         value_labels=("Timestamp",),
         predicates=("relationship_name",),
         descriptions=("edge_text",),
-        valid_from=("effective_date",),
         marks=("conflict_marks_json",),
         bookkeeping=(
             _STAMPS,

@@ -69,7 +69,9 @@ def with_warnings(
     store: Store | None,
 ) -> tuple[list[stored.Claim], list[stored.ClaimWarning]]:
     """The claims with their warnings, and the warnings on a refusal."""
-    inspector = Inspector(prepared.reader, prepared.steps, store)
+    inspector = Inspector(
+        prepared.reader, prepared.steps, store, is_logged=not prepared.retrieved_here
+    )
     checked = inspector.with_warnings(claims, results.proof_facts or ())
     return checked, inspector.of_refusal() if results.refuses else []
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from graph_store.errors import InputError
 from graph_store.files import write_whole
+from graph_store.readers.columns import plain_name
 from graph_store.readers.table import read_table
 from graph_store.writers.graph import checked_suffix
 from graph_store.writers.repairs import PREAMBLE, comment, merge_nodes, remove_edge, reverse_edge
@@ -29,16 +30,16 @@ def write_fixes(report: GraphReport, path: str | os.PathLike[str]) -> None:
 
 def read_fixes(path: str | os.PathLike[str]) -> Iterator[dict[str, str]]:
     """The rows of a table of fixes, which the user may have edited."""
-    table = read_table(path, lambda cells: "action" in cells)
-    if not set(table.header or ()) >= set(_COLUMNS[:4]):
+    table = read_table(path, lambda cells: "action" in map(plain_name, cells))
+    known = {plain_name(name): name for name in _COLUMNS}
+    header = [known.get(plain_name(name), "") for name in table.header or ()]
+    if not set(header) >= set(_COLUMNS[:4]):
         raise InputError(
             f"{path} needs the columns {', '.join(_COLUMNS[:4])}. "
             "Write it with `kg-explain graph check GRAPH --fixes FILE.csv`."
         )
     for line, cells in table.rows:
-        row = dict.fromkeys(_COLUMNS, "") | dict(
-            zip(table.header or (), map(restore, cells), strict=False)
-        )
+        row = dict.fromkeys(_COLUMNS, "") | dict(zip(header, map(restore, cells), strict=False))
         row["action"] = row["action"].strip().lower() or "review"
         if row["action"] not in _ACTIONS:
             raise InputError(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from graph_store.facts import Fact, has_own_text
+from graph_store.memory import MemoryStore
 from graph_store.names import fold
 from graph_store.readers.graphrag import MEMBERSHIP
 from graph_store.store import Indexable, Step, Store, facts_around
@@ -11,13 +12,16 @@ from kg_explain.answers.text import terms
 from kg_explain.provenance.outline import Outline
 
 _PER_STEP, _MOST_MEMBERS = 50, 200
+_MOST_FACTS = 200_000
 _LEAST_SHARED = 0.9
 
 _outlines: WeakKeyDictionary[Store, Outline | None] = WeakKeyDictionary()
 
 
 def can_be_read_whole(store: Store) -> bool:
-    """False for a server that is too large."""
+    """False for a graph so large that an answer must not wait for it."""
+    if isinstance(store, MemoryStore):
+        return store.stats().facts <= _MOST_FACTS
     return isinstance(store, Indexable) and store.revision() is not None
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from graph_store.facts import Fact
+from graph_store.memory import MemoryStore
 from graph_store.store import Store
 from kg_explain.answers.findings import Statement
 from kg_explain.answers.reader import Reader
@@ -27,9 +28,15 @@ _Words = tuple[int, str]
 
 
 class Inspector:
-    """Finds warnings with the reader's checker, which remembers what it has judged."""
+    """Finds warnings with the reader's checker, which remembers what it has judged.
 
-    def __init__(self, reader: Reader, steps: Sequence[LoggedStep], store: Store | None) -> None:
+    `is_logged` says that the evidence came from a log, and so may lack what `store` has.
+    """
+
+    def __init__(
+        self, reader: Reader, steps: Sequence[LoggedStep], store: Store | None, *, is_logged: bool
+    ) -> None:
+        self._is_logged = is_logged
         self._reader, self._facts, self._steps, self._store = reader, reader.facts, steps, store
         self._position = {fact.id: at for at, fact in enumerate(reader.facts)}
 
@@ -89,7 +96,7 @@ class Inspector:
     def _to_read(self, index: int, words: str) -> Fact:
         """Of a long description, only the words that the claim rests on are at issue."""
         fact = self._facts[index]
-        if self._store is not None:
+        if self._store is not None and self._is_logged:
             fact = lookups.as_stored(self._store, fact, words)
         return fact if is_triple(fact) else replace(fact, text=words)
 
@@ -134,9 +141,13 @@ class Inspector:
 
     def _cannot_both_hold(self, pair: rivals.Rivals) -> bool:
         """The graph shows which relations take one value. A small model cannot tell."""
-        outline = self._store and lookups.outline_of(self._store)
-        takes_one = (outline or self._outline).takes_one_value(pair[0].predicate_id)
-        if takes_one is not None and (outline or not takes_one):
+        relation = pair[0].predicate_id
+        if self._outline.takes_one_value(relation) is False:
+            return False
+        # A server is read whole only for rivals from two documents.
+        is_cheap = isinstance(self._store, MemoryStore) or rivals.are_from_other_documents(pair)
+        outline = lookups.outline_of(self._store) if self._store and is_cheap else None
+        if outline and (takes_one := outline.takes_one_value(relation)) is not None:
             return takes_one
         is_suspect = (
             rivals.are_from_other_documents if is_chat(self._reader) else rivals.are_rival_dates
