@@ -47,7 +47,8 @@ def rank_findings(
         *_by_warning(rows),
         *_smallest_top_k(rows, controls),
         *_by_fact(rows, usage, blamed),
-        *_by_relation(rows, usage),
+        # With no context, what the user's own retriever does was not seen.
+        *(() if any(row.without_context for row in rows) else _by_relation(rows, usage)),
     ]
     return in_order([*_cut_prompts(rows), *_without_context(rows), *by_suspect(suspects)], others)
 
