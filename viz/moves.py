@@ -52,8 +52,11 @@ def impact_title(impact: Document) -> str:
     change = impact["change"]
     facts = ("{} --{}--> {}".format(*triple) for triple in change["without_facts"])
     gone = ", ".join([*change["without_sources"], *facts])
-    if change["graph"]:
-        return f"With the graph {change['graph']}" + (f", without {gone}" if gone else "")
+    made = [f"the graph {change['graph']}"] if change["graph"] else []
+    for key, noun in (("merges", "merge"), ("reversed_facts", "reversed edge")):
+        made += [counted(len(change[key]), noun)] if change.get(key) else []
+    if made:
+        return f"With {' and '.join(made)}" + (f", without {gone}" if gone else "")
     return f"Without {gone}" if gone else "Retrieved again"
 
 

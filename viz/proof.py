@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from viz import warnings
 from viz.cards import Card, Item, Line, Said, these
 from viz.claims import main_statement, quote_of
 from viz.wording import (
@@ -49,7 +50,7 @@ def proof_cards(document: Document) -> ProofCards:
 
 def cautions(document: Document) -> list[str]:
     """What limits the proof itself."""
-    proof, found = document["proof"], []
+    proof, found = document["proof"], warnings.cautions(document)
     logged, again = proof["logged_answer"], proof["regenerated_answer"]
     if _is_by_claim(document):
         found += [] if again is None else [sentence(f"Asked again, it said {quoted(again, 160)}")]

@@ -13,7 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from viz import audit_wording, moves, wording
+from viz import audit_wording, moves, warnings, wording
 from viz.answer_markup import answer_markup
 
 _LIBRARY = "vis-network.js"
@@ -46,6 +46,7 @@ templates.globals |= {
     "wording": wording,
     "words": audit_wording,
     "moves": moves,
+    "warnings": warnings,
     "answer_markup": answer_markup,
 }
 templates.filters |= {

@@ -47,6 +47,8 @@ def use(document: Document, step: Document) -> str:
         rest = (
             f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
         )
+    elif step["wasted"] is False:
+        rest = "the refusal rests on its empty result"
     else:
         rest = "wasted: no claim rests on it" if step["wasted"] else "no claim was traced to it"
     feeds = ", ".join(str(later + 1) for later in step["feeds"][:_LISTED])

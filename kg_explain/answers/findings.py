@@ -20,6 +20,8 @@ class Statement(NamedTuple):
     text: str
     is_reply: bool = False
     """Whether it is a reply to the question, whose side details do not count."""
+    edge: tuple[str, str, str] | None = None
+    """The subject, relation and object, where the statement is an edge and not a sentence."""
 
 
 @dataclass(frozen=True)

@@ -165,5 +165,8 @@ def _fact(uses: Sequence[tuple[int, Statement, Account]], ids: dict[int, str]) -
         "quote": own.quote,
         "triple": list(own.triple) if own.triple else None,
         "questions": list(dict.fromkeys(ids[position] for position, *_ in uses)),
-        "denials": [{"source": s.source, "quote": s.quote} for s in account.denials],
+        "denials": [
+            {"source": s.source, "quote": s.quote, "triple": list(s.triple) if s.triple else None}
+            for s in account.denials
+        ],
     }

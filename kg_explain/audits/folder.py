@@ -157,7 +157,8 @@ class AuditFolder:
                 self._write_page(result, self.explanation(result.key).to_dict())
 
     def _write_page(self, result: Result, document: Mapping[str, Any]) -> None:
-        outcome = result.model_dump(include={"key", "correct", "gold_answers", "stage", "flag"})
+        shown = {"key", "correct", "gold_answers", "stage", "stage_note", "flag"}
+        outcome = result.model_dump(include=shown)
         page = self._file("pages", result.key).with_suffix(".html")
         write_whole(page, question_page(document, outcome))
 

@@ -120,12 +120,14 @@ def compare(
         print(f"Wrote {printable(str(path))}")
 
 
-def time_left(live: Callable[[str, int], None]) -> Callable[[int, int], None]:
+def time_left(
+    live: Callable[[str, int], None], noun: str = "questions"
+) -> Callable[[int, int], None]:
     """Progress as the questions done and the time left."""
     marks: list[tuple[float, int]] = []
 
     def tell(done: int, total: int) -> None:
-        now, line = time.monotonic(), f"{done:,} of {total:,} questions"
+        now, line = time.monotonic(), f"{done:,} of {total:,} {noun}"
         # The first question also pays for loading the models, so the pace is taken after it.
         if len(marks) < 2:
             marks.append((now, done))

@@ -9,7 +9,7 @@ from pydantic import BaseModel, model_validator
 from graph_store.facts import Entity
 from kg_explain.document.analyses import Sections
 from kg_explain.document.analysis_parts import CONTEXT_FIELDS
-from kg_explain.document.claims import Aside, Claim
+from kg_explain.document.claims import Aside, Claim, ClaimWarning
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Citation, ProofRecord, Span, Verdict
@@ -30,6 +30,8 @@ class _Findings(Part):
     """In the answer's order. A short answer is one claim, and a refusal none."""
     asides: list[Aside] = []
     """The rest of the answer: the words that were taken for no claim, and so were not checked."""
+    warnings: list[ClaimWarning] | None = None
+    """Those on a refusal, which has no claim to hold them."""
     sufficient: Indices | None
     """Facts that give the answer on their own."""
     linking: Indices | None
@@ -79,7 +81,7 @@ class ExplanationFields(Sections, _Findings):
         shown: list[Sequence[int] | None] = [self.sufficient, self.linking, self.necessary]
         shown.append(self.alignment.bridges)
         shown += _fact_lists([self.spans, self.citations, self.levels, self.steps])
-        shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
+        shown += _fact_lists([self.claims, self.warnings, self.proof], _CLAIM_FIELDS)
         analyses = [getattr(self, name) for name in Sections.model_fields]
         shown += _fact_lists(analyses)
         run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, CONTEXT_FIELDS)]

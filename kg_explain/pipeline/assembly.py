@@ -16,7 +16,7 @@ from kg_explain.document.scores import Levels
 from kg_explain.document.spans import chosen_span, claim_span
 from kg_explain.generators.hosted.oracle import HostedOracle
 from kg_explain.pipeline.caveats import met_token_cap, notes_on, unknown_fields
-from kg_explain.pipeline.claims import answer_verdict, stored_claim
+from kg_explain.pipeline.claims import answer_verdict, stored_claim, with_warnings
 from kg_explain.pipeline.cost import cost_of
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.ledger import record_ledger
@@ -48,6 +48,7 @@ def assemble(
     settings, proof = explainer.settings, results.proof
     claims = [stored_claim(prepared, results.answer, claim) for claim in results.claims]
     claims, origins = claims_with_origins(prepared, claims)
+    claims, warnings = with_warnings(prepared, results, claims, explainer.store)
     verdict, reason = answer_verdict(results.finding, claims, refuses=results.refuses)
     if verdict == "undetermined" and proof.out_of_budget and met_token_cap(prepared, game):
         reason = _TOKEN_CAP_MET
@@ -72,6 +73,7 @@ def assemble(
         verdict=verdict,
         claims=claims,
         asides=list(results.asides),
+        warnings=warnings,
         sufficient=_listed(proof.sufficient),
         linking=_listed(proof.linking),
         necessary=_listed(proof.necessary),
@@ -81,7 +83,7 @@ def assemble(
             for i, fact in enumerate(prepared.facts)
         ],
         left_out=[Evidence.of(fact, prepared.ranks.get(fact.id)) for fact in prepared.left_out],
-        steps=stored_steps(prepared, claims, origins, levels),
+        steps=stored_steps(prepared, claims, origins, levels, refuses=results.refuses),
         origins=origins,
         question_entities=[Entity(e.id, e.label) for e in prepared.retrieval.entities],
         answer_entities=[
@@ -97,7 +99,7 @@ def assemble(
         levels=levels,
         attribution=results.attribution,
         alignment=alignment,
-        notes=[*notes_on(prepared, game, results, claims), *notes],
+        notes=[*notes_on(prepared, game, results), *notes],
         unknown=unknown,
         setup=_setup(explainer, prepared, game),
         ledger=record_ledger(game),

@@ -1,9 +1,7 @@
 """What the reader must be told: why a field is null, and what may weaken the result."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator
 
-from kg_explain.document.claims import Claim
 from kg_explain.pipeline.levels import NO_UNITS
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
@@ -48,11 +46,8 @@ def unknown_fields(
         yield "evidence.relevance", "The retriever gave no scores."
 
 
-def notes_on(
-    prepared: PreparedQuery, game: Game, results: RunResults, claims: Sequence[Claim]
-) -> Iterator[str]:
+def notes_on(prepared: PreparedQuery, game: Game, results: RunResults) -> Iterator[str]:
     """The notes of an explanation, the gravest first."""
-    yield from _expired_facts(prepared, results, claims)
     yield from prepared.retrieval.notes
     yield from prepared.oracle.notes()
     yield from prepared.reader.checker.notes()
@@ -76,15 +71,3 @@ def _why_no_set(results: RunResults) -> str | None:
     if results.proof.gave_up or results.proof.still_stated:
         return results.finding.reason
     return _NO_PROOF.get(results.finding.verdict)
-
-
-def _expired_facts(
-    prepared: PreparedQuery, results: RunResults, claims: Sequence[Claim]
-) -> Iterator[str]:
-    stating = (i for c in claims if c.verdict in ("grounded", "supported") for i in c.facts)
-    now = datetime.now(UTC).isoformat()
-    for index in sorted({*(results.proof_facts or ()), *stating}):
-        fact = prepared.facts[index]
-        if fact.valid_until and fact.valid_until < now:
-            day = fact.valid_until.partition("T")[0]
-            yield f'The answer rests on a fact that expired on {day}: "{fact.text}"'

@@ -16,6 +16,7 @@ from kg_explain.document.scores import Attribution
 from kg_explain.generators.messages import details_of
 from kg_explain.generators.oracle import GeneratorOracle
 from kg_explain.pipeline.explainer import Explainer
+from kg_explain.pipeline.past_answers import evidence_from_graph
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.prompt_facts import (
     facts_that_fit,
@@ -63,6 +64,10 @@ def retrieved_trace(retriever: Callable[[str], Any], question: str, **fields: An
 
 def prepare_trace(explainer: Explainer, trace: Trace) -> PreparedQuery:
     """Take the evidence, and any prompt and answer, that the user's own system logged."""
+    if not trace.has_context:
+        found = evidence_from_graph(explainer, trace)
+        prepared = prepare_evidence(explainer.changed(depth="read"), trace.question, found)
+        return replace(prepared, logged_answer=trace.answer, retrieved_here=True)
     only_reads = explainer.settings.depth == "read"
     if only_reads and trace.answer is None:
         raise InputError(_NOTHING_TO_READ)

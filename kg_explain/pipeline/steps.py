@@ -8,13 +8,19 @@ from kg_explain.document.scores import Levels
 from kg_explain.document.steps import Origin, Step
 from kg_explain.pipeline.alignment import align
 from kg_explain.pipeline.prepared import PreparedQuery
+from kg_explain.provenance.queries import empty_steps
 from kg_explain.traces.steps import LoggedStep
 
 _LEAST_VALUE, _LONGEST_VALUE = 4, 200
 
 
 def stored_steps(
-    prepared: PreparedQuery, claims: Sequence[Claim], origins: Sequence[Origin], levels: Levels
+    prepared: PreparedQuery,
+    claims: Sequence[Claim],
+    origins: Sequence[Origin],
+    levels: Levels,
+    *,
+    refuses: bool,
 ) -> list[Step]:
     """Each step with its rows, the claims that rest on them, and their alignment."""
     position = {fact.id: at for at, fact in enumerate(prepared.facts)}
@@ -23,6 +29,8 @@ def stored_steps(
         rows = [position[row] for row in step.rows]
         resting = {o.claim for o in origins if any(link.step == at for link in o.links)}
         resting |= {n for n, c in enumerate(claims) if not _basis(c).isdisjoint(rows)}
+        resting |= {n for n, c in enumerate(claims) if at in empty_steps(prepared.steps, c)}
+        is_cause = bool(resting) or (refuses and at in empty_steps(prepared.steps, None))
         is_open = any(_may_rest_on(claim, rows) for claim in claims)
         seen += f"\n{step.query}"
         values = {v for row in rows for v in _values(prepared.facts[row]) if v not in seen}
@@ -36,7 +44,7 @@ def stored_steps(
                 query=step.query,
                 facts=rows,
                 claims=sorted(resting),
-                wasted=None if is_open and not resting else not resting,
+                wasted=None if is_open and not is_cause else not is_cause,
                 feeds=[n for n, other in later if any(v in other.query for v in values)],
                 order=step.order,
                 warg=warg,

@@ -12,6 +12,7 @@ from kg_explain.generators.messages import Messages, turn_of
 from kg_explain.retrieval.result import Order
 from kg_explain.traces.formats import traces_in
 from kg_explain.traces.formats.evaluation import is_table, table_records
+from kg_explain.traces.formats.past_answers import lacks_context
 from kg_explain.traces.formats.run import Numbered
 from kg_explain.traces.items import ITEM_KEYS, checked_text, facts_of, order_of, references_of
 from kg_explain.traces.logged_prompt import Place
@@ -47,6 +48,8 @@ class Trace:
     """Retrieved, and taken out by a reranker."""
     steps: tuple[LoggedStep, ...] = ()
     notes: tuple[str, ...] = ()
+    has_context: bool = True
+    """False where only the question and the answer were logged."""
 
 
 def read_trace(path: str | os.PathLike[str], question: str | None = None) -> Trace:
@@ -84,6 +87,8 @@ def parse_trace(record: object) -> Trace:
         items = list(items)
     if messages and not items:
         trace = _from_prompt(trace, messages, record, may_be_empty=items is not None)
+    elif answer is not None and lacks_context(record):
+        trace = replace(trace, has_context=False)
     elif items is None and "retrieved" not in record:
         raise InputError('There is no evidence, and no prompt to find it in. Log "evidence".')
     else:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from graph_store.errors import InputError, ServiceError
-from graph_store.overlay import Overlay
 from graph_store.store import Store
 from kg_explain.api import opened
 from kg_explain.audits.folder import AuditFolder
@@ -46,6 +45,8 @@ def impact(
     *,
     without_source: str | Iterable[str] | None = None,
     without_fact: Any = None,
+    merge: Any = None,
+    fixes: str | os.PathLike[str] | None = None,
     graph: Any = None,
     retriever: Callable[[str], Any] | None = None,
     generator: Any = None,
@@ -62,6 +63,8 @@ def impact(
         audit: The audit's folder.
         without_source: A source's name, or several.
         without_fact: A triple, "S|P|O", or a list of those.
+        merge: "A|B", or a list of those or of pairs. The entity A goes into B.
+        fixes: The table of fixes that `check_graph` wrote.
         graph: The graph to retrieve from.
         retriever: Where your own function retrieved, the one to retrieve with now.
         progress: Told the questions done, and their total.
@@ -74,7 +77,7 @@ def impact(
     Example:
         impact("today", without_source="notes.md")["fixed"]
     """
-    folder, removal = AuditFolder(audit), Removal.of(without_source, without_fact)
+    folder, removal = AuditFolder(audit), Removal.of(without_source, without_fact, merge, fixes)
     manifest = folder.manifest()
     keys = [key for key in manifest.keys if folder.finished(key)]
     is_built_in = manifest.settings.get("retriever") == "built-in"
@@ -120,7 +123,7 @@ class AuditReplay:
     ) -> None:
         self.replies = replies
         self._folder, self._keys, self._explainer = folder, keys, explainer
-        self._removal, self._retrieves_all = removal, retrieves_all
+        self._removal, self._retrieves_all = removal, retrieves_all or removal.adds_facts
         self._has_model = explainer.settings.depth != "read"
         self._ids: list[str] = []
         self._by_other_retriever = False
@@ -131,7 +134,7 @@ class AuditReplay:
             for e in map(folder.explanation, keys):
                 self._matches.add(fact.to_fact() for fact in (*e.evidence, *e.left_out))
         self._matches.check("the audit's evidence" if store is None else "the graph")
-        self._store = Overlay(store, self._matches.gone) if store and removal else store
+        self._store = self._matches.changed(store)
         self._retrieves = store is not None or explainer.retriever is not None
 
     def impact(self, progress: Callable[[int, int], None], graph: str | None = None) -> Impact:
@@ -149,6 +152,8 @@ class AuditReplay:
             change={
                 "without_sources": list(self._removal.sources),
                 "without_facts": [list(triple) for triple in self._removal.triples],
+                "reversed_facts": [list(triple) for triple in self._removal.turned],
+                "merges": [list(pair) for pair in self._removal.merges],
                 "graph": graph,
             },
             changed=[i for i in self._ids if seen.get(i) == "changed"],

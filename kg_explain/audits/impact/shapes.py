@@ -10,6 +10,8 @@ ListedFacts = list[dict[str, Any]]
 class Change(TypedDict):
     without_sources: list[str]
     without_facts: list[list[str]]
+    reversed_facts: list[list[str]]
+    merges: list[list[str]]
     graph: str | None
 
 

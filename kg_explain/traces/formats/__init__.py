@@ -12,6 +12,7 @@ from kg_explain.traces.formats import (
     langfuse,
     message_list,
     openinference,
+    past_answers,
     ragas,
 )
 from kg_explain.traces.formats.run import Numbered, traces_of
@@ -32,6 +33,7 @@ FORMATS = (
     Format("a Langfuse trace", langfuse.recognises, langfuse.read),
     Format("Ragas records", ragas.recognises, ragas.read),
     Format("DeepEval records", deepeval.recognises, deepeval.read),
+    Format("a LightRAG cache", past_answers.recognises, past_answers.read),
     Format("an agent's steps", agent_steps.recognises, agent_steps.read),
     Format("a list of messages", message_list.recognises, message_list.read),
     Format("a chat request with its reply", chat_request.recognises, chat_request.read),
@@ -70,6 +72,8 @@ def _unwrapped(records: Iterable[Numbered]) -> Iterator[Numbered]:
 def _own(record: Any) -> Any:
     keys = {"evidence", "messages", "prompt", "steps"}
     if isinstance(record, InputError) or (isinstance(record, dict) and keys & record.keys()):
+        return record
+    if past_answers.lacks_context(record):
         return record
     held = ", ".join(map(str, list(record)[:8])) if isinstance(record, dict) else ""
     return InputError(

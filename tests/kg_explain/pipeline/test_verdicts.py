@@ -245,5 +245,5 @@ def test_an_answer_that_rests_on_an_expired_fact_is_flagged(employer, flagged):
         replace(make_fact("Mira", "works at", "Harbex"), valid_until="2999-01-01T00:00:00Z"),
     ]
     e = explain("Where does Mira work?", evidence=facts, generator=set_off_by(employer, employer))
-    assert any("expired on 2021-03-01" in note for note in e.notes) is flagged
+    assert [w.text for w in e.claims[0].warnings] == ["This fact expired on 2021-03-01."] * flagged
     assert e.evidence[0].valid_until.startswith("2021-03-01")

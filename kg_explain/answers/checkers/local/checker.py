@@ -8,6 +8,7 @@ from graph_store.facts import Fact
 from kg_explain.answers.blocks import blocks, final_text
 from kg_explain.answers.checkers.local.asides import REFUSES, asides_among_checked, asides_by_form
 from kg_explain.answers.checkers.local.deciding import ADAPTED, NEVER_FLAGS, UNADAPTED, decide
+from kg_explain.answers.checkers.local.edges import decide_edge
 from kg_explain.answers.checkers.local.judge import Judge
 from kg_explain.answers.checkers.local.mentions import BoundClaim
 from kg_explain.answers.checkers.local.model import EntailmentModel
@@ -117,7 +118,14 @@ class LocalChecker:
     ) -> list[Finding]:
         cuts = ADAPTED if judge.model.is_adapted else UNADAPTED
         cuts = NEVER_FLAGS if judge.model.name == MULTILINGUAL_CHECKER else cuts
-        return judge.run([decide(BoundClaim(evidence, question, s), cuts) for s in statements])
+        return judge.run(
+            [
+                decide_edge(evidence, s.edge, cuts)
+                if s.edge
+                else decide(BoundClaim(evidence, question, s), cuts)
+                for s in statements
+            ]
+        )
 
     def _judge_for(self, question: str, text: str, evidence: Sequence[Fact]) -> Judge:
         prose = (

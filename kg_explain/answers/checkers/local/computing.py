@@ -285,7 +285,8 @@ def _absences(claim: BoundClaim) -> Iterator[Computation]:
             yield Computation(
                 "absence", said, said, tuple(p.item for p in member.properties), (), 2.6
             )
-    if len(members) == 2 and not any(p.cell.node in named[1].nodes for p in members[0].properties):
+    held = members[0].properties if len(members) == 2 else ()
+    if held and not any(p.cell.node in named[1].nodes for p in held):
         kind = "edge" if members[0].properties[0].item.kind == "edge" else "row"
         said = f"no {kind} joins {members[0].name} and {members[1].name}"
         items = tuple(p.item for member in members for p in member.properties)
