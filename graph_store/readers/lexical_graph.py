@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from graph_store.facts import Source
+from graph_store.missing import missing_source
 from graph_store.readers.context import Facts, ReaderContext
 from graph_store.readers.layouts import Chunks, Layout, recognise
 from graph_store.readers.property_graph import Edge, Node, facts_of_entities
@@ -41,9 +42,10 @@ def facts_of_graph(nodes: Sequence[Node], edges: Sequence[Edge], context: Reader
         # A hub has many chunks and many edges, so only the other end's chunks are walked.
         start, end = (places.get(node, {}) for node in (edge.start, edge.end))
         shared = sorted(start.keys() & end.keys(), key=start.__getitem__)
-        return edge._replace(chunks=[cited[key] for key in keys if key in cited] or shared)
+        gone = [missing_source(edge.file or "the graph", key) for _, key in keys if cited]
+        return edge._replace(chunks=[cited[key] for key in keys if key in cited] or gone or shared)
 
-    if layout.chunks:
+    if layout.hidden:
         nodes = [n._replace(chunks=mentions[n.id]) for n in nodes if n.id not in hidden]
         edges = [with_chunks(edge) for edge in edges if hidden.isdisjoint((edge.start, edge.end))]
     return facts_of_entities(nodes, edges, layout, context)

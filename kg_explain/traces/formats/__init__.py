@@ -10,6 +10,7 @@ from kg_explain.traces.formats import (
     cypher_chain,
     evaluation,
     message_list,
+    past_answers,
     tracing,
 )
 from kg_explain.traces.formats.run import Numbered, traces_of
@@ -29,6 +30,7 @@ _REQUESTS = Format("a chat request with its reply", chat_request.recognises, cha
 FORMATS = (
     _SPANS,
     Format("records of Ragas or DeepEval", evaluation.recognises, evaluation.read),
+    Format("a LightRAG cache", past_answers.recognises, past_answers.read),
     Format("an agent's steps", agent_steps.recognises, agent_steps.read),
     Format("a chain's result", cypher_chain.recognises, cypher_chain.read),
     Format("a list of messages", message_list.recognises, message_list.read),
@@ -84,6 +86,8 @@ def _has_next_page(page: Record) -> bool:
 def _own(record: Any) -> Any:
     keys = {"evidence", "messages", "prompt", "steps"}
     if isinstance(record, InputError) or (isinstance(record, dict) and keys & record.keys()):
+        return record
+    if past_answers.lacks_context(record):
         return record
     held = ", ".join(map(str, list(record)[:8])) if isinstance(record, dict) else ""
     return InputError(
