@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from viz import claims, wording
+from viz import claims, needs, needs_graph, wording
 from viz.graph import Link, Mark, Mode, Node, Tone, drawing
 from viz.wording import Document
 
@@ -36,6 +36,8 @@ def evidence_graphs(document: Document) -> dict[str, Any]:
     key = list(dict.fromkeys([*proved, *_bearing(document)]))
     if len(key) > _MANY:
         key = list(dict.fromkeys([*proved, *_without_copies(document)]))
+    if needs.is_measured(document):
+        key = needs_graph.key_facts(document) or key
     whole = _drawing(document, list(dict.fromkeys([*key, *every])))
     crowded = len(every) > (_FEW if claims.by_claim(document) else _MANY)
     if crowded and 0 < len(key) < len(every) and document["claims"]:
@@ -68,7 +70,9 @@ def _drawing(document: Document, facts: Sequence[int]) -> dict[str, Any]:
                     node = Node(node.id, node.label, "question" if node.id in asked else "answer")
                 nodes.setdefault(node.id, node)
     modes = [_proof(document), _relevance(document), _influence(document), _alignment(document)]
-    if claims.by_claim(document) or document["setup"]["generator"] is None:
+    if needs.is_measured(document):
+        modes = [*needs_graph.level_modes(document), _claims(document)]
+    elif claims.by_claim(document) or document["setup"]["generator"] is None:
         modes = [_claims(document), *(mode for mode in modes if mode.facts)]
     return drawing(list(nodes.values()), links, modes)
 

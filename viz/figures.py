@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from viz import claims, wording
+from viz import claims, needs, wording
 from viz.wording import Document
 
 _SHADES = 4
+_MOST_RANKED = 24
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,22 @@ class TableShape:
     filled: set[str]
     roles: bool
     measure: str
+    beside: list[str]
+    """The other score, where it adds something."""
 
 
 def table_shape(document: Document, level: str) -> TableShape:
     """The columns worth showing for one level."""
     units = document["levels"][level]["units"] if document["levels"][level] else []
     measure = wording.measure(units)
+    filled = {name for unit in units for name, value in unit.items() if value is not None}
+    others = ["influence", *(["reliance"] if needs.is_measured(document) else [])]
     return TableShape(
         max((abs(unit[measure] or 0) for unit in units), default=0),
-        {name for unit in units for name, value in unit.items() if value is not None},
+        filled,
         any(wording.roles(document, level)),
         measure,
+        [name for name in others if name != measure and name in filled],
     )
 
 
@@ -108,6 +114,12 @@ def rank_pairs(document: Document) -> list[RankPair]:
         key=lambda index: evidence[index]["rank"],
     )
     name = wording.measure(units)
+    if any(unit[name] is None for unit in units):
+        return []
+    if needs.is_measured(document) and len(retrieved) > _MOST_RANKED:
+        first = wording.strongest(units)[: _MOST_RANKED // 2]
+        leading = {*retrieved[: _MOST_RANKED // 2], *(u["facts"][0] for u in first if u[name])}
+        retrieved = [index for index in retrieved if index in leading]
     digits = 3 if name == "reliance" else 2
     # Scores that print alike keep the retriever's order, so that noise crosses no lines.
     used = sorted(retrieved, key=lambda index: -round(units[index][name] or 0, digits))

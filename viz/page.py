@@ -4,7 +4,7 @@ from functools import cache, partial
 from html import escape
 from typing import Any
 
-from viz import citations, claims, deep, figures, passages, proof, steps
+from viz import citations, claims, deep, figures, needs, passages, proof, steps
 from viz.answer_markup import without_emphasis
 from viz.claim_cards import claim_cards
 from viz.evidence_graph import ROLE_MARKS, evidence_graphs
@@ -47,6 +47,7 @@ def _context(document: Document) -> dict[str, Any]:
         "citations": citations,
         "claims": claims,
         "figures": figures,
+        "needs": needs,
         "proof": proof,
         "claim_cards": claim_cards,
         "steps": steps,

@@ -7,7 +7,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.segment import Segment
 from rich.text import Text
 
-from viz import citations, claims, deep, figures, proof, wording
+from viz import citations, claims, deep, figures, needs, proof, wording
 from viz.terminal_cards import card_lines, sentence_of, sentences, sourced_lines
 from viz.terminal_claims import claim_lines, lone_claim_lines
 from viz.terminal_steps import step_lines
@@ -161,6 +161,18 @@ def _analyses(document: Document) -> Lines:
         yield plain(f"Not run: {', '.join(names)}. {reason}", "dim")
 
 
+def _needs(document: Document) -> Lines:
+    if not needs.is_measured(document):
+        return
+    minimal = needs.minimal_card(document)
+    yield plain(minimal.title, "bold")
+    yield from (indented(sentence_of(line)) for line in minimal.lines if line.words)
+    for line in needs.brief_lines(document):
+        yield indented(sentence_of(line), "yellow" if line.warns else "")
+    if caution := needs.caution([*document["removals"], *document["row_tests"]]):
+        yield indented(caution, "dim")
+
+
 def _scores(document: Document) -> Lines:
     scores, brief = document["levels"]["edge"], claims.by_claim(document)
     if scores is None:
@@ -234,6 +246,7 @@ SECTIONS: tuple[Section, ...] = (
     _spans,
     _citations,
     _analyses,
+    _needs,
     _scores,
     _left_out,
     _record,

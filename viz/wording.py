@@ -56,6 +56,7 @@ _REASONING = re.compile(
 # an escape or an entity keeps the characters that it was written in.
 MARKDOWN = MarkdownIt("js-default", {"html": False}).disable(["reference", "text_join"])
 _FIELDS = {
+    "minimal_context": "the minimal context",
     "sufficient": "the facts that are enough",
     "linking": "the facts that link them to the question",
     "necessary": "the facts whose removal changes the answer",
@@ -224,6 +225,8 @@ def level_status(scores: Document) -> str:
     """How far a level's figures can be trusted."""
     own = scores["reliance_status"] if measure(scores["units"]) == "reliance" else None
     status = STATUSES[own or scores["status"]]
+    if scores["method"] == "claims" and scores["from_edge_fit"]:
+        return f"{status}, derived from what the claims need"
     return f"{status}, from the fit to the edges" if scores["from_edge_fit"] else status
 
 
@@ -311,7 +314,9 @@ def proof_facts(document: Document) -> list[int]:
 
 
 def measure(units: Sequence[Document]) -> str:
-    """The score to lead with: reliance where there is one, since alignment then follows from it."""
+    """The score to lead with: the one from which alignment follows."""
+    if any(unit["derived"] for unit in units):
+        return "reliance" if units[0]["influence"] is None else "influence"
     # An improbable answer's shares would all print as 0.0%.
     shown = (
         u["influence"] is None or round(u["reliance"], 3)

@@ -43,6 +43,7 @@ def main() -> None:
         "ragtruth-qa": reading.ragtruth_qa,
         "ragtruth-records": reading.ragtruth_records,
         "writer": lambda: scripted.verdicts(part, max(limit // 12, 1), given.cache),
+        "analyst": lambda: scripted.needs(part, max(limit // 6, 1), given.cache),
         "sameness": lambda: evouna.sameness(given.data, part, limit, options),
         "correctness": lambda: evouna.correctness(given.data, part, limit, options),
     }

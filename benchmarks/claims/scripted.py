@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from statistics import median
 
 import kg_explain
+from benchmarks.claims.analyst import Analyst
 from benchmarks.claims.writer import Writer
 from kg_explain.adapters.framework import FrameworkModel
 from kg_explain.api import explain_prepared
@@ -24,7 +25,9 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
     for seed in range(part, 2 * count, 2):
         writer = Writer(seed)
         trace = writer.trace()
-        explainer = Explainer(Settings(cache=cache), generator=FrameworkModel("writer", writer))
+        explainer = Explainer(
+            Settings(cache=cache), generator=FrameworkModel(f"writer {time.time_ns()}", writer)
+        )
         prepared = prepare_trace(explainer, parse_trace(trace))
         e = explain_prepared(explainer, prepared)
         calls.append(writer.calls)
@@ -42,6 +45,37 @@ def verdicts(part: int, count: int, cache: bool) -> Iterator[str]:
     yield f"calls: median {median(calls)}, most {max(calls)}"
     yield f"input, in prompts: median {median(prompts):.1f}, most {max(prompts):.1f}"
     yield f"dry-run over real input tokens: {min(foreseen):.2f} to {max(foreseen):.2f}"
+
+
+def needs(part: int, count: int, cache: bool) -> Iterator[str]:
+    """Explain the analyst's report, and hold the scores against what it truly needs."""
+    total: Counter[str] = Counter()
+    sizes, prompts, calls = [], [], []
+    for seed in range(part, 2 * count, 2):
+        analyst = Analyst(seed)
+        trace = analyst.trace()
+        # A name for each run, since the cache would otherwise replay another's answers.
+        generator = FrameworkModel(f"analyst {time.time_ns()}", analyst)
+        e = kg_explain.explain(trace=trace, generator=generator, cache=cache)
+        scores = {fact.text: fact.reliance for fact in e.evidence}
+        for copies in analyst.needs:
+            found = [scores.pop(text) for text in copies]
+            total["credited" if any(found) else "unknown" if None in found else "zero"] += 1
+        total["falsely credited"] += sum(map(bool, scores.values()))
+        total["with WARG"] += e.alignment.edge.warg is not None
+        total.update(f"row test {test.outcome}" for test in e.row_tests)
+        kept = e.minimal_context.facts if e.minimal_context else range(len(e.evidence))
+        left = analyst.conclusions("\n".join(e.evidence[index].text for index in kept))
+        total["enough"] += left == analyst.conclusions(trace["messages"][0]["content"])
+        sizes.append(len(kept) / len(analyst.needs))
+        calls.append(analyst.calls)
+        prompts.append(analyst.characters_read / sum(len(m["content"]) for m in trace["messages"]))
+    needed = total["credited"] + total["unknown"] + total["zero"]
+    yield f"needed facts credited: {total['credited']} of {needed}; at zero: {total['zero']}"
+    yield f"in {count} answers: {dict(total)}"
+    yield f"minimal context over the true one: median {median(sizes):.2f}, most {max(sizes):.2f}"
+    yield f"calls: median {median(calls)}, most {max(calls)}"
+    yield f"input, in prompts: median {median(prompts):.1f}, most {max(prompts):.1f}"
 
 
 def reading_speed(part: int) -> Iterator[str]:

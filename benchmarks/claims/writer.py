@@ -180,23 +180,14 @@ class Writer:
         return items
 
     def _value(self, kind: str) -> str:
-        chance = self._chance
-        if kind in ("year", "count"):
-            return str(chance.randint(1820, 1990) if kind == "year" else chance.randint(110, 900))
-        syllables = [
-            "vel",
-            "tra",
-            "no",
-            "dre",
-            "ven",
-            "cal",
-            "mor",
-            "is",
-            "ul",
-            "bre",
-            "ska",
-            "ton",
-        ]
-        first, second = ("".join(chance.sample(syllables, 3)).title() for _ in range(2))
-        trade = chance.choice(["Mills", "Works", "Holdings", "Trading"])
-        return {"place": first, "name": f"{first} {second}", "firm": f"{first} {trade}"}[kind]
+        return made_up_value(kind, self._chance)
+
+
+def made_up_value(kind: str, chance: random.Random) -> str:
+    """A year, a count, a place, a person's name or a firm."""
+    if kind in ("year", "count"):
+        return str(chance.randint(1820, 1990) if kind == "year" else chance.randint(110, 900))
+    syllables = ["vel", "tra", "no", "dre", "ven", "cal", "mor", "is", "ul", "bre", "ska", "ton"]
+    first, second = ("".join(chance.sample(syllables, 3)).title() for _ in range(2))
+    trade = chance.choice(["Mills", "Works", "Holdings", "Trading"])
+    return {"place": first, "name": f"{first} {second}", "firm": f"{first} {trade}"}[kind]

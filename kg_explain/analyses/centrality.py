@@ -22,7 +22,7 @@ def run(analysis: AnalysisContext[Options]) -> stored.Centrality:
     level, facts = analysis.options.unit or "node", analysis.prepared.facts
     analysis.units_at(level)
     scores: LevelScores | None = getattr(analysis.explanation.levels, level)
-    if scores is None:
+    if scores is None or not all(unit.is_known for unit in scores.units):
         raise NotApplicableError(
             f"No influence was measured for each {level}. "
             "Explain again at depth standard, or with a larger budget."

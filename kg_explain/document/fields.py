@@ -11,6 +11,7 @@ from kg_explain.document.analyses import Sections
 from kg_explain.document.analysis_parts import CONTEXT_FIELDS
 from kg_explain.document.claims import Aside, Claim
 from kg_explain.document.evidence import Evidence
+from kg_explain.document.needs import MinimalContext, Removal, RowTest
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Citation, ProofRecord, Span, Verdict
 from kg_explain.document.record import Cost, Ledger, Setup
@@ -37,6 +38,10 @@ class _Findings(Part):
     necessary: Indices | None
     """Facts whose joint removal changes the answer."""
     proof: ProofRecord
+    minimal_context: MinimalContext | None = None
+    removals: list[Removal] = []
+    """For a long answer, the nodes and paths that were really removed."""
+    row_tests: list[RowTest] = []
     evidence: list[Evidence]
     """In prompt order."""
     left_out: list[Evidence] = []
@@ -79,7 +84,8 @@ class ExplanationFields(Sections, _Findings):
         shown: list[Sequence[int] | None] = [self.sufficient, self.linking, self.necessary]
         shown.append(self.alignment.bridges)
         shown += _fact_lists([self.spans, self.citations, self.levels, self.steps])
-        shown += _fact_lists([self.claims, self.proof], _CLAIM_FIELDS)
+        shown += _fact_lists([self.claims, self.proof, self.row_tests], _CLAIM_FIELDS)
+        shown += _fact_lists([self.minimal_context, self.removals])
         analyses = [getattr(self, name) for name in Sections.model_fields]
         shown += _fact_lists(analyses)
         run = [*_fact_lists(self.ledger.entries), *_fact_lists(analyses, CONTEXT_FIELDS)]
@@ -103,10 +109,14 @@ class ExplanationFields(Sections, _Findings):
 
     @model_validator(mode="after")
     def _check_claims(self) -> Self:
-        runs = (run for claim in self.claims if claim.test for run in claim.test.runs)
-        if not all(0 <= run.entry < len(self.ledger.entries) for run in runs):
+        entries = [run.entry for claim in self.claims if claim.test for run in claim.test.runs]
+        entries += [run.entry for runs in (self.removals, self.row_tests) for run in runs]
+        if not all(0 <= entry < len(self.ledger.entries) for entry in entries):
             raise ValueError("a claim refers to a run that the ledger lacks")
-        if not all(0 <= index < len(self.claims) for index in self.analysed_claims.values()):
+        named = [*self.analysed_claims.values(), *(test.claim for test in self.row_tests)]
+        named += [claim for removal in self.removals for claim in removal.lost]
+        named += self.minimal_context.claims if self.minimal_context else []
+        if not all(0 <= index < len(self.claims) for index in named):
             raise ValueError("an analysis refers to a claim that it lacks")
         check_steps(self.steps, self.origins, len(self.claims))
         return self

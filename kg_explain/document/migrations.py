@@ -35,4 +35,5 @@ def _from_format_2(old: Explanation) -> Explanation:
     )
     proof = replace(old.proof, search=None if old.setup.depth == "read" else search)
     unknown = dict.fromkeys(("asides", "claims.basis"), _EARLIER_CHECKER) | old.unknown
+    unknown["minimal_context"] = _NOT_SAVED
     return old.model_copy(update={"proof": proof, "unknown": unknown})

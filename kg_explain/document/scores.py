@@ -19,7 +19,10 @@ class UnitScore(Part):
     """Null when only reliance was worked out."""
     reliance: float | None = None
     """Its Shapley value in how much of the answer is given: the share of the claims, or a short
-    answer's probability. Where there is one, alignment follows from it."""
+    answer's probability. For a long answer, 0 means that the claims were seen to come back
+    without it, and null that this was not seen."""
+    derived: bool = False
+    """Whether `reliance` was worked out from what each claim needs, not from runs on subsets."""
     reliance_error: float | None = None
     """The standard error of a short answer's `reliance`; 0 when it is exact."""
     error: float | None = None
@@ -36,8 +39,14 @@ class UnitScore(Part):
 
     @property
     def effect(self) -> float:
-        """What alignment is computed from: reliance where there is one, else influence."""
-        return (self.influence or 0.0) if self.reliance is None else self.reliance
+        """What alignment is computed from: reliance, unless only influence was run for."""
+        by_influence = self.reliance is None or (self.derived and self.influence is not None)
+        return (self.influence if by_influence else self.reliance) or 0.0
+
+    @property
+    def is_known(self) -> bool:
+        """False where `effect` only stands in for a score that was not measured."""
+        return self.reliance is not None or self.influence is not None
 
     @property
     def influence_or_reliance(self) -> float:

@@ -19,7 +19,7 @@ class Step(Part):
     claims: list[int]
     """The claims that its facts state, or lead to."""
     wasted: bool | None
-    """Whether no claim rests on it; null where a claim that may do so is undetermined."""
+    """Whether no claim rests on it; null unless the claims were seen to come back without it."""
     feeds: list[int] = []
     """Later steps whose query repeats a value that this one was the first to return."""
     order: Literal["score", "rank", "none"] = "none"

@@ -42,13 +42,13 @@ def to_shap(explanation: ExplanationFields, level: str) -> "shap.Explanation":
     import shap
 
     units = _scores(explanation, level).units
-    values = np.array([unit.influence_or_reliance for unit in units])
+    values = np.array([unit.influence_or_reliance if unit.is_known else np.nan for unit in units])
     everything = list(range(len(explanation.evidence)))
     scored = (e.log_prob for e in explanation.ledger.entries if e.facts == everything)
     whole = next(scored, None) if explanation.levels.value == "log_probability" else 1.0
     return shap.Explanation(
         values=values,
-        base_values=(whole or 0.0) - float(values.sum()),
+        base_values=(whole or 0.0) - float(np.nansum(values)),
         # matplotlib would read text between dollar signs as mathematics.
         feature_names=[unit.label.replace("$", r"\$") for unit in units],
     )

@@ -65,9 +65,14 @@ def align(
     return LevelAlignment.model_validate({"reason": reason, **figures})
 
 
-def roles(relevance: Sequence[float], influence: Sequence[float]) -> list[Role]:
-    """Each unit's place in the generator's used set and in the retriever's top of equal size."""
-    used = used_units(influence)
+def roles(
+    relevance: Sequence[float], influence: Sequence[float], needed: Sequence[bool] | bool = False
+) -> list[Role]:
+    """Each unit's place in the generator's used set and in the retriever's top of equal size.
+
+    A unit that was seen to be `needed` is used, however small its share.
+    """
+    used = used_units(influence) | np.array(needed)
     top = set(_best_first(np.array(relevance, float))[: used.sum()])
     return [
         ("aligned" if i in top else "under-ranked")

@@ -76,12 +76,15 @@ def assemble(
         linking=_listed(proof.linking),
         necessary=_listed(proof.necessary),
         proof=_proof_record(prepared, results, verdict, reason),
+        minimal_context=results.minimal,
+        removals=results.removals,
+        row_tests=results.row_tests,
         evidence=[
             Evidence.of(fact, prepared.ranks.get(fact.id), **(scores[i] if scores else {}))
             for i, fact in enumerate(prepared.facts)
         ],
         left_out=[Evidence.of(fact, prepared.ranks.get(fact.id)) for fact in prepared.left_out],
-        steps=stored_steps(prepared, claims, origins, levels),
+        steps=stored_steps(prepared, claims, origins, levels, results.unneeded),
         origins=origins,
         question_entities=[Entity(e.id, e.label) for e in prepared.retrieval.entities],
         answer_entities=[
@@ -138,6 +141,8 @@ def _influential_facts(results: RunResults, claims: list[Claim], levels: Levels)
     # A claim that could not be tested may rest on any fact that states it.
     is_open = any(claim.verdict in ("supported", "undetermined") for claim in claims[1:])
     if is_open or (results.proof_facts is None and levels.edge is None):
+        return None
+    if levels.edge and not all(unit.is_known for unit in levels.edge.units):
         return None
     effects = [unit.effect for unit in levels.edge.units] if levels.edge else []
     used = (i for i, is_used in enumerate(used_units(effects)) if is_used)

@@ -34,6 +34,10 @@ def unknown_fields(
     for name in ("sufficient", "linking", "necessary"):
         if getattr(results.proof, name) is None:
             yield name, _why_no_set(results) or why_stopped(prepared, game)
+    if results.minimal is None:
+        yield "minimal_context", _why_no_minimal(results) or why_stopped(prepared, game)
+    if results.why_open:
+        yield "evidence.reliance", results.why_open
     for level, units in results.units.items():
         if level not in results.influences and level not in results.reliance:
             yield f"levels.{level}", results.why_unscored if len(units) else NO_UNITS[level]
@@ -66,6 +70,12 @@ def notes_on(
     if (results.influences or results.reliance) and prepared.retrieval.order == "rank":
         yield "The retriever gave an order but no scores, so alignment uses ranks."
     yield from results.notes
+
+
+def _why_no_minimal(results: RunResults) -> str | None:
+    if results.search == "by_claim" and not results.is_unstable:
+        return results.why_no_minimal or "Depth quick does not look for it."
+    return _why_no_set(results)
 
 
 def _why_no_set(results: RunResults) -> str | None:

@@ -1,10 +1,11 @@
 """What the shared runs show of each claim, as the document holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from kg_explain.document.claims import ClaimRun, ClaimTest, Count, Swap
 from kg_explain.pipeline.judges import ClaimsJudge
 from kg_explain.pipeline.results import ClaimResult
+from perturb.claims.needs import Need
 from perturb.claims.runs import ClaimRuns
 from perturb.claims.tally import Tally, Target
 from perturb.games.game import Context
@@ -25,6 +26,7 @@ def claim_results(runs: ClaimRuns, judge: ClaimsJudge) -> list[ClaimResult]:
     """Each of the judge's claims, with what the runs showed of it."""
     entries = {context: at for at, context in enumerate(runs.game.ledger)}
     results = [ClaimResult(claim) for claim in judge.claims]
+    needs = runs.search.needs()
     for at, target in judge.targets.items():
         result, tally = results[at], runs.tally(at)
         test = _test(at, target, tally, entries) if tally.observations else None
@@ -33,11 +35,31 @@ def claim_results(runs: ClaimRuns, judge: ClaimsJudge) -> list[ClaimResult]:
             result.reason = _REASONS["in_rest"].format(judge.in_rest[at])
         elif not target.passive:
             result.verdict, result.reason = tally.verdict, _REASONS[_outcome(tally)]
-            result.test, result.linking = test, _needed_links(runs, at, tally)
-            result.needs = target if tally.verdict == "grounded" else None
+            result.test = test
         elif tally.verdict == "grounded" and tally.is_settled:
             result.test, result.triggered_by = test, tuple(sorted(target.facts))
+    for at, need in needs.items():
+        _credit(results[at], judge.targets.get(at), need, runs.search.prompts_with(at))
     return results
+
+
+def _credit(
+    result: ClaimResult, target: Target | None, need: Need, made_with: Sequence[frozenset[int]]
+) -> None:
+    """Note the facts that a claim was seen to need. A fact shares its part with its copies."""
+    stating = target.parts if target and not target.passive else ()
+    parts = [part for part in stating if not need.needed.isdisjoint(part)]
+    is_never_spared = all(not facts.isdisjoint(part) for facts in made_with for part in stating)
+    if result.verdict == "grounded" and is_never_spared:
+        parts = list(stating)
+    hidden = tuple(sorted({*need.needed, *result.triggered_by}.difference(*stating)))
+    if result.read.finding.is_supported:
+        result.linking = hidden
+    else:
+        result.triggered_by = hidden
+    if parts or hidden:
+        main = result.read.main and result.verdict == "grounded"
+        result.needs = Target((*parts, *((fact,) for fact in hidden)), main=main)
 
 
 def _outcome(tally: Tally) -> str:
@@ -75,18 +97,3 @@ def _test(claim: int, target: Target, tally: Tally, entries: Mapping[Context, in
             for seen in tally.observations
         ],
     )
-
-
-def _needed_links(runs: ClaimRuns, claim: int, tally: Tally) -> tuple[int, ...]:
-    """The links in whose absence a claim that is otherwise always made never was."""
-    target, (made, kept) = runs.judge.targets[claim], tally.count("kept")
-    needed = []
-    for link in target.links if made == kept > 0 else ():
-        lacking = [
-            run
-            for run in runs.runs
-            if target.stated_by(run.present) and set(target.links) - run.present == {link}
-        ]
-        if lacking and all(runs.judge.made(claim, run.answer).made is False for run in lacking):
-            needed.append(link)
-    return tuple(needed)

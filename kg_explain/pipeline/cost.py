@@ -10,10 +10,12 @@ from kg_explain.document.record import Cost
 from kg_explain.generators.oracle import CHARACTERS_PER_TOKEN
 from kg_explain.generators.remote_oracle import RemoteOracle
 from kg_explain.pipeline.checkers import checker_in_words, checker_kind, is_generators_model
+from kg_explain.pipeline.needs import NEED_CALLS
 from kg_explain.pipeline.plan import budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.settings import Settings
-from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS
+from perturb.claims.log import LARGE_PROMPT
+from perturb.claims.runs import MOST_CALLS
 from perturb.games.budgets import analysis_budget
 
 Price = tuple[float, float]
@@ -22,6 +24,7 @@ Price = tuple[float, float]
 _PROOF = (13, 0.55)
 _CLAIMS_ON_SMALL_PROMPT = (10, 0.8)
 _CLAIMS_ON_LARGE_PROMPT = (15, 0.25)
+_NEEDS_ON_SMALL_PROMPT, _NEEDS_ON_LARGE_PROMPT = (14, 0.4), (14, 0.03)
 _SCORES = (64, 0.5)
 _SHORT_ANSWER_TOKENS, _LONG_ANSWER_TOKENS = 8, 300
 _CHECKER_RULES, _CHECKER_LINE, _NEW_SHORT_ANSWERS = 700, 60, 4
@@ -52,8 +55,10 @@ def forecast(settings: Settings, prepared: PreparedQuery) -> Forecast:
     plan, stages, is_long = plan_for(settings, search), [_PROOF], claims > 1
     if search == "by_claim":
         stages = [_CLAIMS_ON_LARGE_PROMPT if length > LARGE_PROMPT else _CLAIMS_ON_SMALL_PROMPT]
+        if plan.measures_needs:
+            stages += [_NEEDS_ON_LARGE_PROMPT if length > LARGE_PROMPT else _NEEDS_ON_SMALL_PROMPT]
         if logged and not plan.asks_more:
-            most_calls = min(most_calls, MOST_CALLS)
+            most_calls = min(most_calls, MOST_CALLS + NEED_CALLS * plan.measures_needs)
     if plan.measures_influence:
         wanted = most_calls if plan.spends_budget else _SCORES[0]
         stages.append((min(wanted, 2 ** len(prepared.facts)), _SCORES[1]))

@@ -1,7 +1,9 @@
 """The reading of language that proofs and claim tests ask for, bound to one question."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from statistics import fmean
 
 from graph_store.facts import Fact, make_passage
@@ -10,14 +12,20 @@ from kg_explain.answers.blocks import final_text
 from kg_explain.answers.findings import ReadClaim, Statement
 from kg_explain.answers.leads import path_to_answer, values_in
 from kg_explain.answers.recurrence import Recurrence
-from kg_explain.answers.text import terms
+from kg_explain.answers.text import roots, terms
 from kg_explain.pipeline.prepared import PreparedQuery
 from perturb.claims.tally import Sighting, Target
-from perturb.games.paths import named_nodes, walks_from
+from perturb.games.paths import facts_by_node, named_nodes, walks_from
 from perturb.games.swaps import swap_text
 from perturb.proofs.hops import Hop
 
 _LONGEST_LINK = 2
+_HIDDEN_IF_STATED, _HIDDEN_IF_NOT = 0.3, 1.0
+"""How many facts a claim is expected to need besides those that reading found."""
+_LINK_CHANCE = 0.5
+_BY_HOPS = (12, 6, 3)
+_BY_WORDS, _BY_OTHER_CLAIM = 60, 10
+"""How many times likelier than any other fact is one that is near, alike, or behind a claim."""
 
 
 class _PromptJudge:
@@ -74,9 +82,40 @@ class ClaimsJudge(_PromptJudge):
         found = {at: self._target(claim) for at, claim in enumerate(claims)}
         self.targets = {at: target for at, target in found.items() if target.parts}
 
+    @property
+    def count(self) -> int:
+        return len(self.claims)
+
+    def leads(self, claim: int) -> dict[int, float]:
+        read, facts = self.claims[claim], self._prepared.facts
+        target = self.targets.get(claim, Target(()))
+        weights = [1.0] * len(facts)
+        nodes = {*named_nodes(facts, read.statement), *self._prepared.topic}
+        touching = facts_by_node(facts)
+        for weight in _BY_HOPS:
+            near = {index for node in nodes for index in touching.pop(node, ())}
+            nodes = {node for index in near for node in facts[index].nodes}
+            for index in near:
+                weights[index] = max(weights[index], weight)
+        # A word counts for less the more facts hold it.
+        shared = [roots(read.statement) & held for held in self._roots]
+        holders = Counter(root for held in shared for root in held)
+        behind = {index for other in self.targets.values() for index in other.facts}
+        for index, held in enumerate(shared):
+            weights[index] += _BY_WORDS * sum(1 / holders[root] for root in sorted(held))
+            weights[index] += _BY_OTHER_CLAIM * (index in behind)
+        hidden = _HIDDEN_IF_STATED if read.finding.is_supported else _HIDDEN_IF_NOT
+        scale = hidden / (sum(weights) or 1)
+        chances = {index: min(scale * weight, _LINK_CHANCE) for index, weight in enumerate(weights)}
+        return chances | dict.fromkeys(target.links, _LINK_CHANCE)
+
+    @cached_property
+    def _roots(self) -> list[frozenset[str]]:
+        return [roots(fact.text) for fact in self._prepared.facts]
+
     def made(self, claim: int, answer: str, value: str | None = None) -> Sighting:
-        statement, old = self.claims[claim].statement, self.targets[claim].value
-        if value is None or old is None:
+        statement = self.claims[claim].statement
+        if value is None or (old := self.targets[claim].value) is None:
             return self._recurrence.made(statement, answer)
         if not mentions(answer, value):
             return Sighting(False)

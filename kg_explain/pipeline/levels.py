@@ -19,8 +19,8 @@ from perturb.games.paths import path_units
 from perturb.games.units import Unit, Units, edge_units, node_units, relation_units, source_units
 from perturb.vocabulary import Level, Status
 
-Reliance = tuple[list[float], bool]
-"""Each unit's share of the answer, and whether the shares are exact."""
+Reliance = Sequence[float | None]
+"""Each unit's share of the answer, where that is known."""
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 NO_UNITS: dict[Level, str] = {
@@ -65,8 +65,8 @@ def score_levels(
             continue
         influence, shares = influences.get(level), reliance.get(level)
         rows = _rows(units[level], influence, shares, retriever)
-        alignments[level] = _align_rows(rows, level, prepared, retriever, units[level], seed)
-        scores[level] = _level_scores(influence, shares, rows)
+        rows, alignments[level] = _aligned(rows, prepared, retriever, units[level], seed, unknown)
+        scores[level] = _level_scores(level, influence, shares, rows)
     is_short = any(influence.reliance for influence in influences.values())
     unscored = "claims" if reliance and not is_short else "similarity"
     value = "log_probability" if influences and prepared.oracle.can_score else unscored
@@ -112,10 +112,10 @@ class _RetrieverView:
 
 def _rows(
     units: Units, influence: Influence | None, shares: Reliance | None, retriever: _RetrieverView
-) -> list[dict[str, Any]]:
-    columns: dict[str, Sequence[float | None] | None] = {
+) -> list[UnitScore]:
+    columns: dict[str, Sequence[Any] | None] = {
         "influence": [None] * len(units),
-        "reliance": shares[0] if shares else None,
+        "reliance": shares,
     }
     if influence is not None:
         columns |= {
@@ -128,57 +128,65 @@ def _rows(
         if influence.reliance is not None and influence.reliance.errors is not None:
             columns["reliance_error"] = influence.reliance.errors.tolist()
     return [
-        {
-            "id": unit.id,
-            "label": unit.label,
-            "facts": list(unit.facts),
-            "attribution": retriever.attribution(units.level, unit),
+        UnitScore(
+            id=unit.id,
+            label=unit.label,
+            facts=list(unit.facts),
+            attribution=retriever.attribution(units.level, unit),
+            derived=shares is not None and (influence is None or influence.reliance is None),
             **{name: column[i] for name, column in columns.items() if column is not None},
-        }
+        )
         for i, unit in enumerate(units.members)
     ]
 
 
-def _align_rows(
-    rows: list[dict[str, Any]],
-    level: Level,
+def _aligned(
+    rows: list[UnitScore],
     prepared: PreparedQuery,
     retriever: _RetrieverView,
     units: Units,
     seed: int,
-) -> LevelAlignment:
-    """Align one level, and fill in each row's relevance and role."""
+    unknown: Mapping[str, str],
+) -> tuple[list[UnitScore], LevelAlignment]:
+    """Align one level, and give each row its relevance and role."""
     if prepared.retrieval.order == "none":
-        return LevelAlignment(reason="The retriever gave neither scores nor an order.")
-    relevance = [retriever.relevance(level, unit) for unit in units.members]
+        return rows, LevelAlignment(reason="The retriever gave neither scores nor an order.")
+    relevance = [retriever.relevance(units.level, unit) for unit in units.members]
     if prepared.retrieval.order == "score":
-        for row, score in zip(rows, relevance, strict=True):
-            row["relevance"] = score
+        rows = [r.model_copy(update={"relevance": s}) for r, s in zip(rows, relevance, strict=True)]
     # The question's own entities are in every retrieved path, and would inflate the figure.
-    compared = [
-        i for i, row in enumerate(rows) if level != "node" or row["id"] not in prepared.topic
-    ]
-    scores = [relevance[i] for i in compared]
-    influence = [rows[i].get("reliance", rows[i]["influence"]) for i in compared]
-    attribution = [rows[i]["attribution"] for i in compared]
+    asked = prepared.topic if units.level == "node" else ()
+    compared = {at: row for at, row in enumerate(rows) if row.id not in asked}
+    if not all(row.is_known for row in compared.values()):
+        return rows, LevelAlignment(reason=unknown["evidence.reliance"])
+    scores, kept = [relevance[at] for at in compared], compared.values()
+    effects = [row.effect for row in kept]
+    attribution = [row.attribution for row in kept if row.attribution is not None]
     errors = [
-        rows[i].get("reliance_error" if "reliance" in rows[i] else "error", 0.0) for i in compared
+        (row.error if row.derived or row.reliance is None else row.reliance_error) or 0.0
+        for row in kept
     ]
-    alignment = align(scores, influence, None if None in attribution else attribution, seed, errors)
-    if None not in (beside := [rows[i]["influence"] for i in compared]):
+    alignment = align(scores, effects, attribution or None, seed, errors)
+    if all(row.influence is not None for row in kept):
+        beside = [row.influence_or_reliance for row in kept]
         alignment = alignment.model_copy(update={"influence_warg": warg(scores, beside)})
     if alignment.warg is not None:
-        for i, role in zip(compared, roles(scores, influence), strict=True):
-            rows[i]["role"] = role
-    return alignment
+        # One row of a long count has too small a share to stand out, and is needed all the same.
+        needed = [row.derived and bool(row.reliance) for row in kept]
+        for (at, row), role in zip(compared.items(), roles(scores, effects, needed), strict=True):
+            is_unseen = row.derived and row.reliance is None and role in ("wasted", "unused")
+            rows[at] = row.model_copy(update={"role": None if is_unseen else role})
+    return rows, alignment
 
 
 def _level_scores(
-    influence: Influence | None, shares: Reliance | None, rows: list[dict[str, Any]]
+    level: Level, influence: Influence | None, shares: Reliance | None, rows: list[UnitScore]
 ) -> LevelScores:
-    status: Status = "exact" if shares and shares[1] else "estimated"
+    status: Status = "cut_short" if shares and None in shares else "estimated"
     if influence is None:
-        return LevelScores(method="claims", status=status, units=[UnitScore(**row) for row in rows])
+        return LevelScores(
+            method="claims", status=status, from_edge_fit=level != "edge", units=rows
+        )
     return LevelScores(
         method=influence.method,
         status=influence.status,
@@ -190,7 +198,7 @@ def _level_scores(
         from_edge_fit=influence.from_edge_fit,
         quality=influence.quality,
         leave_one_out_status=influence.leave_one_out_status,
-        units=[UnitScore(**row) for row in rows],
+        units=rows,
     )
 
 

@@ -11,6 +11,8 @@ from perturb.games.budgets import default_budget
 class Plan(NamedTuple):
     """What follows the tests of the answer."""
 
+    measures_needs: bool
+    """Whether the tests of a long answer go on to its minimal context and its reliance."""
     measures_influence: bool
     analyses: bool
     spends_budget: bool
@@ -25,6 +27,7 @@ def plan_for(settings: Settings, search: Search | None) -> Plan:
     """Long answers cost much, so only `influence` and the depth add calls for them."""
     is_whole, is_scored = search == "whole_answer", settings.depth in ("standard", "deep")
     return Plan(
+        measures_needs=is_scored and search == "by_claim",
         measures_influence=is_scored and (is_whole or settings.influence),
         analyses=settings.depth == "deep",
         spends_budget=is_whole and settings.budget is not None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kg_explain.answers.findings import ReadClaim, Reading
 from kg_explain.document.claims import Aside, ClaimTest, ClaimVerdict
+from kg_explain.document.needs import MinimalContext, Removal, RowTest
 from kg_explain.document.proof import Search
 from kg_explain.document.scores import Attribution
 from kg_explain.pipeline.levels import Reliance
@@ -51,6 +52,12 @@ class RunResults:
     influences: Mapping[Level, Influence] = field(default_factory=dict)
     reliance: Mapping[Level, Reliance] = field(default_factory=dict)
     why_unscored: str = "Depth quick measures no influence."
+    why_open: str | None = None
+    """Why some of a long answer's reliance is unknown."""
+    minimal: MinimalContext | None = None
+    why_no_minimal: str | None = None
+    removals: list[Removal] = field(default_factory=list)
+    row_tests: list[RowTest] = field(default_factory=list)
     attribution: Attribution | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -65,8 +72,17 @@ class RunResults:
 
     @property
     def needs(self) -> list[Target]:
-        """What the grounded claims need."""
+        """What each claim was seen to need."""
         return [claim.needs for claim in self.claims if claim.needs]
+
+    @property
+    def unneeded(self) -> set[int]:
+        """The facts without which the answer was seen to come back, and that no test credited."""
+        if self.search == "by_claim":
+            return {at for at, share in enumerate(self.reliance.get("edge", ())) if share == 0}
+        if self.minimal is None:
+            return set()
+        return set(range(self.units["edge"].fact_count)).difference(self.proof_facts or ())
 
     @property
     def is_unstable(self) -> bool:
@@ -82,7 +98,7 @@ class RunResults:
 
     @property
     def proof_facts(self) -> list[int] | None:
-        """The facts of the proof's sets and hops, and all those of the grounded claims."""
+        """The facts of the proof's sets and hops, and all those that the claims need."""
         if self.chain is None:
             return None
         proof = self.proof

@@ -17,7 +17,6 @@ from kg_explain.pipeline.plan import Plan, budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
 from kg_explain.pipeline.testing import prove_answer, run_claim_tests
-from perturb.claims.reliance import reliance
 from perturb.estimators.claim_influence import claim_influence
 from perturb.estimators.influence import measure_influence
 from perturb.estimators.players import Players
@@ -85,7 +84,8 @@ class Run:
             self.prepared = with_target_claim(self.prepared, main_statement(results.read_claims))
             self.game.same = self.prepared.same
             self.game.likeness = share_of_claims(self.prepared, results.read_claims)
-            run_claim_tests(self.prepared, self.game, results, self.settings.seed)
+            scored = self.plan.measures_needs
+            run_claim_tests(self.prepared, self.game, results, self.settings.seed, scored=scored)
         elif results.search == "whole_answer":
             self.begin("Finding the proof")
             prove_answer(self.prepared, self.game, results)
@@ -105,11 +105,6 @@ class Run:
             results.why_unscored = "The answer is not stable enough to be measured."
             return
         if results.search == "by_claim":
-            results.reliance = {
-                level: reliance(units, results.needs, len(results.claims))
-                for level, units in results.units.items()
-                if len(units)
-            }
             results.why_unscored = "An answer of several claims gets influence with --influence."
         if self.plan.measures_influence:
             self._measure_influence()
@@ -142,7 +137,7 @@ class Run:
             for claim, influence in zip(results.claims, each or (), strict=False):
                 claim.influence = influence
         results.reliance = results.reliance or {
-            level: (found.reliance.values.tolist(), found.reliance.status == "exact")
+            level: found.reliance.values.tolist()
             for level, found in results.influences.items()
             if found.reliance is not None
         }

@@ -1,6 +1,6 @@
 """What each step of an agent gave the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from graph_store.facts import Fact
 from kg_explain.document.claims import STATED, Claim
@@ -14,7 +14,11 @@ _LEAST_VALUE, _LONGEST_VALUE = 4, 200
 
 
 def stored_steps(
-    prepared: PreparedQuery, claims: Sequence[Claim], origins: Sequence[Origin], levels: Levels
+    prepared: PreparedQuery,
+    claims: Sequence[Claim],
+    origins: Sequence[Origin],
+    levels: Levels,
+    unneeded: Set[int],
 ) -> list[Step]:
     """Each step with its rows, the claims that rest on them, and their alignment."""
     position = {fact.id: at for at, fact in enumerate(prepared.facts)}
@@ -23,7 +27,7 @@ def stored_steps(
         rows = [position[row] for row in step.rows]
         resting = {o.claim for o in origins if any(link.step == at for link in o.links)}
         resting |= {n for n, c in enumerate(claims) if not _basis(c).isdisjoint(rows)}
-        is_open = any(_may_rest_on(claim, rows) for claim in claims)
+        is_open = not unneeded >= set(rows)
         seen += f"\n{step.query}"
         values = {v for row in rows for v in _values(prepared.facts[row]) if v not in seen}
         seen += "\n".join(values)
@@ -51,11 +55,6 @@ def _basis(claim: Claim) -> set[int]:
     return {*stating, *claim.linking, *claim.triggered_by}
 
 
-def _may_rest_on(claim: Claim, rows: Sequence[int]) -> bool:
-    near = [excerpt.fact for excerpt in claim.excerpts]
-    return claim.verdict == "undetermined" and (not near or not set(near).isdisjoint(rows))
-
-
 def _values(fact: Fact) -> list[str]:
     """The names and identifiers of a row."""
     cells = [value for _, value in fact.cells]
@@ -70,6 +69,8 @@ def _warg(
         return None, "Its rows have no order."
     if levels.edge is None:
         return None, "Influence was not measured."
+    if not all(levels.edge.units[row].is_known for row in rows):
+        return None, "It is not known whether the answer needs some of its rows."
     scores = [prepared.facts[row].relevance or 0.0 for row in rows]
     relevance = scores if step.order == "score" else [-float(n) for n in range(len(rows))]
     aligned = align(relevance, [levels.edge.units[row].effect for row in rows])

@@ -8,10 +8,12 @@ from kg_explain.answers import findings
 from kg_explain.answers.reader import Reader
 from kg_explain.pipeline.claim_tests import claim_results
 from kg_explain.pipeline.judges import ClaimsJudge, ProofJudge
+from kg_explain.pipeline.needs import measure_needs, minimal_context
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import ClaimResult, RunResults
-from perturb.claims.runs import LARGE_PROMPT, MOST_CALLS, ClaimRuns
-from perturb.games.game import Context, Game
+from perturb.claims.log import RunLog
+from perturb.claims.runs import VERDICT_CALLS, ClaimRuns
+from perturb.games.game import Game
 from perturb.games.oracle import BudgetExhaustedError, Reply
 from perturb.proofs.proof import Proof, find_proof, find_sets
 from perturb.proofs.verdict import Finding
@@ -25,6 +27,10 @@ _NO_CLAIM_RETURNS = (
     "None of the answer's claims came back from the same evidence, so none could be tested. "
     "Check the model and the prompt."
 )
+_CUT = (
+    "The length limit stopped {} of the {} test answers, so they could not show that a claim went. "
+    "Raise --max-new-tokens."
+)
 _LIGHTRAG_CACHE = (
     " A likely cause is LightRAG's answer cache: it ignores the context, so the logged answer may "
     "be from an earlier state of the graph. Turn enable_llm_cache off, and query again."
@@ -32,7 +38,9 @@ _LIGHTRAG_CACHE = (
 _LIGHTRAG_HEADINGS = ("Knowledge Graph Data", "Document Chunks")
 
 
-def run_claim_tests(prepared: PreparedQuery, game: Game, results: RunResults, seed: int) -> None:
+def run_claim_tests(
+    prepared: PreparedQuery, game: Game, results: RunResults, seed: int, *, scored: bool = False
+) -> None:
     """Test all the claims in shared runs, and write what they show into `results`.
 
     Args:
@@ -40,27 +48,27 @@ def run_claim_tests(prepared: PreparedQuery, game: Game, results: RunResults, se
         game: It pays for the runs, and keeps them.
         results: Holds the claims as they were read.
         seed: Chooses which claims lose their facts in which run.
+        scored: Whether to go on and measure what the answer needs.
     """
     judge = ClaimsJudge(prepared, results.read_claims)
-
-    def size(context: Context) -> int:
-        return prepared.oracle.length([game.facts[index] for index in context])
-
-    runs = ClaimRuns(game, judge, size, seed)
-    with game.allow(MOST_CALLS - game.calls):
-        is_finished = all(target.passive for target in judge.targets.values()) or runs.run()
-        results.claims = claim_results(runs, judge)
-        if len(runs.runs) >= (1 if game.oracle.deterministic else 2) and not any(
-            judge.comes_back(r.answer) for r in runs.runs
-        ):
-            _mark_unstable(prepared, results, _NO_CLAIM_RETURNS, runs.runs[-1].answer)
-        # One call settles a set only where the generator cannot vary.
-        is_cheap = game.oracle.deterministic and size(game.full) <= LARGE_PROMPT
-        if is_cheap and not results.is_unstable and any(t.main for t in results.needs):
+    log = RunLog(game, lambda context: prepared.oracle.length([game.facts[i] for i in context]))
+    runs = ClaimRuns(log, judge, seed)
+    is_finished = runs.run()
+    results.claims = claim_results(runs, judge)
+    ended = [run for run in log.runs if run.whole and not run.cut]
+    if len(ended) >= (1 if game.oracle.deterministic else 2) and not runs.search.needs():
+        _mark_unstable(prepared, results, _NO_CLAIM_RETURNS, ended[-1].answer)
+    # One call settles a set only where the generator cannot vary.
+    if game.oracle.deterministic and not log.is_large and any(t.main for t in results.needs):
+        with game.allow(VERDICT_CALLS - game.calls):
             results.proof = _main_proof(prepared, game) or results.proof
-        _probe_for_cut(prepared, game)
+    _probe_for_cut(prepared, game)
     if not is_finished and not game.remaining:
         results.notes.append("The budget ran out before every claim was tested.")
+    if scored and not results.is_unstable:
+        measure_needs(prepared, runs, judge, results)
+    if cut := sum(run.cut for run in log.runs):
+        results.notes.append(_CUT.format(cut, len(log.runs)))
 
 
 def prove_answer(prepared: PreparedQuery, game: Game, results: RunResults) -> None:
@@ -77,6 +85,9 @@ def prove_answer(prepared: PreparedQuery, game: Game, results: RunResults) -> No
         results.answer, results.proof = game.answer, proof
         results.finding = Finding(proof.verdict, proof.reason)
         results.take(prepared.reader.read(results.answer))
+        if proof.sufficient is not None:
+            claims = list(range(len(results.claims)))
+            results.minimal = minimal_context(prepared, tuple(sorted(proof.sufficient)), claims)
         if len(results.claims) == 1:
             _apply_proof(prepared.reader, results.answer, proof, results.claims[0])
     _probe_for_cut(prepared, game)
@@ -123,9 +134,8 @@ def _main_proof(prepared: PreparedQuery, game: Game) -> Proof | None:
     with suppress(BudgetExhaustedError):
         if game.holds([game.full])[0]:
             proof = find_sets(game, prepared.question, prepared.topic)
-            return (
-                proof if proof.sufficient and proof.sufficient_minimality != "cut_short" else None
-            )
+            is_found = proof.sufficient and proof.sufficient_minimality != "cut_short"
+            return proof if is_found and not game.cut else None
     return None
 
 

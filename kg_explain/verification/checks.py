@@ -15,6 +15,7 @@ from kg_explain.pipeline.levels import LEVELS, pooled
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.replay import Check, Replay, all_of
 from kg_explain.verification.claims import claim_checks
+from kg_explain.verification.needs import need_checks
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
 from perturb.proofs.verdict import judge_memory, judge_proof
@@ -51,6 +52,7 @@ def verify_prepared(explanation: Explanation, prepared: PreparedQuery) -> Verifi
         *sets,
         *whole[1:],
         claim_checks,
+        need_checks,
         _spans,
         _scores,
         _arithmetic,
@@ -215,6 +217,8 @@ def _warg_follows(e: Explanation, level: str) -> bool:
         return stated.warg is None and stated.influence_warg is None
     asked = {node.id for node in e.question_entities} if level == "node" else set()
     compared = [unit for unit in scores.units if unit.id not in asked]
+    if not all(unit.is_known for unit in compared):
+        return stated.warg is None
     relevance = [unit.relevance for unit in compared]
     if None in relevance:
         relevance = [

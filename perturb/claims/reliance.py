@@ -1,11 +1,11 @@
 """Reliance: each unit's Shapley share of the answer's claims (Shapley, 1953). No model is called.
 
-The game is read off the tests: a grounded claim is made while the facts that state it are there.
+The game is built from the tests: a claim is made while the facts that it needs are there.
 """
 
 import itertools
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from perturb.claims.tally import Target
 from perturb.games.units import Units
@@ -14,17 +14,31 @@ _EXACT_UP_TO = 6
 _ORDERS = 720
 
 
-def reliance(units: Units, grounded: Sequence[Target], claims: int) -> tuple[list[float], bool]:
-    """Each unit's share of an answer of so many claims, and whether the shares are exact."""
-    shares, exact = [0.0] * len(units), True
-    for target in grounded:
+def reliance(
+    units: Units, needs: Sequence[Target], claims: int, unknown: Collection[int] = ()
+) -> list[float | None]:
+    """Each unit's share of an answer of so many claims.
+
+    A unit that has no share and holds an `unknown` fact gets None: it was not seen to be unneeded.
+    """
+    shares = [0.0] * len(units)
+    for target in needs:
         players = sorted({unit for index in target.facts for unit in units.holders[index]})
-        exact &= len(players) <= _EXACT_UP_TO
-        orders = list(_orders(players))
+        orders = [players[at:] + players[:at] for at in range(len(players))]
+        if not _needs_all(units, target):
+            orders = list(map(list, _orders(players)))
         for order in orders:
             if (pivot := _pivot(units, target, order)) is not None:
                 shares[pivot] += 1 / (len(orders) * claims)
-    return shares, exact
+    open_units = {unit for index in unknown for unit in units.holders[index]}
+    return [None if at in open_units and not share else share for at, share in enumerate(shares)]
+
+
+def _needs_all(units: Units, target: Target) -> bool:
+    """Whether no unit can stand in for another, so that all have the same share."""
+    has_copies = any(part[1:] for part in target.parts)
+    is_shared = units.level != "node" and any(len(units.holders[i]) > 1 for i in target.facts)
+    return not (has_copies or is_shared)
 
 
 def _orders(players: list[int]) -> Iterable[Sequence[int]]:

@@ -1,21 +1,23 @@
 """Shared runs that remove and swap facts. Every generation is evidence on every claim."""
 
 import random
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from perturb.claims.tally import ClaimJudge, Run, Tally, condition_of, observe
-from perturb.games.game import Context, Game
+from perturb.claims.log import RunLog
+from perturb.claims.search import NeedSearch
+from perturb.claims.tally import ClaimJudge, Tally, condition_of, observe
+from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.swaps import made_up, swap_value
 
-MOST_CALLS = 24
-MOST_PROMPTS = 6
-"""What the runs may cost together, in lengths of the whole prompt, once it is a large one."""
-LARGE_PROMPT = 6000
-"""In characters. Below it every run is made on the whole prompt."""
-_SMALL_SHARE = 0.2
+VERDICT_CALLS, _GROWTH_CALLS = 24, 20
+MOST_CALLS = VERDICT_CALLS + _GROWTH_CALLS
+_SMALL_SHARE = 0.08
 _WHOLE_RUNS = 2
+_CONTROLS = 4
+_HELD_FOR_VERDICTS, _HELD_FOR_NEEDS = 1.0, 0.5
+"""In whole prompts."""
 _MOST_SWAPS = 4
 _GIVE_UP_AFTER = 6
 _DESIGNS_TRIED = 60
@@ -23,70 +25,94 @@ _BYSTANDERS = 2
 
 
 class ClaimRuns:
-    """Designs and makes the runs. `size` gives the length of the prompt for a list of facts."""
+    """Designs the runs that give each claim its verdict."""
 
-    def __init__(
-        self, game: Game, judge: ClaimJudge, size: Callable[[Context], int], seed: int = 0
-    ) -> None:
-        self.game = game
-        self.judge = judge
-        self.runs: list[Run] = []
-        self._size = size
+    def __init__(self, log: RunLog, judge: ClaimJudge, seed: int = 0) -> None:
+        self.log, self.game, self.judge = log, log.game, judge
+        self.search = NeedSearch(log, judge)
+        self.base = self.game.full
+        """The prompt on which the claims are tested."""
+        self._short_of: dict[int, frozenset[int]] = {}
+        """For a claim that reading's facts did not bring back, those facts."""
         self._chance = random.Random(seed)
-        self._whole = size(game.full)
-        self._spent = self._whole * len(game.ledger)
-        self._cap = MOST_PROMPTS * self._whole if self._whole > LARGE_PROMPT else float("inf")
         self._can_swap = True
 
     def run(self) -> bool:
         """Test until every claim is settled or a limit is met. False if the budget ended it."""
+        game = self.game
         with suppress(BudgetExhaustedError):
-            base = self._control(self.small_prompt())
-            if any(self.judge.comes_back(run.answer) for run in self.runs):
-                self._test(base)
-            return bool(self.game.remaining) or not self._unsettled()
+            self.base = self._with_copies(self._control())
+            if self.search.needs():
+                with game.allow(VERDICT_CALLS - min(game.calls, _CONTROLS + _WHOLE_RUNS)):
+                    self._test(self.base)
+            return bool(game.remaining) or not self._unsettled()
         return False
 
     def tally(self, claim: int) -> Tally:
         """What the runs so far show of a claim."""
-        seen = (observe(self.judge, claim, run) for run in self.runs)
+        # With no more than those facts it could not be made, so such runs are no control.
+        short = self._short_of.get(claim)
+        seen = (observe(self.judge, claim, run) for run in self.log.runs if run.present != short)
         return Tally([o for o in seen if o is not None], self.game.oracle.deterministic)
 
-    def small_prompt(self) -> Context:
-        """The facts behind the claims and their links, with copies while there is room."""
-        full = self.game.full
-        if self._whole <= LARGE_PROMPT:
-            return full
+    def _proposal(self) -> Context:
+        """One copy of each fact behind the claims, and their links."""
+        full, facts = self.game.full, self.game.facts
         targets = self.judge.targets.values()
         active = [target for target in targets if not target.passive]
         kept = {i for t in active for i in (*t.links, *(part[0] for part in t.parts))}
-        others = {index for target in targets for index in target.facts} - kept
         # With a few unrelated facts, no removal leaves the prompt empty.
-        bystanders = [i for i in full if i not in kept | others][:_BYSTANDERS]
-        for index in sorted({*others, *bystanders}, key=lambda i: len(self.game.facts[i].text)):
-            if self._size(tuple(sorted({*kept, index}))) <= _SMALL_SHARE * self._whole:
-                kept.add(index)
+        unrelated = [i for i in full if i not in kept and all(i not in t.facts for t in targets)]
+        kept.update(sorted(unrelated, key=lambda i: len(facts[i].text))[:_BYSTANDERS])
         small = tuple(sorted(kept))
-        return small if 2 * self._size(small) <= self._whole else full
+        return small if self.log.is_large and 2 * self.log.size(small) <= self.log.whole else full
 
-    def _control(self, base: Context) -> Context:
-        """Ask with the claims' facts. If no claim comes back so, try the whole prompt."""
-        for context in (base, base, *[self.game.full] * 2 * (base != self.game.full)):
-            if self._is_new(context):
-                self._generate([context], whole=context == self.game.full)
-            if self.runs and self.judge.comes_back(self.runs[-1].answer):
-                return context
-        return base
+    def _with_copies(self, base: Context) -> Context:
+        """While there is room: a changed value then shows which copy was read."""
+        kept = set(base)
+        others = {index for target in self.judge.targets.values() for index in target.facts} - kept
+        room = _SMALL_SHARE * self.log.whole
+        for index in sorted(others, key=lambda i: (len(self.game.facts[i].text), i)):
+            room -= len(self.game.facts[index].text)
+            if room >= 0:
+                kept.add(index)
+        return tuple(sorted(kept))
+
+    def _control(self) -> Context:
+        """Ask with the proposed facts, and add to them until the whole prompt gives no more."""
+        base, game = self._proposal(), self.game
+        self._ask(base, _CONTROLS if base != game.full else _WHOLE_RUNS)
+        lost = set(range(self.judge.count)) - self.search.needs().keys()
+        if base == game.full or not lost:
+            return base
+        self._ask(game.full, _WHOLE_RUNS)
+        lost &= self.search.needs().keys()
+        with game.allow(min(_GROWTH_CALLS, game.remaining // 2)):
+            grown = self.search.grow(base, lost, _HELD_FOR_VERDICTS + _HELD_FOR_NEEDS)
+        self._short_of = dict.fromkeys(lost if grown != base else (), frozenset(base))
+        return grown
+
+    def _ask(self, context: Context, most: int) -> None:
+        """Repeat a prompt while a claim has not come back."""
+        for asked in range(most):
+            # Under a tight budget, a second try at a claim is worth less than testing the others.
+            is_tight = self.search.needs() and self.game.remaining < 2 * _CONTROLS
+            is_done = len(self.search.needs()) == self.judge.count or (asked and is_tight)
+            if is_done or not self.log.is_new(context):
+                return
+            self.log.generate([context])
 
     def _test(self, base: Context) -> None:
         is_small = base != self.game.full
         # Confirming on the whole prompt must stay affordable, unless the budget is next to none.
-        held = _WHOLE_RUNS * (is_small and self.game.remaining > 3 * _WHOLE_RUNS)
-        with suppress(BudgetExhaustedError), self.game.allow(self.game.remaining - held):
+        calls = _WHOLE_RUNS * (is_small and self.game.remaining > 3 * _WHOLE_RUNS)
+        spare = self.log.prompts_left - _HELD_FOR_VERDICTS - _HELD_FOR_NEEDS
+        held = int(max(min(calls, spare), 0)) + _HELD_FOR_NEEDS
+        with suppress(BudgetExhaustedError), self.game.allow(self.game.remaining - calls):
             while self._removals(base, self._unsettled(), held) | self._swaps(base, held):
                 pass
-        while is_small and self._removals(self.game.full, self._unconfirmed(), 0):
-            pass
+        if is_small:
+            self._removals(self.game.full, self._unconfirmed(), _HELD_FOR_NEEDS)
 
     def _active(self) -> list[int]:
         return [claim for claim, target in self.judge.targets.items() if not target.passive]
@@ -111,10 +137,10 @@ class ClaimRuns:
             if tally.verdict != "supported" and not tally.count("removed", whole=True)[1]
         ]
 
-    def _removals(self, base: Context, claims: Sequence[int], held: int) -> bool:
+    def _removals(self, base: Context, claims: Sequence[int], held: float) -> bool:
         """Two runs, each without the facts behind about half of the claims."""
         whole = base == self.game.full
-        confirming = whole and any(not run.whole for run in self.runs)
+        confirming = whole and base != self.base
         wanted: dict[tuple[int, str | None], float] = {}
         for claim in claims:
             tally = self.tally(claim)
@@ -128,7 +154,7 @@ class ClaimRuns:
             usable = [
                 context
                 for context in dict.fromkeys(designs)
-                if self._is_new(context) and self._affords([*planned, context], held)
+                if self.log.is_new(context) and self.log.affords([*planned, context], held)
             ]
             gains = {
                 c: [(k, condition_of(self.judge.targets[k], c)) for k in claims] for c in usable
@@ -140,7 +166,7 @@ class ClaimRuns:
             if best not in planned or not self.game.oracle.deterministic:
                 planned.append(best)
             wanted |= {key: wanted[key] / 4 for key in gains[best] if key in wanted}
-        self._generate(planned, whole=whole)
+        self.log.generate(planned, whole=whole)
         return bool(planned)
 
     def _without_half(self, base: Context, claims: Sequence[int]) -> Context:
@@ -152,7 +178,7 @@ class ClaimRuns:
         gone = {index for claim in chosen for index in self.judge.targets[claim].facts}
         return tuple(index for index in base if index not in gone)
 
-    def _swaps(self, base: Context, held: int) -> bool:
+    def _swaps(self, base: Context, held: float) -> bool:
         """One run in which as many claims as do not disturb each other have a changed value."""
         facts = {index: self.game.facts[index] for index in base}
         swaps: dict[int, dict[int, str]] = {}
@@ -166,18 +192,13 @@ class ClaimRuns:
                 if (changed := swap_value(facts[index], old, new)).text != facts[index].text:
                     facts[index], swaps.setdefault(claim, {})[index] = changed, new
         fits = bool(swaps) and self.judge.fits(list(facts.values()))
-        if not fits or not self._affords([base], held):
+        if not fits or not self.log.affords([base], held):
             return False
         context = tuple(
             i if f is self.game.facts[i] else self.game.add(f) for i, f in facts.items()
         )
-        answer = self.game.attempt(context)
-        self._spent += self._size(base)
-        self._can_swap = answer is not None
-        if answer is not None:
-            whole = base == self.game.full
-            self.runs.append(Run(context, frozenset(base), whole, answer, swaps))
-        return answer is not None
+        self._can_swap = self.log.swap(base, context, swaps)
+        return self._can_swap
 
     def _swappable(self) -> list[int]:
         tallies = {claim: self.tally(claim) for claim in self._active() if self._can_swap}
@@ -192,18 +213,3 @@ class ClaimRuns:
     def _disturbs(self, claim: int, other: int) -> bool:
         ours, theirs = self.judge.targets[claim], self.judge.targets[other]
         return self.judge.names(other, ours.value or "") or not ours.facts.isdisjoint(theirs.links)
-
-    def _is_new(self, context: Context) -> bool:
-        """A deterministic generator has nothing to add on a prompt that it has answered."""
-        repeats = any(run.context == context for run in self.runs)
-        return not (repeats and self.game.oracle.deterministic)
-
-    def _affords(self, contexts: Iterable[Context], held: int) -> bool:
-        return self._spent + sum(map(self._size, contexts)) + held * self._whole <= self._cap
-
-    def _generate(self, contexts: Collection[Context], *, whole: bool) -> None:
-        # In this order neighbours share the longest beginnings, which a server's cache can reuse.
-        ordered = sorted(contexts)
-        for context, answer in zip(ordered, self.game.sample(ordered), strict=True):
-            self.runs.append(Run(context, frozenset(context), whole, answer))
-        self._spent += sum(map(self._size, ordered))

@@ -44,11 +44,18 @@ class Sighting(NamedTuple):
 
 
 class ClaimJudge(Protocol):
-    """All that testing needs to know of language. Claims are indices into `targets`."""
+    """All that testing needs to know of language. Claims are numbered from 0."""
+
+    @property
+    def count(self) -> int:
+        """How many claims the answer makes."""
 
     @property
     def targets(self) -> Mapping[int, Target]:
-        """The claims to test. One gains facts when `still_stated` finds more."""
+        """The claims behind which reading found facts. `still_stated` may find more."""
+
+    def leads(self, claim: int) -> Mapping[int, float]:
+        """For every fact, the chance before any run that the claim needs it. None is 0 or 1."""
 
     def made(self, claim: int, answer: str, value: str | None = None) -> Sighting:
         """Whether the answer makes the claim; with `value`, the claim with that value instead."""
@@ -79,6 +86,10 @@ class Run:
     answer: str
     swaps: Mapping[int, Mapping[int, str]] = field(default_factory=dict)
     """For each claim whose value was changed, the new value in each of its facts."""
+    cut: bool = False
+    """Whether the length limit stopped the answer."""
+    probe: bool = False
+    """Whether it looked for what the claims need. Such a run can only refute a verdict."""
 
 
 class Observation(NamedTuple):
@@ -100,6 +111,12 @@ def condition_of(target: Target, present: Collection[int]) -> Condition | None:
     return "removed" if target.facts.isdisjoint(present) else None
 
 
+def sighting(judge: ClaimJudge, claim: int, run: Run) -> Sighting:
+    """Whether the run made the claim. An answer that was cut short cannot show that it did not."""
+    seen = judge.made(claim, run.answer)
+    return Sighting(None) if run.cut and not seen.made else seen
+
+
 def observe(judge: ClaimJudge, claim: int, run: Run) -> Observation | None:
     """What the run shows of the claim, if anything."""
     target = judge.targets[claim]
@@ -111,10 +128,11 @@ def observe(judge: ClaimJudge, claim: int, run: Run) -> Observation | None:
     condition = condition_of(target, run.present)
     if condition is None and not target.facts.isdisjoint(run.present):
         return None
-    made, said = judge.made(claim, run.answer)
-    if made is None or (condition is None and not made):
+    made, said = sighting(judge, claim, run)
+    is_refuted = made and condition != "kept"
+    if made is None or ((condition is None or run.probe) and not is_refuted):
         return None
-    if made and condition != "kept":
+    if is_refuted:
         is_excused = not target.passive and judge.still_stated(claim, run.present)
         return None if is_excused else Observation(run, "removed", True, said)
     # A model that refuses drops every claim, which tells only of the one that was asked for.
@@ -124,13 +142,13 @@ def observe(judge: ClaimJudge, claim: int, run: Run) -> Observation | None:
     return Observation(run, condition, made, said)
 
 
-def _observe_swap(judge: ClaimJudge, claim: int, run: Run) -> Observation:
+def _observe_swap(judge: ClaimJudge, claim: int, run: Run) -> Observation | None:
     if not judge.made(claim, run.answer).made:
         for fact, value in run.swaps[claim].items():
             made, said = judge.made(claim, run.answer, value)
             if made:
                 return Observation(run, "swapped", True, said, fact)
-    return Observation(run, "swapped", False)
+    return None if run.cut else Observation(run, "swapped", False)
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class Game:
         """By how many votes an answer must lead. Raised when the generator proves noisy."""
         self.likeness: Callable[[str], float] = self._likeness
         """An answer's value where the generator cannot score."""
+        self.cut: set[str] = set()
+        """The answers that the length limit stopped. They might have gone on to say more."""
         self._full_replies: dict[str, Reply] = {}
         self.original: Reply = original or self._generate([self.full])[0]
 
@@ -222,6 +224,8 @@ class Game:
         for context, reply in zip(contexts, replies, strict=True):
             self.calls += fresh and context in self.ledger
             self._record(context, reply.tokens).answers.append(reply.text)
+            if not reply.ended:
+                self.cut.add(reply.text)
             if context == self.full:
                 self._full_replies.setdefault(reply.text, reply)
         return replies

@@ -6,8 +6,9 @@ import pytest
 from scipy.stats import fisher_exact
 
 from graph_store.facts import make_fact
+from perturb.claims.log import MOST_PROMPTS, RunLog
 from perturb.claims.reliance import reliance
-from perturb.claims.runs import MOST_CALLS, MOST_PROMPTS, ClaimRuns
+from perturb.claims.runs import MOST_CALLS, ClaimRuns
 from perturb.claims.tally import Sighting, Target, fisher_p
 from perturb.games.game import Game
 from perturb.games.oracle import Reply
@@ -40,13 +41,25 @@ def test_reliance_is_the_shapley_value_by_brute_force(seed, units_of):
         for at, unit in enumerate(order):
             gain = value(order[: at + 1]) - value(order[:at])
             expected[unit] += gain / math.factorial(len(units))
-    assert reliance(units, targets, 4) == (pytest.approx(expected), True)
+    assert reliance(units, targets, 4) == pytest.approx(expected)
+
+
+def test_a_unit_is_unknown_only_if_it_has_no_share_and_holds_an_unknown_fact():
+    facts = [make_fact(s, "r", o) for s, o in ("ab", "bc", "de")]
+    assert reliance(node_units(facts), [Target(((0,),))], 1, {1}) == [0.5, 0.5, None, 0, 0]
+
+
+def test_the_rows_of_a_long_count_share_it_equally():
+    facts = [make_fact("a", "r", str(at)) for at in range(40)]
+    count = Target(tuple((at,) for at in range(40)))
+    assert reliance(edge_units(facts), [count], 2) == pytest.approx([1 / 80] * 40)
 
 
 class Copier:
     """Writes the objects of the first eight facts, of which it knows the first by heart."""
 
     can_score = deterministic = False
+    count = 8
 
     def __init__(self):
         self.targets = {at: Target(((at,),), value=f"Value{at}") for at in range(8)}
@@ -59,6 +72,9 @@ class Copier:
 
     def made(self, claim, answer, value=None):
         return Sighting((value or f"Value{claim}") in answer.split())
+
+    def leads(self, claim):
+        return dict.fromkeys(range(200), 0.002)
 
     def names(self, claim, value):
         return value == f"Value{claim}"
@@ -79,10 +95,29 @@ class Copier:
 def test_shared_runs_settle_every_claim_for_a_few_prompts_and_in_prefix_order():
     facts, copier = [make_fact(str(at), "has", f"Value{at}") for at in range(200)], Copier()
     game = Game(facts, copier, MOST_CALLS, same=str.__eq__, original=Reply("logged"))
-    runs = ClaimRuns(game, copier, lambda context: 100 * len(context))
+    runs = ClaimRuns(RunLog(game, lambda context: 100 * len(context)), copier)
     assert runs.run()
     assert [runs.tally(at).verdict for at in range(8)] == ["memory"] + ["grounded"] * 7
     assert all(runs.tally(at).count("removed", whole=True)[1] for at in range(8))
     asked = [context for batch in copier.batches for context in batch]
     assert sum(map(len, asked)) <= MOST_PROMPTS * len(facts)
     assert all(batch == sorted(batch) for batch in copier.batches)
+
+
+class Cut(Copier):
+    """The length limit stops it after two values, whatever it was given."""
+
+    def generate(self, contexts, fresh=False):
+        return [
+            Reply(" ".join(r.text.split()[:2]), ended=False) for r in super().generate(contexts)
+        ]
+
+
+def test_an_answer_that_was_cut_short_is_no_evidence_that_a_claim_went():
+    facts, cut = [make_fact(str(at), "has", f"Value{at}") for at in range(8)], Cut()
+    runs = ClaimRuns(RunLog(Game(facts, cut, 80, original=Reply("logged")), len), cut)
+    runs.run()
+    runs.search.narrow()
+    seen = [o for at in range(8) for o in runs.tally(at).observations]
+    assert seen and all(o.made for o in seen)
+    assert not any(need.needed for need in runs.search.needs().values())
