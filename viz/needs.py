@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from viz.cards import Card, Item, Line, Said, fact_items, percent
+from viz.cards import Card, Item, Line, Said, capped, percent
+from viz.proof import quoting_item
 from viz.wording import Document, counted, plain, quoted, shorten, why_unknown
 
+_MOST_LISTED = 8
 _SHORTENED = "These runs had a shortened prompt, with only the facts behind the claims."
 
 
@@ -33,7 +35,11 @@ def minimal_card(document: Document) -> Card:
     if len(minimal["facts"]) == len(document["evidence"]):
         said = f"The model made {which} again, but no shorter prompt was seen to give them."
     rest = " The rest never came back, so the scores leave them out." * (back < claims)
-    lines = [Line([said + rest], facts=minimal["facts"], share=minimal["share"])]
+    facts = sorted(
+        needed_facts(document), key=lambda i: -(document["evidence"][i]["reliance"] or 0)
+    )
+    items = capped([quoting_item(document, index) for index in facts], _MOST_LISTED)
+    lines = [Line([said + rest], items, facts=minimal["facts"], share=minimal["share"])]
     if "evidence.reliance" in document["unknown"]:
         lines.append(Line(note=why_unknown(document, "evidence.reliance")))
     size = f"{len(minimal['facts'])} of {total}, {percent(minimal['share'])} of the prompt"
@@ -92,5 +98,5 @@ def _row(document: Document, test: Document) -> Line:
         "kept": ["Not computed from the rows: without one of them, the model still said ", old],
         "unclear": ["Unclear: without one row, no new result was found in place of ", old],
     }
-    row = fact_items(document, [test["fact"]], "removed")
+    row = [quoting_item(document, test["fact"])._replace(mark="removed")]
     return Line(outcomes[test["outcome"]], row, warns=test["outcome"] == "kept")

@@ -36,7 +36,7 @@ def level_modes(document: Document) -> Iterator[Mode]:
         name = wording.measure([unit for unit, _ in found])
         largest = max(abs(unit[name] or 0) for unit, _ in found) or 1
         marks = [
-            (unit, Mark(_KINDS[kind][0], 0.15 + 0.85 * max(unit[name] or 0, 0) / largest))
+            (unit, Mark(_KINDS[kind][0], 0.15 + 0.55 * max(unit[name] or 0, 0) / largest))
             # Where paths share a fact, the last one colours it.
             for unit, kind in sorted(found, key=lambda p: (p[1] in _IS_NEEDED, p[0][name] or 0))
             if kind != "unused"

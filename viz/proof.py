@@ -110,7 +110,7 @@ def _change(document: Document) -> Card | None:
     if not necessary:
         why = why_unknown(document, "necessary") if necessary is None else None
         return Card("What would change the answer", lines=[Line([why or "No removal changed it."])])
-    items = [_quoting_item(document, index) for index in walking_order(document, necessary)]
+    items = [quoting_item(document, index) for index in walking_order(document, necessary)]
     answer = proof["answer_without_necessary"]
     change: list[str | Said] = ["changes"] if answer is None else ["becomes ", Said(answer)]
     if len(items) == 1:
@@ -121,7 +121,7 @@ def _change(document: Document) -> Card | None:
     return Card("What would change the answer", lines=lines)
 
 
-def _quoting_item(document: Document, index: int) -> Item:
+def quoting_item(document: Document, index: int) -> Item:
     """A long text gives way to its sentence that bears on the answer."""
     fact, quote = document["evidence"][index], quote_of(document, index)
     return Item(fact_line(fact, 200 if quote else 120, quote), [index], {**fact, "quote": quote})

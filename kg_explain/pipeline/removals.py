@@ -1,13 +1,13 @@
 """Really taking things out: the leading nodes and paths, and one row of a computed claim."""
 
 from collections.abc import Collection
-from itertools import product
 from typing import Any, Literal
 
 from kg_explain.answers.findings import ReadClaim, Statement
 from kg_explain.answers.quantities import quantities
 from kg_explain.answers.reader import Reader
 from kg_explain.answers.recurrence import Recurrence
+from kg_explain.answers.text import roots, sentence_bounds
 from kg_explain.document.needs import Removal, RowOutcome, RowTest
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
@@ -15,6 +15,7 @@ from perturb.claims.runs import ClaimRuns
 from perturb.claims.tally import Run, sighting
 from perturb.games.game import Context
 from perturb.games.paths import named_nodes
+from perturb.games.units import Unit
 
 _LEVELS: tuple[Literal["node", "path"], ...] = ("node", "path")
 _LEADERS, _COMPUTED_CLAIMS, _ROWS_TRIED = 2, 3, 3
@@ -24,24 +25,21 @@ def remove_leaders(
     prepared: PreparedQuery, runs: ClaimRuns, base: Context, results: RunResults
 ) -> None:
     """Ask without each of the nodes and paths on which the answer relies most."""
-    unedited = [run for run in runs.log.runs if run.present >= {*base} and not run.swaps]
-    steady = {
-        claim
-        for claim in runs.search.needs()
-        if unedited[1:] and all(sighting(runs.judge, claim, run).made for run in unedited)
-    }
+    needs, shares = runs.search.needs(), results.reliance.get("edge", ())
     for level in (level for level in _LEVELS if level in results.reliance):
-        shares = zip(results.reliance[level], results.units[level].members, strict=True)
-        ranked = sorted(((share, unit) for share, unit in shares if share), key=lambda p: -p[0])
-        # Without the question's own entity there is plainly no answer.
-        for unit in [unit for _, unit in ranked if unit.id not in prepared.topic][:_LEADERS]:
+        pairs = zip(results.reliance[level], results.units[level].members, strict=True)
+        leaders: list[Unit] = []
+        for share, unit in sorted(pairs, key=lambda pair: -(pair[0] or 0)):
+            credited = {index for index in unit.facts if shares[index]}
+            is_repeat = any(credited.issubset(leader.facts) for leader in leaders)
+            # Without the question's own entity there is plainly no answer.
+            if share and not is_repeat and unit.id not in prepared.topic:
+                leaders.append(unit)
+        for unit in leaders[:_LEADERS]:
             if (run := _without(runs, base, unit.facts)) is None:
                 continue
-            hit = (
-                at
-                for at, claim in enumerate(results.claims)
-                if at in steady or (claim.needs and not claim.needs.facts.isdisjoint(unit.facts))
-            )
+            # A claim that is also made without these facts is missing only by chance.
+            hit = (at for at, need in needs.items() if need.chances.keys() & unit.facts)
             lost = [at for at in hit if not sighting(runs.judge, at, run).made]
             named = {"level": level, "id": unit.id, "label": unit.label, "facts": unit.facts}
             results.removals.append(Removal(**named, lost=lost, **_stored(runs, base, run)))
@@ -86,29 +84,25 @@ def _decisive_row(reader: Reader, claim: ReadClaim, base: Context) -> list[int] 
 def _less_by_row(reader: Reader, claim: ReadClaim, row: int, run: Run) -> str | None:
     """The claim made again with a count that is less by one, or a sum less by the row's number."""
     text, amounts = claim.statement, [q.value for q in quantities(reader.facts[row].text)]
-    for old, new in product(quantities(text), quantities(run.answer)):
+    for old in reversed(quantities(text)):
         steps = [1] if old.value == len(claim.finding.parts) else amounts
-        if new.value != old.value and any(new.equals(old.value - step) for step in steps):
-            changed = text[: old.start] + run.answer[new.start : new.end] + text[old.end :]
-            if (seen := Recurrence(reader).made(changed, run.answer)).made:
-                return seen.said
-    return None
+        for new in (q for q in quantities(run.answer) if q.value != old.value):
+            if any(new.equals(old.value - step) for step in steps):
+                text = text[: old.start] + run.answer[new.start : new.end] + text[old.end :]
+                break
+    if text == claim.statement:
+        return None
+    made, said = Recurrence(reader).made(text, run.answer)
+    return said if made else None
 
 
 def _new_result(reader: Reader, claim: ReadClaim, run: Run) -> str | None:
-    """A claim of the new answer that is computed from the same rows, less the one that went."""
-    rows = run.present.intersection(claim.finding.facts)
-    again = reader.with_facts([reader.facts[index] for index in run.context]).read(run.answer)
-    for new in again.claims:
-        finding = new.finding.renumbered(run.context)
-        # A result that all the rows give too shows nothing.
-        if (
-            finding.is_supported
-            and len(rows.intersection(finding.facts)) > len(rows) / 2
-            and not reader.check(Statement(new.statement)).is_supported
-        ):
-            return run.answer[new.start : new.end]
-    return None
+    """The sentence most like the claim, if the other rows support it and all of them do not."""
+    sentences = [run.answer[start:end] for start, end in sentence_bounds(run.answer)]
+    said = max(sentences, key=lambda text: len(roots(text) & roots(claim.statement)), default="")
+    found = reader.check(Statement(said), run.context)
+    is_on_rows = found.is_supported and not {*found.facts}.isdisjoint(claim.finding.facts)
+    return said if is_on_rows and reader.check(Statement(said)).holds is False else None
 
 
 def _without(runs: ClaimRuns, base: Context, facts: Collection[int]) -> Run | None:

@@ -1,7 +1,7 @@
 """Shared runs that remove and swap facts. Every generation is evidence on every claim."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from perturb.claims.log import RunLog
@@ -12,10 +12,9 @@ from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.swaps import made_up, swap_value
 
 VERDICT_CALLS, _GROWTH_CALLS = 24, 20
-MOST_CALLS = VERDICT_CALLS + _GROWTH_CALLS
+_CONTROLS, _WHOLE_RUNS = 4, 2
+MOST_CALLS = VERDICT_CALLS + _GROWTH_CALLS + _CONTROLS + _WHOLE_RUNS
 _SMALL_SHARE = 0.08
-_WHOLE_RUNS = 2
-_CONTROLS = 4
 _HELD_FOR_VERDICTS, _HELD_FOR_NEEDS = 1.0, 0.5
 """In whole prompts."""
 _MOST_SWAPS = 4
@@ -43,7 +42,7 @@ class ClaimRuns:
         with suppress(BudgetExhaustedError):
             self.base = self._with_copies(self._control())
             if self.search.needs():
-                with game.allow(VERDICT_CALLS - min(game.calls, _CONTROLS + _WHOLE_RUNS)):
+                with game.allow(VERDICT_CALLS - min(game.calls, _CONTROLS)):
                     self._test(self.base)
             return bool(game.remaining) or not self._unsettled()
         return False
@@ -68,13 +67,17 @@ class ClaimRuns:
         return small if self.log.is_large and 2 * self.log.size(small) <= self.log.whole else full
 
     def _with_copies(self, base: Context) -> Context:
-        """While there is room: a changed value then shows which copy was read."""
-        kept = set(base)
-        others = {index for target in self.judge.targets.values() for index in target.facts} - kept
-        room = _SMALL_SHARE * self.log.whole
-        for index in sorted(others, key=lambda i: (len(self.game.facts[i].text), i)):
-            room -= len(self.game.facts[index].text)
-            if room >= 0:
+        """A changed value then shows which copy was read."""
+        copies = {index for target in self.judge.targets.values() for index in target.facts}
+        return self._widened(base, dict.fromkeys(copies, 1.0))
+
+    def _widened(self, base: Context, worth: Mapping[int, float]) -> Context:
+        """`base`, and while there is room, the facts that are worth most for their length."""
+        kept, room = set(base), _SMALL_SHARE * self.log.whole
+        sizes = {index: len(self.game.facts[index].text) + 1 for index in worth.keys() - kept}
+        for index in sorted(sorted(sizes), key=lambda index: -worth[index] / sizes[index]):
+            if sizes[index] <= room:
+                room -= sizes[index]
                 kept.add(index)
         return tuple(sorted(kept))
 
@@ -85,6 +88,9 @@ class ClaimRuns:
         lost = set(range(self.judge.count)) - self.search.needs().keys()
         if base == game.full or not lost:
             return base
+        leads = [self.judge.leads(claim) for claim in lost]
+        likely = {index: max(chances[index] for chances in leads) for index in game.full}
+        self._ask(self._widened(base, likely), _CONTROLS - 1)
         self._ask(game.full, _WHOLE_RUNS)
         lost &= self.search.needs().keys()
         with game.allow(min(_GROWTH_CALLS, game.remaining // 2)):

@@ -84,10 +84,11 @@ def test_the_chain_the_policy_and_the_payments_are_credited_and_nothing_else(fin
 def test_leading_nodes_and_paths_and_a_row_are_really_removed(finance, tmp_path):
     finance.save(tmp_path / "e.json")
     e = load(tmp_path / "e.json")
-    node = next(removal for removal in e.removals if removal.label == "Viktor Resnik")
+    node = next(removal for removal in e.removals if removal.label == "Corvus Holdings BV")
     assert (node.lost, node.whole_prompt) == ([0, 1, 2], True)
     assert node.answer.startswith("No sanctioned owner")
-    assert [removal.level for removal in e.removals] == ["node", "node", "path", "path"]
+    path = next(removal for removal in e.removals if removal.level == "path")
+    assert (path.facts, path.lost) == ([9, 20, 24], [0, 1, 2])
     (row,) = e.row_tests
     assert (row.claim, row.outcome) == (3, "followed")
     assert "Minimal context: 7 of 31 facts" in str(e)
