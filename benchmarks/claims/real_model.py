@@ -1,17 +1,20 @@
-"""Whether the claims called grounded do go with their facts, on a real chat model.
+"""Whether what the tests say of a real chat model holds in fresh runs.
 
-python -m benchmarks.claims.real_model DATA URL MODEL [--entities 10] [--pages DIR]
+python -m benchmarks.claims.real_model DATA URL MODEL [--entities 10] [--skip N] [--pages DIR]
 
-The entities are Quintd's with six triples or more, from the half that was set aside. Each grounded
-claim gets one fresh run without its facts, which is judged by words and not by the checker: the
-claim went if a word that it shares with those facts' objects is missing from the new answer.
+The entities are Quintd's with six triples or more, from the half that was set aside. Fresh runs
+are judged by words and not by the checker. A claim counts if it shares words with the objects of
+the facts, and is kept by an answer that has all those words.
 """
 
 import argparse
 import json
+import random
 import re
 from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import kg_explain
@@ -27,18 +30,40 @@ def words(text: str) -> set[str]:
 def examine(given: argparse.Namespace, name: str, triples: list[list[str]]) -> Counter[str]:
     question = f"Using only the facts, write three short sentences about {name}."
     server = {"base_url": given.url, "checker": "local", "timeout": 900, "concurrency": 1}
-    options = {"model": given.model, "template": TEMPLATE, "max_new_tokens": 96, **server}
+    options = {"model": given.model, "template": TEMPLATE, "max_new_tokens": 128, **server}
     e = kg_explain.explain(question, evidence=triples, **options)
     oracle = restore_query(explainer_for(e, **server), e).oracle
-    counts = Counter([claim.verdict for claim in e.claims], calls=e.cost.calls)
-    for claim in (claim for claim in e.claims if claim.verdict == "grounded"):
-        rest = [fact.to_fact() for at, fact in enumerate(e.evidence) if at not in claim.facts]
-        objects = words(" ".join(e.evidence[at].object for at in claim.facts))
-        shared = objects & words(claim.text) - words(name)
-        again = oracle.generate([rest], fresh=True)[0].text
-        counts["went"] += (went := not shared <= words(again))
-        if not went:
-            print(f"  stayed, or shares no word: {claim.text!r} in {again!r}")
+    objects = words(" ".join(fact.object for fact in e.evidence)) - words(name)
+    shared = {at: found for at, c in enumerate(e.claims) if (found := objects & words(c.text))}
+    every = set(range(len(e.evidence)))
+
+    @cache
+    def kept_by(facts: frozenset[int]) -> set[int]:
+        context = [e.evidence[at].to_fact() for at in sorted(facts)]
+        again = words(oracle.generate([context], fresh=True)[0].text)
+        return {at for at in shared if shared[at] <= again}
+
+    def kept_without(facts: Collection[int]) -> set[int]:
+        return kept_by(frozenset(every.difference(facts)))
+
+    counts = Counter(calls=e.cost.calls, facts=len(every), claims=len(shared))
+    counts["kept by a rerun"] = len(kept_without(()))
+    minimal = e.minimal_context.facts if e.minimal_context else every
+    counts["minimal facts"] = len(minimal)
+    counts["kept by the minimal context"] = len(kept_by(frozenset(minimal)))
+    counts["with WARG"] = e.alignment.edge.warg is not None
+    for at in (at for at in shared if e.claims[at].verdict == "grounded"):
+        counts["grounded"] += 1
+        counts["grounded and went"] += at not in kept_without(e.claims[at].facts)
+    for level in ("node", "path"):
+        top = next((removal for removal in e.removals if removal.level == level), None)
+        units = getattr(e.levels, level).units if top else []
+        alike = [u for u in units if top and u.id != top.id and len(u.facts) == len(top.facts)]
+        if top and alike:
+            other = random.Random(name).choice(alike)
+            counts[f"{level}s compared"] += 1
+            counts[f"lost without the top {level}"] = len(shared) - len(kept_without(top.facts))
+            counts[f"lost without a random {level}"] = len(shared) - len(kept_without(other.facts))
     if given.pages:
         page = given.pages / f"{'-'.join(sorted(words(name)))}.html"
         e.save(page.with_suffix(".json"))
@@ -53,6 +78,7 @@ def main() -> None:
     parser.add_argument("url")
     parser.add_argument("model")
     parser.add_argument("--entities", type=int, default=10)
+    parser.add_argument("--skip", type=int, default=0, help="entities that an earlier run did")
     parser.add_argument("--pages", type=Path)
     given = parser.parse_args()
     lines = (given.data / "answers/quintd/wikidata.jsonl").read_text(encoding="utf-8").split("\n")
@@ -61,10 +87,9 @@ def main() -> None:
     entities = {row["triples"][0][0]: row["triples"][:10] for row in usable}
     # A server on a CPU writes several answers in little more time than one.
     with ThreadPoolExecutor(5) as pool:
-        chosen = list(entities.items())[: given.entities]
+        chosen = list(entities.items())[given.skip :][: given.entities]
         counts = sum(pool.map(lambda entity: examine(given, *entity), chosen), Counter[str]())
     print(dict(counts))
-    print(f"{counts['went']} of {counts['grounded']} grounded claims went without their facts")
 
 
 if __name__ == "__main__":

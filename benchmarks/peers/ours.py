@@ -11,8 +11,9 @@ import kg_explain
 from benchmarks.peers.questions import Question
 from benchmarks.peers.results import Row
 from graph_store.facts import make_fact
-from kg_explain.generators.local import load_local
+from kg_explain.generators.local import load_found
 from kg_explain.generators.template import Template
+from kg_explain.runtime.checkpoint import find_checkpoint
 from perturb.games.oracle import Reply, Score
 
 MAX_NEW_TOKENS = 32
@@ -22,7 +23,7 @@ class Ours:
     """One loaded model, rehearsed once as the peers are."""
 
     def __init__(self, name: str, max_new_tokens: int = MAX_NEW_TOKENS) -> None:
-        self.model = load_local(name, device="cpu", max_new_tokens=max_new_tokens)
+        self.model = load_found(find_checkpoint(name), "float32", "cpu", max_new_tokens)
         facts = [make_fact(f"Box {n}", "holds", f"{n * 7} pens") for n in range(7)]
         self.edges(Question("What does Box 3 hold?", facts, "plain", [], None, []))
 
@@ -73,7 +74,7 @@ class Ours:
 
 def explain_in_own_process(name: str, question: Question) -> Row:
     """A `standard` explanation with the peak memory of its process, loading included."""
-    model = load_local(name, device="cpu", max_new_tokens=MAX_NEW_TOKENS)
+    model = load_found(find_checkpoint(name), "float32", "cpu", MAX_NEW_TOKENS)
     started = time.perf_counter()
     e = kg_explain.explain(question.text, evidence=question.facts, generator=model, cache=False)
     return {

@@ -71,4 +71,5 @@ class _Claims:
         )
 
     def _made(self, answer: str, claims: Collection[int]) -> set[int]:
-        return {at for at in claims if self._recurrence.made(self._statements[at], answer).made}
+        named = (pair for pair in enumerate(self._statements) if pair[0] in claims)
+        return {at for at, statement in named if self._recurrence.made(statement, answer).made}

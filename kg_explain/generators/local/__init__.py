@@ -2,31 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from graph_store.errors import InputError
 from graph_store.memory import collector_paused
-from kg_explain.runtime.checkpoint import Checkpoint, find_checkpoint
+from kg_explain.runtime.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
     from kg_explain.generators.local.model import LocalModel
 
-DTYPES = ("float32", "bfloat16")
 MAX_NEW_TOKENS = 32
-
-
-def load_local(
-    name: str,
-    *,
-    dtype: str = "float32",
-    device: str | None = None,
-    max_new_tokens: int = MAX_NEW_TOKENS,
-) -> "LocalModel":
-    """Load a causal or encoder-decoder model by its hub name or folder."""
-    if dtype not in DTYPES:
-        raise InputError(f"The dtype {dtype!r} is not supported. Use {' or '.join(DTYPES)}.")
-    if max_new_tokens < 1:
-        raise InputError(f"An answer cannot fit in {max_new_tokens} tokens. Allow at least 1.")
-    # Before torch is imported, so that a mistyped name is reported at once.
-    return load_found(find_checkpoint(name), dtype, device, max_new_tokens)
 
 
 def load_found(

@@ -33,13 +33,15 @@ def test_each_claim_gets_its_own_verdict_and_facts(explained):
 
 
 def test_reliance_and_warg_follow_from_the_claims(explained):
-    assert [fact.reliance for fact in explained.evidence] == [0.25, 0, 0, 0.25, 0]
+    assert [fact.reliance for fact in explained.evidence] == [3 / 8, 0, 0, 1 / 8, 0]
     assert {fact.influence for fact in explained.evidence} == {None}
     nodes = {unit.label: unit.reliance for unit in explained.levels.node.units if unit.reliance}
-    assert nodes == {"Ronnie Rocket": 0.125, "David Lynch": 0.25, "Missoula": 0.125}
-    assert explained.alignment.edge.warg == pytest.approx(1 / 3)
+    assert nodes == pytest.approx(
+        {"Ronnie Rocket": 5 / 24, "David Lynch": 5 / 24, "Missoula": 1 / 12}
+    )
+    assert (explained.alignment.edge.warg, explained.minimal_context.facts) == (1, [0, 3])
     quick = explain(QUESTION, evidence=EVIDENCE, generator=essay, depth="quick")
-    assert quick.cost.calls == explained.cost.calls
+    assert (quick.cost.calls < explained.cost.calls, quick.minimal_context) == (True, None)
 
 
 def test_a_budget_or_a_method_buys_shapley_values_of_the_claims_made():
@@ -47,6 +49,8 @@ def test_a_budget_or_a_method_buys_shapley_values_of_the_claims_made():
     assert e.levels.value == "claims"
     assert [fact.influence for fact in e.evidence] == pytest.approx([3 / 8, 0, 0, 1 / 8, 0])
     assert (e.sufficient, e.necessary) == ([0, 3], [3])
+    assert e.alignment.edge.warg == e.alignment.edge.influence_warg
+    assert "Most influence" in str(e)
 
 
 def test_tokens_are_counted_apart_and_priced(explained):
@@ -160,5 +164,5 @@ def test_every_statement_about_an_unruly_writer_is_true_of_it(seed):
             assert not run.made or any(run.said.split(" … ")[0] in a for a in entry.answers)
             assert run.condition != "removed" or set(claim.facts).isdisjoint(entry.facts)
     assert sum(claim.verdict == writer.truth[claim.text] for claim in e.claims) >= len(e.claims) - 2
-    assert writer.calls == e.cost.calls <= 24
-    assert writer.characters_read <= 6 * sum(len(m["content"]) for m in trace["messages"])
+    assert writer.calls == e.cost.calls <= 48
+    assert writer.characters_read <= 8 * sum(len(m["content"]) for m in trace["messages"])

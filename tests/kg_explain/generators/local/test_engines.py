@@ -8,10 +8,11 @@ import pytest
 import torch
 
 from graph_store.errors import ServiceError
-from kg_explain.generators.local import batches, load_local, prefixes, tree
+from kg_explain.generators.local import batches, prefixes, tree
 from kg_explain.generators.messages import Message
 from kg_explain.runtime import matrices
 from perturb.games.oracle import Reply
+from tests.local_models import load_local
 from tests.tiny_models import FACTS, PlainLoop
 
 ENGINES = {

@@ -9,8 +9,8 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from graph_store.errors import InputError
-from kg_explain.generators.local import load_local
 from kg_explain.runtime.checkpoint import find_checkpoint
+from tests.local_models import load_local
 from tests.tiny_models import save_tiny_model
 
 
@@ -61,10 +61,8 @@ def test_an_unusable_folder_gets_one_line(folder, damage, message, capfd):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dtype": "int4"}, "float32 or bfloat16"),
         ({"device": "abacus"}, "not available"),
         ({"device": "cuda:99"}, "not available"),
-        ({"max_new_tokens": 0}, "at least 1"),
         ({"max_new_tokens": 256}, "no room"),
     ],
 )
@@ -77,10 +75,10 @@ def test_a_wrong_name_is_refused_before_torch_is_imported():
     program = """
 import sys
 from graph_store.errors import InputError
-from kg_explain.generators.local import load_local
+from kg_explain.generators.local.on_demand import OnDemandModel
 for name in ("./no/such/folder", "nobody/nothing", "not a name", ""):
     try:
-        load_local(name)
+        OnDemandModel(name)
     except InputError as error:
         print(error)
 assert "torch" not in sys.modules

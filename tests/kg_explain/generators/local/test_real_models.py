@@ -2,9 +2,9 @@ from itertools import combinations
 
 import pytest
 
-from kg_explain.generators.local import load_local
 from kg_explain.generators.messages import Message
 from perturb.games.oracle import Reply
+from tests.local_models import load_local
 from tests.tiny_models import PlainLoop
 
 pytestmark = pytest.mark.model

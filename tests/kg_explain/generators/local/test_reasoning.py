@@ -3,8 +3,8 @@
 import pytest
 
 from graph_store.errors import ServiceError
-from kg_explain.generators.local import load_local
 from kg_explain.generators.messages import Message
+from tests.local_models import load_local
 
 PROMPT = (Message("user", "Where?"),)
 

@@ -6,12 +6,13 @@ import torch
 import kg_explain
 from graph_store.facts import make_fact
 from kg_explain.generators.cache import CallCache
-from kg_explain.generators.local import load_local, slopes
+from kg_explain.generators.local import slopes
 from kg_explain.generators.messages import Message
 from kg_explain.generators.model_oracle import ModelOracle
 from kg_explain.generators.template import Template
 from kg_explain.runtime import matrices
 from perturb.games.oracle import Reply
+from tests.local_models import load_local
 from tests.tiny_models import FACTS, PlainLoop
 
 SPANS = FACTS[:3]

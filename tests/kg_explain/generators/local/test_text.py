@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graph_store.errors import InputError
-from kg_explain.generators.local import load_local
 from kg_explain.generators.messages import Message
 from perturb.games.oracle import Reply
+from tests.local_models import load_local
 from tests.tiny_models import FACTS, PlainLoop
 
 
