@@ -1,6 +1,7 @@
 """Really taking things out: the leading nodes and paths, and one row of a computed claim."""
 
 from collections.abc import Collection
+from dataclasses import asdict
 from typing import Any, Literal
 
 from kg_explain.answers.findings import ReadClaim, Statement
@@ -41,8 +42,8 @@ def remove_leaders(
             # A claim that is also made without these facts is missing only by chance.
             hit = (at for at, need in needs.items() if need.chances.keys() & unit.facts)
             lost = [at for at in hit if not sighting(runs.judge, at, run).made]
-            named = {"level": level, "id": unit.id, "label": unit.label, "facts": unit.facts}
-            results.removals.append(Removal(**named, lost=lost, **_stored(runs, base, run)))
+            found = asdict(unit) | _stored(runs, base, run)
+            results.removals.append(Removal(level=level, lost=lost, **found))
 
 
 def remove_rows(
