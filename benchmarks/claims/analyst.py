@@ -2,7 +2,7 @@
 
 It counts rows, adds them up, follows hops that it never names, applies a rule, reads any copy of a
 fact, and varies its wording. It also invents, drops side details and refuses. Even seeds use one
-set of wordings and were tuned on; odd seeds use another.
+set of wordings and were tuned on; odd seeds use another, whose counts reading often misses.
 """
 
 import random

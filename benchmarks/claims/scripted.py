@@ -51,7 +51,8 @@ def needs(part: int, count: int, cache: bool) -> Iterator[str]:
     """Explain the analyst's report, and hold the scores against what it truly needs."""
     total: Counter[str] = Counter()
     sizes, prompts, calls = [], [], []
-    for seed in range(part, 2 * count, 2):
+    # The odd seeds below 20 were read while the search was designed.
+    for seed in range(20 + part, 20 + 2 * count, 2):
         analyst = Analyst(seed)
         trace = analyst.trace()
         # A name for each run, since the cache would otherwise replay another's answers.

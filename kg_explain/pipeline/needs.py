@@ -14,7 +14,7 @@ from perturb.claims.runs import ClaimRuns
 from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
 
-_SEARCH_CALLS, _REMOVAL_CALLS = 32, 7
+_SEARCH_CALLS, _REMOVAL_CALLS = 48, 7
 NEED_CALLS = _SEARCH_CALLS + _REMOVAL_CALLS
 
 _NOT_CONFIRMED = "No one prompt brought back all the tested claims before the runs ended."

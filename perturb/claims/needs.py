@@ -4,15 +4,16 @@ The claim is taken to be made at some rate while all the facts that it needs are
 never otherwise. So one sighting clears every fact that was absent, and a miss casts suspicion.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
 SURE = 0.95
 """At this chance a fact is tested no further."""
-_NEEDED = 0.9
+_NEEDED, _SUSPECTED = 0.9, 0.7
 _USUAL_RATE = 0.9
-_PASSES = 3
+_PASSES = 6
 
 Facts = frozenset[int]
 
@@ -34,6 +35,7 @@ def need_of(
     missed: Sequence[Facts],
     proposed: Collection[int],
     leads: Mapping[int, float],
+    kinds: Sequence[Hashable],
     *,
     deterministic: bool,
 ) -> Need:
@@ -42,6 +44,7 @@ def need_of(
     Args:
         proposed: The facts that reading found behind it.
         leads: For every other fact, the chance before any run that the claim needs it.
+        kinds: One for each fact. A claim that needs one fact of a kind may be counting them all.
     """
     left = frozenset.intersection(*made)
     lacking = sorted((left - prompt for prompt in missed), key=len)
@@ -52,16 +55,26 @@ def need_of(
     prior = {fact: trust if fact in proposed else leads[fact] for fact in sorted(left)}
     is_steady = deterministic and all(lacking)
     rate, chances = 1.0 if is_steady else _USUAL_RATE, prior
+    sizes = Counter(kinds)
     for _ in range(_PASSES):
-        chances, unexplained = dict(prior), 0.0
+        suspicion: dict[Hashable, float] = defaultdict(float)
+        for fact in left.difference(proposed):
+            suspicion[kinds[fact]] += chances[fact]
+        chances = {
+            fact: max(chance, (suspicion[kinds[fact]] - chances[fact]) / sizes[kinds[fact]])
+            for fact, chance in prior.items()
+        }
         # The smallest first, so that a miss is put down to a fact that is already under suspicion.
         for gone in lacking:
             harmless = prod(1 - chances[fact] for fact in gone)
             of_miss = 1 - rate * harmless
             chances |= {fact: min(chances[fact] / of_miss, 1.0) for fact in gone}
-        for gone in lacking:
-            unexplained += prod(1 - chances[fact] for fact in gone)
+        unexplained = sum(prod(1 - chances[fact] for fact in gone) for gone in lacking)
         if not is_steady:
             rate = min((len(made) + 2 * _USUAL_RATE) / (len(made) + unexplained + 2), _USUAL_RATE)
+    # A fact that does not state the claim must once be the only suspect, whatever the odds say.
+    for fact in left.difference(proposed):
+        if frozenset([fact]) not in lacking:
+            chances[fact] = min(chances[fact], _SUSPECTED)
     tried = frozenset().union(*lacking)
     return Need(chances, rate, frozenset(f for f in tried if chances[f] >= _NEEDED))

@@ -22,7 +22,9 @@ class NeedSearch:
     def __init__(self, log: RunLog, judge: ClaimJudge) -> None:
         self.log, self.judge = log, judge
         self._leads = cache(judge.leads)
-        self._sizes = [len(fact.text) + 1 for fact in log.game.facts[: log.game.size]]
+        facts = log.game.facts[: log.game.size]
+        self._sizes = [len(fact.text) + 1 for fact in facts]
+        self._kinds = [f.slot or tuple(column for column, _ in f.cells) or f.id for f in facts]
         self._trusted_from: dict[int, int] = {}
 
     def needs(self) -> dict[int, Need]:
@@ -87,7 +89,8 @@ class NeedSearch:
             # Facts that stand in for each other were cleared one by one, and cannot all go.
             self._trusted_from[claim], trusted = len(made) - 1, made[-1:]
         proposed = {part[0] for part in target.parts} if target and not target.passive else set()
-        return need_of(trusted, missed, proposed, self._leads(claim), deterministic=deterministic)
+        leads = self._leads(claim)
+        return need_of(trusted, missed, proposed, leads, self._kinds, deterministic=deterministic)
 
     def _probe(self, needs: dict[int, Need], kept: Context, held: float | None) -> bool:
         """One run, if a fact is still open and the run is affordable."""

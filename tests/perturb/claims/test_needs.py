@@ -6,6 +6,7 @@ import pytest
 
 from graph_store.facts import make_fact
 from perturb.claims.log import MOST_PROMPTS, RunLog
+from perturb.claims.needs import need_of
 from perturb.claims.runs import ClaimRuns
 from perturb.claims.tally import Sighting, Target
 from perturb.games.game import Game
@@ -56,7 +57,7 @@ def length(context):
 
 
 def searched(writer):
-    game = Game(FACTS, writer, 76, original=Reply("logged"))
+    game = Game(FACTS, writer, 98, original=Reply("logged"))
     runs = ClaimRuns(RunLog(game, length), writer)
     runs.run()
     runs.search.narrow()
@@ -101,3 +102,11 @@ def test_a_proposed_fact_that_is_not_needed_is_cleared():
     search = searched(Hiding([[(1,), (2,)], [(3,)]], {0: [1, 2, 5, 6, 7], 1: [3]}, [1, 1]))
     assert search.minimal() == (1, 2, 3)
     assert [set(need.needed) for need in search.needs().values()] == [{1, 2}, {3}]
+
+
+def test_a_likely_fact_is_not_credited_for_the_one_that_always_went_with_it():
+    made, missed = [frozenset({1, 2, 3})] * 4, [frozenset({3})] * 6
+    leads, kinds = {1: 0.5, 2: 0.001, 3: 0.01}, range(4)
+    assert not need_of(made, missed, (), leads, kinds, deterministic=False).needed
+    alone = [*missed, frozenset({2, 3})]
+    assert need_of(made, alone, (), leads, kinds, deterministic=False).needed == {1}
