@@ -84,8 +84,11 @@ def _outcome(removal: Document) -> str:
 
 def _removal(document: Document, removal: Document) -> Line:
     unit, claims = Item(shorten(removal["label"], 110), removal["facts"]), document["claims"]
+    words: list[str | Item] = [f"Without the {removal['level']} ", unit, f", {_outcome(removal)}."]
+    if removal is not next(r for r in document["removals"] if r["entry"] == removal["entry"]):
+        return Line(words, note="It removes the same facts as a run above.")
     return Line(
-        [f"Without the {removal['level']} ", unit, f", {_outcome(removal)}."],
+        words,
         [Item(shorten(plain(claims[at]["text"]), 160), mark="lost") for at in removal["lost"]],
         f"The answer became {quoted(removal['answer'], 320)}",
     )

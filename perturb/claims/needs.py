@@ -13,7 +13,7 @@ SURE = 0.95
 """At this chance a fact is tested no further."""
 _NEEDED, _SUSPECTED = 0.9, 0.7
 _USUAL_RATE = 0.9
-_PASSES = 6
+_PASSES = 3
 
 Facts = frozenset[int]
 
@@ -28,6 +28,8 @@ class Need:
     """How often it is made when nothing that it needs is missing."""
     needed: Facts
     """The facts that it very likely needs, each of which was absent when it once went."""
+    is_clear: bool
+    """False while a likely fact has only gone together with others."""
 
 
 def need_of(
@@ -73,8 +75,11 @@ def need_of(
         if not is_steady:
             rate = min((len(made) + 2 * _USUAL_RATE) / (len(made) + unexplained + 2), _USUAL_RATE)
     # A fact that does not state the claim must once be the only suspect, whatever the odds say.
-    for fact in left.difference(proposed):
-        if frozenset([fact]) not in lacking:
-            chances[fact] = min(chances[fact], _SUSPECTED)
-    tried = frozenset().union(*lacking)
-    return Need(chances, rate, frozenset(f for f in tried if chances[f] >= _NEEDED))
+    shown = {f for gone in lacking for f in gone if len(gone) == 1 or f in proposed}
+    likely = frozenset(fact for fact in left if chances[fact] >= _NEEDED)
+    for fact in likely - shown:
+        with_it = next((gone for gone in lacking if fact in gone), frozenset())
+        if with_it <= likely:
+            # No other fact is left to clear, so it must be tried alone.
+            chances[fact] = _SUSPECTED
+    return Need(chances, rate, likely & shown, is_clear=likely <= shown)

@@ -11,11 +11,11 @@ from perturb.games.game import Context
 from perturb.games.oracle import BudgetExhaustedError
 from perturb.games.swaps import made_up, swap_value
 
-VERDICT_CALLS, _GROWTH_CALLS = 24, 20
+VERDICT_CALLS, _GROWTH_CALLS = 24, 36
 _CONTROLS, _WHOLE_RUNS = 4, 2
 MOST_CALLS = VERDICT_CALLS + _GROWTH_CALLS + _CONTROLS + _WHOLE_RUNS
 _SMALL_SHARE = 0.08
-_HELD_FOR_VERDICTS, _HELD_FOR_NEEDS = 1.0, 0.5
+_HELD_FOR_VERDICTS, _HELD_FOR_NEEDS = 1.0, 1.0
 """In whole prompts."""
 _MOST_SWAPS = 4
 _GIVE_UP_AFTER = 6

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
-from math import log2
+from math import log2, prod
 
 from perturb.claims.log import RunLog
 from perturb.claims.needs import SURE, Facts, Need, need_of
@@ -95,27 +95,42 @@ class NeedSearch:
     def _probe(self, needs: dict[int, Need], kept: Context, held: float | None) -> bool:
         """One run, if a fact is still open and the run is affordable."""
         settled = {f for need in needs.values() for f, p in need.chances.items() if p >= SURE}
-        if not any(
-            chance < SURE and fact not in kept and (chance > _WORTH_A_TEST or fact not in settled)
-            for need in needs.values()
-            for fact, chance in need.chances.items()
-        ):
+
+        def is_open(need: Need, fact: int, chance: float) -> bool:
+            matters = fact not in settled or chance > _WORTH_A_TEST or not need.is_clear
+            return matters and chance < SURE and fact not in kept
+
+        every, log = list(needs.values()), self.log
+        waiting = [n for n in every if any(is_open(n, *pair) for pair in n.chances.items())]
+        if not waiting:
             return False
-        context = self._design(list(needs.values()), frozenset(kept))
         if held is None:
-            held = 2 * self.log.size(tuple(sorted(settled.union(context)))) / self.log.whole
-        earlier = self.log.on(context)
-        is_stale = len(earlier) >= _MOST_REPEATS or any(run.cut for run in earlier[1:])
-        if is_stale or not self.log.is_new(context) or not self.log.affords([context], held):
+            held = 2 * log.size(tuple(sorted(settled))) / log.whole
+
+        def worth(context: Context) -> float:
+            gone = (need.chances.keys() - context for need in waiting)
+            odds = [prod(_spared(n, f) for f in fs) for n, fs in zip(waiting, gone, strict=True)]
+            return sum(map(_information, waiting, odds)) / (1 + len(log.on(context)))
+
+        # One run for all claims mostly tells the most, but it may give up the same claim each time.
+        designs = [self._design(group, kept) for group in (every, *([need] for need in waiting))]
+        usable = [c for c in designs if not self._is_stale(c) and log.affords([c], held)]
+        if not usable:
             return False
+        context = max(usable, key=worth)
         with suppress(BudgetExhaustedError):
             return bool(self.log.generate([context], probe=True))
         return False
 
-    def _design(self, needs: list[Need], kept: Facts) -> Context:
+    def _is_stale(self, context: Context) -> bool:
+        earlier = self.log.on(context)
+        is_spent = len(earlier) >= _MOST_REPEATS or any(run.cut for run in earlier[1:])
+        return is_spent or not self.log.is_new(context)
+
+    def _design(self, needs: list[Need], kept: Context) -> Context:
         """Remove long, unlikely facts, until each claim has about an even chance to survive."""
         pool, survival = _pool(needs), [1.0] * len(needs)
-        context = set(pool | kept)
+        context = {*pool, *kept}
 
         def suspicion(fact: int) -> float:
             return sum(need.chances.get(fact, 0) for need in needs) / self._sizes[fact]
@@ -123,9 +138,8 @@ class NeedSearch:
         def bits(chances: list[float]) -> float:
             return sum(map(_information, needs, chances))
 
-        for fact in sorted(sorted(pool - kept), key=suspicion):
-            risks = [need.chances.get(fact, 0) for need in needs]
-            after = [s * (1 - p) * (p < SURE) for s, p in zip(survival, risks, strict=True)]
+        for fact in sorted(sorted(pool.difference(kept)), key=suspicion):
+            after = [s * _spared(need, fact) for s, need in zip(survival, needs, strict=True)]
             if bits(after) > bits(survival):
                 survival = after
                 context.remove(fact)
@@ -148,6 +162,12 @@ class NeedSearch:
 
 def _pool(needs: Iterable[Need]) -> Facts:
     return frozenset(fact for need in needs for fact in need.chances)
+
+
+def _spared(need: Need, fact: int) -> float:
+    """The chance that a claim can do without a fact. A settled fact is not worth another test."""
+    chance = need.chances.get(fact, 0)
+    return 0.0 if chance >= SURE else 1 - chance
 
 
 def _information(need: Need, survival: float) -> float:

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from kg_explain import explain, load, verify
+from kg_explain.document.scores import Attribution, FactAttribution, Word
 from tests.films import Recording
+from tests.viz.test_interaction import edges
 
 pytestmark = pytest.mark.model
 
@@ -110,6 +112,23 @@ def test_verify_runs_the_minimal_context_again_and_fails_false_ones(finance):
         "The claims came back without each fact that scores zero",
         "The saved runs show what each removal did",
     }
+
+
+@pytest.mark.service
+def test_the_graph_opens_on_what_is_needed_and_a_click_shows_the_retrievers_words(finance, browse):
+    facts = [
+        FactAttribution(subject=1, predicate=0, object=0, words=[Word(text=f.subject, value=1)])
+        for f in finance.evidence
+    ]
+    words = Attribution(method="occlusion", question=[], facts=facts)
+    page = browse.html(finance.model_copy(update={"attribution": words}).to_html())
+    assert set(edges(page)) == {*finance.minimal_context.facts, *range(6)}
+    legend = page.locator("[data-legend]")
+    assert "needed, but ranked low (7)" in legend.inner_text()
+    page.locator("[data-modes]").get_by_role("button", name="Paths").click()
+    assert "needed paths" in page.locator("[data-caption]").inner_text()
+    page.locator('.needs li [data-facts="20"]').click()
+    assert page.locator(".inspected:visible .shade4").inner_text() == "Viktor Resnik"
 
 
 @pytest.mark.parametrize("budget", [2, 8, 16])

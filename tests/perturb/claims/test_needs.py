@@ -57,7 +57,7 @@ def length(context):
 
 
 def searched(writer):
-    game = Game(FACTS, writer, 98, original=Reply("logged"))
+    game = Game(FACTS, writer, 114, original=Reply("logged"))
     runs = ClaimRuns(RunLog(game, length), writer)
     runs.run()
     runs.search.narrow()
