@@ -78,8 +78,7 @@ def need_of(
     shown = {f for gone in lacking for f in gone if len(gone) == 1 or f in proposed}
     likely = frozenset(fact for fact in left if chances[fact] >= _NEEDED)
     for fact in likely - shown:
-        with_it = next((gone for gone in lacking if fact in gone), frozenset())
-        if with_it <= likely:
-            # No other fact is left to clear, so it must be tried alone.
+        if not any(gone & likely == {fact} for gone in lacking):
+            # Clearing other facts cannot single it out, so it must be tried again.
             chances[fact] = _SUSPECTED
     return Need(chances, rate, likely & shown, is_clear=likely <= shown)
