@@ -141,8 +141,8 @@ def test_saved_token_scores_are_split_by_span():
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", [100, 104])
-def test_every_statement_about_an_unruly_writer_is_true_of_it(seed):
+@pytest.mark.parametrize(("seed", "depth"), [(100, "standard"), (104, "quick")])
+def test_every_statement_about_an_unruly_writer_is_true_of_it(seed, depth):
     writer = Writer(seed, tokens=random.Random(seed).choice([8_000, 25_000]))
     trace, replies = writer.trace(), []
 
@@ -150,7 +150,7 @@ def test_every_statement_about_an_unruly_writer_is_true_of_it(seed):
         replies.append(writer(messages))
         return replies[-1]
 
-    e = explain(trace=trace, generator=FrameworkModel("writer", send))
+    e = explain(trace=trace, generator=FrameworkModel("writer", send), depth=depth)
     assert [claim.text for claim in e.claims] == list(writer.truth)
     true_too = {"grounded": "supported", "memory": "supported", "contradicted": "unsupported"}
     for claim in e.claims:
