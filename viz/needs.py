@@ -30,7 +30,7 @@ def minimal_card(document: Document) -> Card:
     if minimal is None:
         return Card("No minimal context", lines=[Line([why_unknown(document, "minimal_context")])])
     back, total = len(minimal["claims"]), counted(len(document["evidence"]), "fact")
-    which = f"all {claims} claims" if back == claims else f"{back} of the {claims} claims"
+    which = "every claim" if back == claims else f"{back} of the {claims} claims"
     said = f"With only these facts, the model made {which} again."
     if len(minimal["facts"]) == len(document["evidence"]):
         said = f"The model made {which} again, but no shorter prompt was seen to give them."
