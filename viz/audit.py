@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from viz import audit_wording
+from viz import audit_context, audit_wording
 from viz.graph import Mark, Mode, Tone, drawing, subgraph_of
 from viz.shell import render_page
 from viz.wording import TONES, plain
@@ -43,6 +43,7 @@ def audit_page(report: Mapping[str, Any]) -> str:
         more_assets=("audit.css", "suspects.css", "audit.js"),
         summary=report["summary"],
         tables=tables,
+        audit_context=audit_context,
     )
 
 

@@ -9,7 +9,9 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
+from viz.audit_context import context_card
 from viz.audit_wording import METRICS, STAGES, Figure, with_interval
+from viz.terminal_cards import card_lines
 from viz.terminal_text import indented, plain
 from viz.wording import LEVELS
 
@@ -31,6 +33,8 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
         parts += [indented(finding["evidence"]), indented(finding["advice"].removesuffix(command))]
         if command:
             parts.append(_Unbroken(plain(f"    {command}")))
+    if summary.get("context"):
+        parts += [Text(), *card_lines(context_card(summary["context"]))]
     return Group(*parts)
 
 

@@ -16,6 +16,7 @@ def claim_cards(document: Document, claim: Document) -> dict[str, Card]:
     is_stated, path = claims.is_stated(claim), claim["path"]
     stating = _BY_BASIS.get(claim["basis"], "Stated by") if is_stated else "Only partly stated by"
     against = "Computed from" if claim["working"] else "Contradicted by"
+    causing = "Needs" if claim["verdict"] == "undetermined" else "Caused by, but not stated in"
     parts = [Line(quotes=copies) for copies in claims.parts(claim)]
     cards = {
         "path": Card("Along the path", lines=[Line(path=path)] if path[1:] else []),
@@ -31,8 +32,8 @@ def claim_cards(document: Document, claim: Document) -> dict[str, Card]:
             lines=[Line([excerpt["text"]]) for excerpt in claims.excerpts(claim, "nearest")],
         ),
         "origin": Card("Back through earlier calls", lines=list(_way_back(document, claim))),
-        "linking": _facts(document, "Linked to the question by", claim["linking"]),
-        "triggered": _facts(document, "Caused by, but not stated in", claim["triggered_by"]),
+        "linking": _facts(document, "Also needs", claim["linking"]),
+        "triggered": _facts(document, causing, claim["triggered_by"]),
         "tests": Card("Tests", lines=list(_tests(claim))),
         "runs": _runs(claim),
         "influence": _facts(

@@ -29,6 +29,7 @@ _OUTPUTS = (
     "questions.csv",
     "report.html",
     "items.json",
+    "context.json",
     "results",
     "explanations",
     "pages",

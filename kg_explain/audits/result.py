@@ -69,6 +69,8 @@ class FactUse(FactSummary):
     """In the proof, or stating a claim that is not from memory, alone or beside its copies."""
     used: bool
     """Relied on, or among the facts with the most influence."""
+    untested: bool = False
+    """Whether the tests ended before they showed if the answer needs it."""
     critical: bool
     """Removing it alone was seen to change the answer."""
     bridge: bool

@@ -9,6 +9,7 @@ from typing import Any
 
 from graph_store.errors import InputError, ServiceError
 from kg_explain.api import explainer_of
+from kg_explain.audits.context_rule import measure_context
 from kg_explain.audits.examine import Outcome, examine, prepare_item
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.identity import fingerprint, identity, with_renamed_sources
@@ -107,6 +108,7 @@ def run_audit(
                 for _ in _stored(outcomes, folder):
                     done += 1
                     progress(done, len(items))
+        measure_context(explainer, folder)
         finished = summarise(folder)
         write_reports(folder, finished)
     return finished

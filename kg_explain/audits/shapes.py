@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
+from kg_explain.audits.context_rule import ContextCut
 from kg_explain.audits.intervals import Figure
 
 SuspectBasis = Literal["wrong_answers", "disagreement"]
@@ -101,4 +102,5 @@ class Summary(TypedDict):
     accuracy_by: dict[str, AccuracySplit]
     suspects: list[Suspect]
     findings: list[Advice]
+    context: ContextCut | None
     graph: dict[str, dict[str, list[UsageCounts]]]

@@ -7,6 +7,7 @@ from typing import get_args
 
 from kg_explain.audits.accounts import AccountCollector
 from kg_explain.audits.blame import find_suspects
+from kg_explain.audits.context_rule import stored_context
 from kg_explain.audits.findings import rank_findings
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import Figure, mean, rate
@@ -67,6 +68,7 @@ def summarise(folder: AuditFolder) -> Audit:
         },
         "suspects": suspects,
         "findings": rank_findings(rows, usage, suspects, manifest.settings),
+        "context": stored_context(folder),
         "graph": usage.summary(),
     }
     return Audit(summary, rows, usage)

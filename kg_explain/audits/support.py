@@ -147,10 +147,12 @@ def _fact_uses(
     e: Explanation, critical: Collection[int], relied_on: Collection[int], quotes: dict[int, str]
 ) -> Iterator[FactUse]:
     proof = {*(e.sufficient or ()), *(e.linking or ()), *grounded_facts(e.claims)}
+    edges = e.levels.edge.units if e.levels.edge else []
+    proof |= {index for index, unit in enumerate(edges) if unit.derived and unit.reliance}
     relied_on = {*relied_on, *proof, *critical}
     if e.verdict != "abstained":
         relied_on |= set(e.necessary or ())
-    effects = [unit.effect for unit in e.levels.edge.units] if e.levels.edge else []
+    effects = [unit.effect for unit in edges]
     used = {i for i, is_used in enumerate(used_units(effects)) if is_used} | set(e.necessary or ())
     for index, fact in enumerate(e.evidence):
         yield FactUse.of(
@@ -162,6 +164,7 @@ def _fact_uses(
             in_proof=index in proof,
             relied_on=index in relied_on,
             used=index in relied_on or index in used,
+            untested=bool(edges) and not edges[index].is_known,
             critical=index in critical,
             bridge=index in (e.alignment.bridges or ()),
         )

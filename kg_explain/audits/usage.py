@@ -64,6 +64,7 @@ class GraphUsage:
             usage.retrieved += 1
             usage.used += any(use.used for use in uses)
             relied_on = any(use.relied_on for use in uses)
+            is_open = result.is_unchecked or any(use.untested for use in uses)
             # A fact stays when only one of its sources is removed.
             lost = {i for i in indices if kind != "source" or len(result.facts[i].sources) == 1}
             if kind == "fact" and (relied_on or usage.retrieved > 1):
@@ -71,7 +72,7 @@ class GraphUsage:
             marks = (
                 (usage.answers, relied_on),
                 (usage.sole, any(map(lost.issuperset, (*result.rests_on, *needed)))),
-                (usage.unknown, result.is_unchecked and not relied_on),
+                (usage.unknown, is_open and not relied_on),
                 (usage.critical, any(result.facts[index].critical for index in lost)),
                 (usage.wrong, result.correct is False and not main.isdisjoint(indices)),
                 (usage.bridge, any(use.bridge for use in uses)),

@@ -129,7 +129,7 @@ class Claim(Part):
     path: Indices = []
     """Where the claim rests on a chain of edges, those edges in walking order."""
     linking: Indices = []
-    """Facts that lead from the question to `facts`, without which the claim was never made."""
+    """Other facts without which the claim was never made, such as a hop on the way or a rule."""
     citations: list[ClaimCitation] = []
     test: ClaimTest | None = None
     """Null when the claim was not tested."""

@@ -54,7 +54,8 @@ def table_item(table: str, row: dict[str, str], text: str) -> dict[str, object]:
     if row.get("entity"):
         about = {"predicate": "description", "object": row.get("description")}
         return {"subject": row["entity"], **(about if about["object"] else {}), **item}
-    return {**item, "sources": [row.get("title") or reference]}
+    locator = f"report {row.get('id')}" if reference.startswith("Reports") else None
+    return {**item, "sources": [{"document": row.get("title") or reference, "locator": locator}]}
 
 
 def grids(text: str) -> Iterator[tuple[int, int, list[Piece]]]:
