@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from graph_store.opening import open_graph
     from kg_explain import adapters
     from kg_explain.api import analyse, explain, verify
+    from kg_explain.asynchronous import aexplain
+    from kg_explain.audits.calibration import calibrate
     from kg_explain.audits.comparison import compare
     from kg_explain.audits.graph_check import check_graph
     from kg_explain.audits.impact.running import impact
@@ -26,8 +28,10 @@ __all__ = [
     "Explanation",
     "KGExplainError",
     "adapters",
+    "aexplain",
     "analyse",
     "audit",
+    "calibrate",
     "check_graph",
     "compare",
     "explain",
@@ -41,6 +45,8 @@ __all__ = [
 _HOMES = {
     "Explanation": "kg_explain.document.explanation",
     "KGExplainError": "graph_store.errors",
+    "aexplain": "kg_explain.asynchronous",
+    "calibrate": "kg_explain.audits.calibration",
     "analyse": "kg_explain.api",
     "audit": "kg_explain.audits.running",
     "check_graph": "kg_explain.audits.graph_check",

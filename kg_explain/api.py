@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,14 @@ from kg_explain.document.loading import load
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.past_answers import explainer_for_query
 from kg_explain.pipeline.prepared import PreparedQuery
-from kg_explain.pipeline.preparing import prepare_question, prepare_trace
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace, retrieved_trace
 from kg_explain.pipeline.restore import explainer_for, restore_query
 from kg_explain.pipeline.run import Progress
 from kg_explain.runtime.kept import LastUsed
 from kg_explain.settings import Settings
-from kg_explain.traces.trace import read_log, read_trace
+from kg_explain.traces.items import checked_text
+from kg_explain.traces.trace import Trace, check_question, read_log, read_trace
+from kg_explain.traces.values import scrubbed
 from kg_explain.verification.checks import Verification, verify_prepared
 
 TraceLike = Mapping[str, Any] | Sequence[Any] | str | os.PathLike[str]
@@ -34,6 +37,7 @@ def explain(
     *,
     graph: Any = None,
     evidence: Iterable[Any] | None = None,
+    answer: str | None = None,
     trace: TraceLike | None = None,
     retriever: Callable[[str], Any] | None = None,
     generator: Any = None,
@@ -47,6 +51,7 @@ def explain(
         graph: Whatever `open_graph` takes or returns. Beside another source of facts, it links
             passages to its entities. A logged answer with no context is read against it.
         evidence: Triples, passages, or objects as in a trace.
+        answer: What your system said. It is explained in place of a new answer.
         trace: A log in any format, or its file.
         retriever: A function from the question to evidence.
         generator: A function `(question, facts) -> str`. Without it, `model` answers.
@@ -69,7 +74,7 @@ def explain(
     if evidence is not None:
         trace = {"question": question, "evidence": evidence}
     with explainer_of(graph, generator, retriever, same, options) as explainer:
-        return explain_prepared(explainer, prepare(explainer, question, trace))
+        return explain_prepared(explainer, prepare(explainer, question, trace, answer))
 
 
 def verify(
@@ -177,17 +182,32 @@ def explain_prepared(
     return run.document()
 
 
-def prepare(explainer: Explainer, question: str | None, trace: TraceLike | None) -> PreparedQuery:
+def prepare(
+    explainer: Explainer, question: str | None, trace: TraceLike | None, answer: str | None = None
+) -> PreparedQuery:
     """The evidence and prompt for a question, or for a trace or its file."""
-    if trace is None:
+    if trace is None and answer is None:
         return prepare_question(explainer, question or "")
+    if trace is not None:
+        found = _read_trace(trace, question)
+    elif explainer.retriever is not None:
+        found = retrieved_trace(explainer.retriever, check_question(question), answer=None)
+    else:
+        found = read_log({"question": question, "answer": answer})
+    own = found.answer if answer is None else scrubbed(checked_text(answer, "The answer"))
+    if found.answer not in (None, own):
+        raise InputError("Both the trace and `answer` give an answer. Leave one out.")
+    return prepare_trace(explainer, replace(found, answer=own))
+
+
+def _read_trace(trace: TraceLike, question: str | None) -> Trace:
     if isinstance(trace, str | os.PathLike):
-        return prepare_trace(explainer, read_trace(trace, question))
+        return read_trace(trace, question)
     if question is not None and isinstance(trace, Mapping):
         if trace.get("question") not in (None, question):
             raise InputError("The trace is of another question. Leave the question out.")
         trace = {**trace, "question": question} if "evidence" in trace else trace
-    return prepare_trace(explainer, read_log(trace, question))
+    return read_log(trace, question)
 
 
 @contextmanager

@@ -6,11 +6,12 @@ from typing import Any
 from viz import audit_context, audit_wording
 from viz.graph import Mark, Mode, Tone, drawing, subgraph_of
 from viz.shell import render_page
-from viz.wording import TONES, plain
+from viz.trend import trend_plot
+from viz.wording import TONES, opening, plain
 
 _SHOWN_COLUMNS = (
     "id", "question", "answer", "gold_answers", "correct", "verdict", "stage", "flag", "error",
-    "warg_edge", "key", "warnings",
+    "warg_edge", "key", "warnings", "flagged_claim",
 )  # fmt: skip
 _MODES: tuple[tuple[str, Tone, str, str], ...] = (
     ("answers", "blue", "Relied on", "The thicker the line, the more answers rest on the fact."),
@@ -21,13 +22,26 @@ _MODES: tuple[tuple[str, Tone, str, str], ...] = (
 )
 
 
-def audit_page(report: Mapping[str, Any]) -> str:
-    """Tables are drawn by the browser a page at a time, so their size does not slow it."""
-    shown = [report["columns"].index(name) for name in _SHOWN_COLUMNS]
-    rows, main = report["rows"], report["columns"].index("main_claim")
+def audit_page(
+    report: Mapping[str, Any], *, has_folder: bool = False, pages: Mapping[str, str] | None = None
+) -> str:
+    """Tables are drawn by the browser a page at a time, so their size does not slow it.
+
+    The questions' pages lie beside it if it `has_folder`. Otherwise `pages` holds them, packed.
+    """
+    rows = [dict(zip(report["columns"], row, strict=True)) for row in report["rows"]]
     tables = {
-        "columns": (*_SHOWN_COLUMNS, "main_claim"),
-        "rows": [[*(row[i] for i in shown), row[main] and plain(row[main])] for row in rows],
+        "columns": (*_SHOWN_COLUMNS, "main_claim", "opening"),
+        "rows": [
+            [
+                *(row[name] for name in _SHOWN_COLUMNS),
+                plain(row["main_claim"] or ""),
+                opening(row["answer"] or ""),
+            ]
+            for row in rows
+        ],
+        "pages": None if has_folder else pages or {},
+        "flagged": [[c["statement"], c["questions"]] for c in report["summary"]["flagged_claims"]],
         "things": report["things"],
         "stages": audit_wording.stages_of(report["summary"]),
         "flags": {flag or "": words for flag, words in audit_wording.FLAGS.items()},
@@ -40,7 +54,10 @@ def audit_page(report: Mapping[str, Any]) -> str:
     }
     return render_page(
         "audit.html",
-        more_assets=("audit.css", "suspects.css", "audit.js"),
+        more_assets=("audit.css", "suspects.css", "outcome.css", "audit.js"),
+        has_folder=has_folder,
+        report=report,
+        trend=trend_plot(report["summary"]["days"]),
         summary=report["summary"],
         tables=tables,
         audit_context=audit_context,

@@ -1,5 +1,6 @@
 """An audit's summary in the terminal."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +15,13 @@ from viz.audit_wording import METRICS, STAGES, Figure, with_interval
 from viz.terminal_cards import card_lines
 from viz.terminal_text import indented, plain
 from viz.warnings import NAMES
-from viz.wording import LEVELS
+from viz.wording import LEVELS, quoted, shorten
 
-_FINDINGS = 3
+_FINDINGS, _SLICES = 3, 8
 
 
-def summary_view(summary: Mapping[str, Any]) -> RenderableType:
-    """The headline figures, then the first findings."""
+def summary_view(summary: Mapping[str, Any], addresses: Mapping[str, str] = {}) -> RenderableType:
+    """The headline figures, then the first findings. `addresses` fill in their commands."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     for name, text in _summary_lines(summary):
@@ -33,6 +34,7 @@ def summary_view(summary: Mapping[str, Any]) -> RenderableType:
         parts.append(plain(f"\n{number}. {finding['title']}", "bold"))
         parts += [indented(finding["evidence"]), indented(finding["advice"].removesuffix(command))]
         if command:
+            command = shlex.join(addresses.get(word, word) for word in shlex.split(command))
             parts.append(_Unbroken(plain(f"    {command}")))
     if summary.get("context"):
         parts += [Text(), *card_lines(context_card(summary["context"]))]
@@ -59,6 +61,16 @@ def _summary_lines(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     shares = (f"{f['value']:.0%} {name}" for name, f in claims.items() if f["count"])
     if total := summary["supported_claims"]["n"]:
         yield "Claims", f"{total:,}: " + ", ".join(shares).replace("memory", "from memory")
+    recurring = (c for c in summary.get("flagged_claims", ()) if c["questions"][1:])
+    if claim := next(recurring, None):
+        yield (
+            "Most flagged",
+            f"{len(claim['questions']):,} answers: {quoted(claim['statement'], 160)}",
+        )
+    for value, part in list(summary.get("slices", {}).items())[:_SLICES]:
+        if part["unsupported_claims"]["n"]:
+            share = with_interval(part["unsupported_claims"])
+            yield "By value", f"{shorten(value, 40)}: unsupported claims {share}"
     yield "Wrong answers", _counts(summary["stages"], STAGES)
     yield "Warnings", _counts(summary["warnings"], NAMES)
     tools = summary["empty_results"].items()

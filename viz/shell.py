@@ -75,13 +75,14 @@ def render_page(
     assets_at: str | None = None,
     more_assets: Sequence[str] = (),
     served: bool = False,
+    has_folder: bool = False,
     **context: Any,
 ) -> str:
     """Render a template that extends `base.html`.
 
     Assets are inlined, unless `assets_at` is the relative address of a folder to which the caller
     has written `asset(name)` for each of `ASSETS` and `more_assets`. A `served` page may send
-    requests to its own server.
+    requests to its own server. One that `has_folder` may load a script from beside it.
     """
     names = (*ASSETS, *more_assets)
     styles = [name for name in names if name.endswith(".css")]
@@ -90,6 +91,7 @@ def render_page(
         style_sources, script_sources = (" ".join(map(_digest, kind)) for kind in (styles, scripts))
     else:
         style_sources = script_sources = "'self' file:"
+    script_sources += " 'self' file:" if has_folder else ""
     connections = "connect-src 'self'; " if served else ""
     page = templates.get_template(template).render(
         policy=f"default-src 'none'; style-src {style_sources}; script-src {script_sources}; "
@@ -97,6 +99,7 @@ def render_page(
         styles=styles,
         scripts=scripts,
         assets_at=assets_at,
+        has_folder=has_folder,
         inline=lambda name: Markup(asset(name)),
         **context,
     )

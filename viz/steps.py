@@ -47,10 +47,12 @@ def use(document: Document, step: Document) -> str:
         rest = (
             f"{counted(len(step['claims']), 'claim')} rest{'s' * (len(step['claims']) == 1)} on it"
         )
-    elif step["wasted"] is False:
+    elif step["wasted"] is False and not step["facts"]:
         rest = "the refusal rests on its empty result"
     else:
         rest = "wasted: no claim rests on it" if step["wasted"] else "no claim was traced to it"
+    if step["feeds"] and not step["claims"]:
+        rest = "no claim rests on it"
     feeds = ", ".join(str(later + 1) for later in step["feeds"][:_LISTED])
     joint = "and" if step["claims"] else "but"
     return f"{rest}, {joint} the query of step {feeds} uses its values" if feeds else rest

@@ -72,7 +72,9 @@ def _ranked(document: Document, index: int, console: Console, width: int) -> Ite
             _Line(second_rank, index, _fitted(rest, width)),
         ]
 
-    statement = plain(shorten(claim["statement"], 600))
+    statement = plain(
+        "(your label) " * claim.get("by_user", False) + shorten(claim["statement"], 600)
+    )
     yield from lines(statement, 0 if listed else 4, 1 if urgent else 6, _verdict(claim))
     # What is wrong comes before what holds, and a claim's first finding before its second.
     for place, finding in enumerate(_findings(document, claim)):

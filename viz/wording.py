@@ -121,6 +121,11 @@ def spoken(answer: str) -> str:
     return (answer if answer[:start].strip() else answer[end:]).strip() or answer.strip()
 
 
+def opening(answer: str, length: int = 160) -> str:
+    """How an answer begins, on one line, and marked where it is cut."""
+    return shorten(plain(answer), length)
+
+
 def plain(answer: str) -> str:
     """An answer on one line, without its reasoning or its Markdown.
 

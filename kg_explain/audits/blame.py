@@ -43,8 +43,8 @@ class _Record:
         )
 
 
-def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]:
-    """The likeliest cause first. `folder` is the audit's, for the command that tests each."""
+def find_suspects(cases: Sequence[AnswerAccounts], arguments: Sequence[str]) -> list[Suspect]:
+    """The likeliest cause first. `arguments` name the audit in the command that tests each."""
     judged = [case for case in cases if case.correct is not None]
     unjudged = [case for case in cases if case.correct is None]
     found = [*_suspects_among(judged, "wrong_answers"), *_suspects_among(unjudged, "disagreement")]
@@ -52,7 +52,7 @@ def find_suspects(cases: Sequence[AnswerAccounts], folder: str) -> list[Suspect]
     for suspect in found:
         sources = [suspect["source"], *(copy["source"] for copy in suspect["copies"])]
         flags = [word for source in sources for word in ("--without-source", source)]
-        command = shlex.join(["kg-explain", "impact", folder, *flags])
+        command = shlex.join(["kg-explain", "impact", *arguments, *flags])
         suspects.setdefault(suspect["source"], {**suspect, "command": command})
     return list(suspects.values())
 

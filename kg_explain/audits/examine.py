@@ -110,6 +110,7 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         key=item.key,
         question=item.question,
         gold_answers=[*item.answers],
+        logged=prepared.logged.model_copy(update={"request": {}}),
         answer=e.answer,
         verdict=e.verdict,
         correct=correct,

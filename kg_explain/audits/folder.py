@@ -15,7 +15,7 @@ from graph_store.errors import InputError
 from graph_store.files import usable_path, write_whole
 from graph_store.readers.json_text import read_json
 from graph_store.store import Store
-from kg_explain.audits.manifest import GraphFile, Manifest
+from kg_explain.audits.manifest import Manifest
 from kg_explain.audits.migrations import is_same_server, migrated_manifest, migrated_result
 from kg_explain.audits.questions import Item
 from kg_explain.audits.result import AUDIT_VERSION, Result
@@ -30,6 +30,7 @@ _OUTPUTS = (
     "report.html",
     "items.json",
     "context.json",
+    "flagged_claims.csv",
     "results",
     "explanations",
     "pages",
@@ -43,6 +44,10 @@ class AuditFolder:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = usable_path(path)
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "audit.json").exists()
 
     def manifest(self) -> Manifest:
         """What the folder holds."""
@@ -64,11 +69,13 @@ class AuditFolder:
     def claimed(
         self,
         settings: Mapping[str, Any],
-        keys: Sequence[str],
+        keys: Sequence[str] | None,
         store: Store | None = None,
-        graph_file: GraphFile | None = None,
     ) -> Iterator[None]:
-        """Hold the folder for a run on `store`, refusing one that would mix with what is there."""
+        """Hold the folder for a run on `store`, refusing one that would mix with what is there.
+
+        With no `keys`, the run adds to whatever questions the folder holds.
+        """
         self._check_fits(settings, keys, store)
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
@@ -84,15 +91,14 @@ class AuditFolder:
             for draft in self.path.glob("**/.????????????????.part"):
                 draft.unlink()
             self._redraw_outdated_pages()
-            manifest = Manifest(settings=dict(settings), keys=list(keys), graph_file=graph_file)
-            write_whole(self.path / "audit.json", manifest.model_dump_json(indent=1))
             yield
         finally:
             lock.release()
 
-    def keep_items(self, items: Sequence[Item]) -> None:
-        """Keep the questions, with their gold and rephrasings but without a trace's evidence."""
-        kept = {item.key: vars(replace(item, trace=None)) for item in items}
+    def begin(self, manifest: Manifest, items: Mapping[str, Item]) -> None:
+        """Keep what is run, and its questions with their gold but without a trace's evidence."""
+        kept = {key: vars(replace(item, trace=None)) for key, item in items.items()}
+        write_whole(self.path / "audit.json", manifest.model_dump_json(indent=1))
         write_whole(self.path / "items.json", json.dumps(kept))
 
     def items(self) -> dict[str, Item]:
@@ -153,13 +159,12 @@ class AuditFolder:
 
     def _redraw_outdated_pages(self) -> None:
         """They would not work with the shared assets that this run writes."""
-        if (self.path / "audit.json").exists() and self.manifest().format_version < AUDIT_VERSION:
+        if self.exists and self.manifest().format_version < AUDIT_VERSION:
             for result in (r for r in self.results() if self.finished(r.key)):
                 self._write_page(result, self.explanation(result.key).to_dict())
 
     def _write_page(self, result: Result, document: Mapping[str, Any]) -> None:
-        shown = {"key", "correct", "gold_answers", "stage", "stage_note", "flag"}
-        outcome = result.model_dump(include=shown)
+        outcome = outcome_of(result)
         page = self._file("pages", result.key).with_suffix(".html")
         write_whole(page, question_page(document, outcome))
 
@@ -167,9 +172,9 @@ class AuditFolder:
         return self.path / kind / f"{Path(key).name}.json"
 
     def _check_fits(
-        self, settings: Mapping[str, Any], keys: Sequence[str], store: Store | None
+        self, settings: Mapping[str, Any], keys: Sequence[str] | None, store: Store | None
     ) -> None:
-        if not (self.path / "audit.json").exists():
+        if not self.exists:
             for name in (name for name in _OUTPUTS if (self.path / name).exists()):
                 raise InputError(f"{self.path} holds a {name} of its own. Choose an empty folder.")
             return
@@ -186,7 +191,19 @@ class AuditFolder:
                     f"{held.settings[name]!r}, and is now {settings[name]!r}. "
                     "Choose another folder with --out, then use `kg-explain compare`."
                 )
-        if set(keys).isdisjoint(held.keys):
+        if keys is not None and set(keys).isdisjoint(held.keys):
             raise InputError(
-                f"{self.path} holds an audit of other questions. Choose another folder."
+                f"{self.path} holds an audit of other questions. Choose another folder, or add to "
+                "it with --append."
             )
+        if keys is not None and held.is_appended and not set(keys) >= set(held.keys):
+            raise InputError(
+                f"{self.path} also holds other runs, which would be dropped. Give --append."
+            )
+
+
+def outcome_of(result: Result) -> dict[str, Any]:
+    """How the audit judged an answer, for the top of its page."""
+    return result.model_dump(
+        include={"key", "correct", "gold_answers", "stage", "stage_note", "flag"}
+    )

@@ -26,7 +26,7 @@ METRICS: dict[str, Callable[[Summary], float | None]] = {
     "warg": lambda summary: summary["warg"]["edge"]["value"],
     "warg_node": lambda summary: summary["warg"]["node"]["value"],
     "warg_path": lambda summary: summary["warg"]["path"]["value"],
-    "completed": lambda summary: summary["completed"] / summary["questions"],
+    "completed": lambda summary: summary["completed"] / (summary["questions"] or 1),
 }
 
 

@@ -41,6 +41,7 @@ def identity(explainer: Explainer, traces: bool) -> dict[str, Any]:
         **settings.model_dump(exclude=NO_EFFECT),
         "model": _model_name(explainer),
         "checker": settings.checker or chat_checker_name(settings),
+        "hosted_checker": settings.checker_url is not None,
         "hosted": settings.base_url is not None,
         "encoder": settings.encoder or (DEFAULT_ENCODER if built_in else None),
         "retriever": "built-in" if built_in else "traces",

@@ -22,3 +22,9 @@ class Manifest(Part):
     settings: dict[str, Any]
     keys: list[str]
     graph_file: GraphFile | None = None
+    inputs: list[str] = Field(default_factory=list)
+    """The names of the files or projects that its runs came from."""
+    is_appended: bool = False
+    """Whether it holds more than its last input did."""
+    by: str | None = None
+    """The field of the metadata by which its figures are sliced."""

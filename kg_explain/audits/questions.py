@@ -21,6 +21,7 @@ from kg_explain.traces.formats import traces_in
 from kg_explain.traces.formats.run import FailedRunError
 from kg_explain.traces.question import check_question
 from kg_explain.traces.trace import parse_trace
+from kg_explain.traces.values import as_record
 
 Triple = tuple[str, str, str]
 
@@ -50,13 +51,18 @@ class Item:
     gold_facts: tuple[Triple, ...] = ()
     trace: Mapping[str, Any] | None = None
     problem: str | None = None
+    digest: str = ""
+    """The same for the same run, wherever it stands in whichever log."""
+    is_named: bool = True
+    """Whether its id is its own, and not its position."""
 
     @property
     def key(self) -> str:
         """A file name that changes whenever the item does, and is safe whatever its id holds."""
         # Ids, times and settings that a reader took from the log do not make it another run.
         trace = self.trace and {key: v for key, v in self.trace.items() if key != "logged"}
-        content = json.dumps({**vars(self), "trace": trace}, sort_keys=True, default=str).encode()
+        own = {k: v for k, v in vars(self).items() if k not in ("digest", "is_named")}
+        content = json.dumps({**own, "trace": trace}, sort_keys=True, default=str).encode()
         stem = re.sub(r"[^A-Za-z0-9_-]+", "-", self.id).strip("-")[:40] or "question"
         return f"{stem}-{hashlib.sha256(content).hexdigest()[:12]}"
 
@@ -66,7 +72,9 @@ def are_traces(items: Iterable[Item]) -> bool:
     return any(item.trace is not None for item in items)
 
 
-def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
+def read_items(
+    source: Any, *, traces: bool, notices: list[str], may_be_empty: bool = False
+) -> list[Item]:
     """The items of a file, or of a list of questions or objects. Ids default to positions."""
     if isinstance(source, str | os.PathLike):
         records, name = _records(source, traces, notices), str(source)
@@ -74,7 +82,7 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
         found = traces_in(enumerate(source, 1)) if traces else enumerate(source, 1)
         records, name = ((f"item {n}", record) for n, record in found), "The list"
     items, taken, repeats = [], set[str](), Counter[str]()
-    listed = list(records)
+    listed, copies = list(records), Counter[str]()
     columns = list({str(key): 0 for _, r in listed if isinstance(r, Mapping) for key in r})
     # In a trace, and beside a column of gold, "answer" is what the system said.
     is_gold = not traces and "answers" not in map(_column, columns)
@@ -93,17 +101,41 @@ def read_items(source: Any, *, traces: bool, notices: list[str]) -> list[Item]:
             )
     for number, (place, record) in enumerate(listed, 1):
         item = _item(record, str(number), place, traces, "answer" if is_gold else "answers")
-        own = item.id
+        own, is_named = item.id, _has_id(record)
+        digest = _digest(item, record, is_named)
+        copies[digest] += 1
+        item = replace(item, digest=f"{digest}-{copies[digest]}", is_named=is_named)
         while item.id in taken:
             repeats[own] += 1
             item = replace(item, id=f"{own} ({repeats[own] + 1})")
         taken.add(item.id)
         items.append(item)
-    if all(item.problem for item in items):
+    if all(item.problem for item in items) and not may_be_empty:
         cause = items[0].problem if items else "Add some."
         kind = ("traces" if traces else "questions") + " that can be used" * bool(items)
         raise InputError(f"{name} holds no {kind}. {cause}")
     return items
+
+
+def _has_id(record: Any) -> bool:
+    if isinstance(record, Mapping):
+        return any(_column(name) == "id" and v not in (None, "") for name, v in record.items())
+    return isinstance(record, FailedRunError) and record.id is not None
+
+
+def _digest(item: Item, record: Any, is_named: bool) -> str:
+    """A span is the same run even if a later export holds more of its trace."""
+    logged = as_record(item.trace.get("logged")) if item.trace else {}
+    content = [
+        item.id if is_named else None,
+        item.question,
+        str(record) if item.problem else record,
+    ]
+    if logged.get("span_id") and item.trace:
+        content = [logged.get("trace_id"), logged["span_id"], item.trace.get("cut")]
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[
+        :16
+    ]
 
 
 def _records(

@@ -3,7 +3,8 @@
 from typing import Any, Literal, Self
 
 from graph_store.facts import Fact
-from kg_explain.document.claims import ClaimVerdict, WarningKind, main_statement
+from kg_explain.document.claims import FLAGGED, ClaimVerdict, WarningKind, main_statement
+from kg_explain.document.logged import Logged
 from kg_explain.document.part import Indices, Part
 from kg_explain.document.proof import Verdict
 from kg_explain.document.scores import LevelAlignment
@@ -87,6 +88,12 @@ class ClaimUse(Part):
     verdict: ClaimVerdict
     parts: list[Indices]
     """It is stated as long as one fact of each part is left. Empty when no fact states it."""
+    reason: str = ""
+    """Kept only for a flagged claim."""
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.verdict in FLAGGED
 
 
 class Dispute(Part):
@@ -107,6 +114,7 @@ class Result(Part):
     key: str
     question: str
     gold_answers: list[str] = []
+    logged: Logged = Logged()
     error: str | None = None
     answer: str | None = None
     verdict: Verdict | None = None

@@ -56,6 +56,10 @@ class Row(NamedTuple):
     stage_note: str
     warnings: str | None
     without_context: bool
+    flagged_claim: str | None
+    """The first claim that is unsupported or contradicted."""
+    trace_id: str | None
+    time: str | None
 
     @property
     def supported_share(self) -> float | None:
@@ -77,6 +81,9 @@ def row_of(result: Result) -> Row:
         "claims": len(result.claims),
         "supported_claims": sum(claim.verdict in STATED for claim in result.claims),
         "warnings": None if result.warnings is None else " ".join(result.warnings),
+        "flagged_claim": next((c.statement for c in result.claims if c.is_flagged), None),
+        "trace_id": result.logged.trace_id,
+        "time": result.logged.time,
         "cuts": " ".join(result.cuts),
     }
     values = (cells.get(name) for name in Row._fields)

@@ -4,21 +4,25 @@ import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from graph_store.errors import InputError, ServiceError
 from kg_explain.api import explainer_of
+from kg_explain.audits.appending import appended
 from kg_explain.audits.context_rule import measure_context
 from kg_explain.audits.examine import Outcome, examine, prepare_item
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.identity import fingerprint, identity, with_renamed_sources
-from kg_explain.audits.manifest import GraphFile
-from kg_explain.audits.questions import Item, are_traces, read_items
+from kg_explain.audits.inputs import AuditInput, audit_input
+from kg_explain.audits.manifest import GraphFile, Manifest
+from kg_explain.audits.questions import Item, are_traces
 from kg_explain.audits.reporting import write_reports
 from kg_explain.audits.result import AUDIT_VERSION
 from kg_explain.audits.shapes import Summary
 from kg_explain.audits.summary import Audit, summarise
+from kg_explain.audits.trends import NO_VALUE
 from kg_explain.pipeline.cost import Forecast, forecast
 from kg_explain.pipeline.explainer import Explainer
 
@@ -44,6 +48,12 @@ def audit(
     generator: Any = None,
     same: str | Callable[[str, str], bool] | None = None,
     ray: str | None = None,
+    append: bool = False,
+    by: str | None = None,
+    server: str | None = None,
+    project: str | None = None,
+    since: str | None = None,
+    write_back: bool = False,
     **options: Any,
 ) -> Summary:
     """Explain every question, or every trace, and return the summary. The same call resumes.
@@ -53,42 +63,74 @@ def audit(
         out: The folder for the results and the report.
         traces: In place of questions: a log, or a list of its records.
         ray: A Ray cluster's address.
+        append: Add to the audit in `out` those runs that it lacks.
+        by: A field of the runs' metadata, to give figures for each of its values.
+        server, project, since: In place of traces: "phoenix", "langfuse" or "mlflow", one of its
+            projects, and a length of time such as "24h".
+        write_back: Put each result on its trace in that server.
         graph, retriever, generator, same, **options: As for `explain`.
 
     Example:
         audit(traces="today.jsonl", depth="read", out="today")["suspects"]
     """
-    if (questions is None) == (traces is None):
-        raise InputError("Give either questions or traces.")
-    notices: list[str] = []
-    items = read_items(traces or questions or [], traces=traces is not None, notices=notices)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=2)
+    notices, folder = list[str](), AuditFolder(out)
     with explainer_of(graph, generator, retriever, same, options) as explainer:
-        return run_audit(explainer, items, AuditFolder(out), ray=ray).summary
+        given = audit_input(
+            questions,
+            traces,
+            notices,
+            server=server,
+            project=project,
+            since=since,
+            write_back=write_back,
+            append=append,
+        )
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        summary = run_audit(explainer, given, folder, ray=ray, append=append, by=by).summary
+    if given.project:
+        given.project.write_back(folder)
+    return summary
 
 
 def run_audit(
     explainer: Explainer,
-    items: Sequence[Item],
+    given: AuditInput,
     folder: AuditFolder,
     *,
+    append: bool = False,
+    by: str | None = None,
     ray: str | None = None,
     graph_options: Mapping[str, Any] | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Audit:
     """Finish whatever the folder lacks, then write its reports."""
-    traces = are_traces(items)
-    if not traces and explainer.store is None and explainer.retriever is None:
+    items, store = given.items, explainer.store
+    traces = given.are_traces or are_traces(items)
+    if not traces and store is None and explainer.retriever is None:
         raise InputError("Questions need a graph to retrieve from. Give --graph, or use --traces.")
-    settings, store, keys = identity(explainer, traces), explainer.store, [i.key for i in items]
-    graph_file = None
+    settings, graph_file = identity(explainer, traces), None
     if store is not None and store.name != "memory" and "://" not in store.name:
         graph_file = GraphFile(
             path=str(Path(store.name).absolute()), options=dict(graph_options or {})
         )
-    with folder.claimed(settings, keys, store, graph_file):
-        folder.keep_items(items)
+    every = {item.key: item for item in items}
+    with folder.claimed(settings, None if append else list(every), store):
+        held = folder.manifest() if folder.exists else Manifest(settings={}, keys=[])
+        if append:
+            items, every = appended(folder, items)
+        inputs = [*(held.inputs if append else ()), given.name]
+        manifest = Manifest(
+            settings=settings,
+            keys=list(every),
+            graph_file=graph_file,
+            inputs=list(filter(None, dict.fromkeys(inputs))),
+            is_appended=append or held.is_appended,
+            by=by or held.by,
+        )
+        folder.begin(manifest, every)
+        if given.project:
+            given.project.promise(folder, (item.key for item in items))
         stale = set()
         if store is not None and settings["retriever"] == "built-in":
             stale = set(with_renamed_sources(store, folder.results()))
@@ -99,10 +141,9 @@ def run_audit(
         done = len(items) - len(waiting)
         progress(done, len(items))
         if waiting:
-            if any(
-                result.format_version < AUDIT_VERSION and not result.error
-                for result in folder.results()
-            ):
+            # The oldest results come first.
+            oldest = (result for result in islice(folder.results(), 100) if not result.error)
+            if any(result.format_version < AUDIT_VERSION for result in oldest):
                 warnings.warn(_EARLIER_CHECKER, stacklevel=3)
             with closing(_outcomes(explainer, waiting, ray)) as outcomes:
                 for _ in _stored(outcomes, folder):
@@ -111,6 +152,11 @@ def run_audit(
         measure_context(explainer, folder)
         finished = summarise(folder)
         write_reports(folder, finished)
+    if manifest.by and not set(finished.summary["slices"]) - {NO_VALUE}:
+        known = ", ".join(sorted(finished.trends.fields)) or "none"
+        warnings.warn(
+            f"No run has the field {manifest.by!r}. Their fields are: {known}.", stacklevel=3
+        )
     return finished
 
 

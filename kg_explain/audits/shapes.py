@@ -86,6 +86,27 @@ class UsageCounts(TypedDict):
     bridge: int
 
 
+class Slice(TypedDict):
+    """The figures of one day, or of one value of a field."""
+
+    runs: int
+    unsupported_claims: Figure
+    """The share of claims that are unsupported or contradicted."""
+    supported_claims: Figure
+    warnings: Figure
+    """The share of answers that have a warning."""
+    accuracy: Figure
+
+
+class FlaggedClaim(TypedDict):
+    """A claim that is unsupported or contradicted, and the ids of the answers that make it."""
+
+    statement: str
+    verdict: str
+    reason: str
+    questions: list[str]
+
+
 class Summary(TypedDict):
     format_version: int
     questions: int
@@ -108,6 +129,9 @@ class Summary(TypedDict):
     wasted_retrieval: Figure
     noise_distraction: Figure
     accuracy_by: dict[str, AccuracySplit]
+    days: dict[str, Slice]
+    slices: dict[str, Slice]
+    flagged_claims: list[FlaggedClaim]
     suspects: list[Suspect]
     findings: list[Advice]
     context: ContextCut | None

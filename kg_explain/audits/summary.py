@@ -1,6 +1,6 @@
 """The figures of a whole audit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 from typing import get_args
@@ -11,9 +11,11 @@ from kg_explain.audits.context_rule import stored_context
 from kg_explain.audits.findings import rank_findings
 from kg_explain.audits.folder import AuditFolder
 from kg_explain.audits.intervals import Figure, mean, rate
+from kg_explain.audits.manifest import Manifest
 from kg_explain.audits.result import AUDIT_VERSION, Measures, Stage
 from kg_explain.audits.row import Row, row_of
 from kg_explain.audits.shapes import AccuracySplit, Summary
+from kg_explain.audits.trends import Trends
 from kg_explain.audits.usage import GraphUsage
 from kg_explain.document.claims import STATED, ClaimVerdict, WarningKind
 from kg_explain.document.proof import Verdict
@@ -27,22 +29,25 @@ class Audit:
     summary: Summary
     rows: list[Row]
     usage: GraphUsage
+    trends: Trends
+    manifest: Manifest
 
 
 def summarise(folder: AuditFolder) -> Audit:
     """Read a folder's results. Nothing here depends on time or on the order that they came in."""
     manifest, usage = folder.manifest(), GraphUsage()
-    rows: list[Row] = []
+    rows, trends = list[Row](), Trends(manifest.by)
     cases, claims = AccountCollector(), list[str]()
     were_empty: dict[str, list[bool]] = {}
     for result in folder.results():
         for tool, (empty, calls) in result.tool_calls.items():
             were_empty.setdefault(tool, []).extend(at < empty for at in range(calls))
+        trends.add(result)
         usage.add(len(rows), result)
         cases.add(len(rows), result)
         claims += [claim.verdict for claim in result.claims]
         rows.append(row_of(result))
-    suspects = find_suspects(cases.listed(), str(folder.path))
+    suspects = find_suspects(cases.listed(), [str(folder.path), *_server_flags(manifest)])
     done = [row for row in rows if row.error is None]
     wrong = [row for row in done if row.correct is False]
     warned = [row.warnings.split() for row in done if row.warnings is not None]
@@ -72,12 +77,23 @@ def summarise(folder: AuditFolder) -> Audit:
             name: _accuracy_by(done, column)
             for name, column in (("warg", "warg_edge"), ("pearson",) * 2, ("spearman",) * 2)
         },
+        "days": trends.days(),
+        "slices": trends.slices(),
+        "flagged_claims": trends.flagged_claims(),
         "suspects": suspects,
         "findings": rank_findings(rows, usage, suspects, manifest.settings),
         "context": stored_context(folder),
         "graph": usage.summary(),
     }
-    return Audit(summary, rows, usage)
+    return Audit(summary, rows, usage, trends, manifest)
+
+
+def _server_flags(manifest: Manifest) -> Iterator[str]:
+    """Without its servers, `impact` tests nothing. No address is saved, so a word stands for it."""
+    if manifest.settings.get("hosted"):
+        yield from ("--base-url", "BASE_URL")
+    if manifest.settings.get("hosted_checker"):
+        yield from ("--checker-url", "CHECKER_URL")
 
 
 def _rate_with_chance(rows: Sequence[Row], column: str) -> Figure:

@@ -12,7 +12,7 @@ from kg_explain.answers.findings import Statement
 from kg_explain.answers.reader import Reader
 from kg_explain.answers.text import roots
 from kg_explain.audits.result import ClaimUse, Dispute, FactUse
-from kg_explain.document.claims import Claim, grounded_facts
+from kg_explain.document.claims import FLAGGED, Claim, grounded_facts
 from kg_explain.document.evidence import Evidence
 from kg_explain.document.explanation import Explanation
 from perturb.estimators.used import used_units
@@ -56,6 +56,7 @@ def support_of(e: Explanation, critical: Collection[int], reader: Reader | None)
             statement=claim.statement,
             main=claim.main,
             verdict=claim.verdict,
+            reason=_why_flagged(claim) if claim.verdict in FLAGGED else "",
             parts=basis.parts if claim.main and _parts(claim) else _parts(claim),
         )
         for claim in e.claims
@@ -68,6 +69,12 @@ def support_of(e: Explanation, critical: Collection[int], reader: Reader | None)
         "disputes": list(_disputes(e, basis)),
         "facts": list(_fact_uses(e, critical, relied_on, basis.quotes)),
     }
+
+
+def _why_flagged(claim: Claim) -> str:
+    against = [excerpt.text for excerpt in claim.excerpts if excerpt.stance == "contradicts"]
+    shown = [working.text for working in claim.working] or against[:1]
+    return " ".join([claim.reason, *(f"({text[:_LABEL_LENGTH]})" for text in shown)])
 
 
 def _parts(claim: Claim) -> list[list[int]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from graph_store.addresses import Address
 from graph_store.errors import InputError, ServiceError
 from kg_explain.cli.graph_options import GraphOptions, graph_if_given, parse_options, printable
 from kg_explain.cli.options import GraphFlag, HtmlFlag, JsonFlag, with_settings
@@ -29,6 +30,33 @@ def audit(
     traces: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Logged runs of your own system.")
     ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="phoenix|langfuse|mlflow", help="Read the runs of a tracing server."
+        ),
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That server's project, or experiment.")
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="24h", help="How far back to read, or a date. Default: 24h."),
+    ] = None,
+    write_back: Annotated[
+        bool, typer.Option("--write-back", help="Put each result on its trace in that server.")
+    ] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to the audit in --out the runs that it lacks.")
+    ] = False,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="FIELD", help="Give figures by a field of the runs' metadata."),
+    ] = None,
+    html_file: Annotated[
+        Path | None,
+        typer.Option("--html", metavar="FILE", help="Also write the report as one file, to mail."),
+    ] = None,
     fail_under: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,24 +73,36 @@ def audit(
     ] = False,
 ) -> None:
     """Explain a file of questions or traces, and say what to change."""
+    from graph_store.files import write_whole
     from kg_explain.audits.folder import AuditFolder
     from kg_explain.audits.gates import missed_gates, parse_gates
-    from kg_explain.audits.questions import read_items
+    from kg_explain.audits.inputs import audit_input
+    from kg_explain.audits.reporting import one_file_report
     from kg_explain.audits.running import forecasts, run_audit
     from kg_explain.pipeline.cost import likely_cost, total
     from kg_explain.pipeline.explainer import Explainer
     from viz.audit_terminal import summary_view
 
-    if (questions is None) == (traces is None) or (questions and graph is None):
-        raise InputError("Give QUESTIONS and --graph PATH, or --traces FILE.")
+    if sum(map(bool, (questions, traces, server))) != 1 or (questions and graph is None):
+        raise InputError("Give QUESTIONS and --graph PATH, or --traces FILE, or --from SERVER.")
+    check_outputs([html_file], [questions, traces, out / "report.html"])
     floors, notices = parse_gates(fail_under or ()), list[str]()
-    items = read_items(traces or questions, traces=traces is not None, notices=notices)
+    given = audit_input(
+        questions,
+        traces,
+        notices,
+        server=server,
+        project=project,
+        since=since,
+        write_back=write_back,
+        append=append,
+    )
     for notice in notices:
         print(f"Note: {printable(notice)}", file=sys.stderr)
     with progress_line() as live, graph_if_given(graph, graph_options, live) as store:
         explainer = Explainer(settings, store=store)
         if dry_run:
-            ahead = total(forecasts(explainer, items))
+            ahead = total(forecasts(explainer, given.items))
             print(
                 f"Dry run: at most {ahead.most_calls:,} calls and {ahead.most_tokens:,} tokens. "
                 f"Nothing was generated.\n{likely_cost(ahead, settings)}"
@@ -70,20 +110,32 @@ def audit(
             return
         try:
             folder = AuditFolder(out)
-            summary = run_audit(
+            finished = run_audit(
                 explainer,
-                items,
+                given,
                 folder,
+                append=append,
+                by=by,
                 ray=ray,
                 graph_options=parse_options(graph_options),
                 progress=time_left(live),
-            ).summary
+            )
         except KeyboardInterrupt:
             print("Stopped. Run the same command to resume.", file=sys.stderr)
             raise
-    show(summary_view(summary))
+    summary, addresses = (
+        finished.summary,
+        {"BASE_URL": settings.base_url, "CHECKER_URL": settings.checker_url},
+    )
+    show(summary_view(summary, {k: Address.parse(v).name for k, v in addresses.items() if v}))
     print(f"\nWrote {printable(str(out / 'report.html'))}, summary.json and questions.csv")
-    if not summary["completed"]:
+    if html_file:
+        write_whole(html_file, one_file_report(folder, finished))
+        print(f"Wrote {printable(str(html_file))}")
+    if given.project:
+        written = given.project.write_back(folder)
+        print(f"Wrote {written:,} results back to {printable(given.project.name)}")
+    if summary["questions"] and not summary["completed"]:
         raise ServiceError("No question could be explained. The first finding says why.")
     if missed := list(missed_gates(summary, floors)):
         print("\n".join(f"Gate failed: {sentence}" for sentence in missed), file=sys.stderr)

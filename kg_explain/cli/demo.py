@@ -21,6 +21,7 @@ def demo(
 
     from graph_store.files import write_whole
     from kg_explain.demo import QUESTIONS, TRACE_NOTE, graph_path, trace_path
+    from kg_explain.demo.writer import scripted_writer
     from kg_explain.settings import Settings
 
     showcase, *others = QUESTIONS
@@ -31,10 +32,16 @@ def demo(
     write_whole(graph, graph_path().read_text(encoding="utf-8"))
     run_explain(Settings(), showcase.question, str(graph), json_file=json_file, html_file=html_file)
     write_whole(trace, trace_path().read_text(encoding="utf-8"))
-    print("\nAnd a logged long answer, read claim by claim with no generator:\n")
-    read = Settings(depth="read")
+    print("\nAnd a long answer by a scripted writer, checked and tested claim by claim:\n")
     run_explain(
-        read, None, None, trace=trace, notes=[TRACE_NOTE], json_file=long_json, html_file=long_html
+        Settings(),
+        None,
+        None,
+        trace=trace,
+        generator=scripted_writer,
+        notes=[TRACE_NOTE],
+        json_file=long_json,
+        html_file=long_html,
     )
     print("\nOpen the pages in a browser. Then try:")
     for other in others:

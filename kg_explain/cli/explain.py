@@ -54,6 +54,7 @@ def run_explain(
     dry_run: bool = False,
     *,
     notes: Sequence[str] = (),
+    generator: Any = None,
     **files: Any,
 ) -> None:
     """Explain, show each part as it is known, and write the `files`. A dry run states the cost."""
@@ -70,7 +71,7 @@ def run_explain(
 
     with progress_line() as progress, graph_if_given(graph, graph_options, progress) as store:
         progress("Loading the models and gathering the evidence", 0)
-        explainer = Explainer(settings, store=store)
+        explainer = Explainer(settings, store=store, generator=generator)
         explainer.on_stage = lambda stage: progress(stage, 0)
         prepared = prepare(explainer, question, trace)
         done = None if dry_run else explain_prepared(explainer, prepared, progress, on_proof)

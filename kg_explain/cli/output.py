@@ -123,7 +123,7 @@ def show(view: "RenderableType") -> None:
     """Print a view. A file or pipe has no width, so it gets one that seldom wraps a fact."""
     from rich.console import Console
 
-    Console(width=None if sys.stdout.isatty() else 120).print(view)
+    Console(width=None if sys.stdout.isatty() else 120).print(view, crop=False)
 
 
 def show_proof(explanation: "Explanation") -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kg_explain.cli import output
 from kg_explain.cli.graph_options import printable
 from kg_explain.cli.options import ExportFlag, HtmlFlag
 from kg_explain.cli.output import check_outputs, present, progress_line
@@ -57,9 +58,31 @@ def verify(
         raise typer.Exit(1)
 
 
-def show(file: SavedFile, html_file: HtmlFlag = None, exports: ExportFlag = None) -> None:
-    """Show a saved explanation, or write its page. Loads no model."""
+def show(
+    file: Annotated[Path, typer.Argument(metavar="EXPLANATION.json|AUDIT_DIR", show_default=False)],
+    html_file: HtmlFlag = None,
+    exports: ExportFlag = None,
+) -> None:
+    """Show a saved explanation or audit, or write it as one page to mail. Loads no model."""
     from kg_explain.document.loading import load
 
     check_outputs([html_file], [file], exports)
-    present(load(file), None, html_file, exports)
+    if file.is_dir() and not exports:
+        _show_audit(file, html_file)
+    else:
+        present(load(file), None, html_file, exports)
+
+
+def _show_audit(path: Path, html_file: Path | None) -> None:
+    from graph_store.files import write_whole
+    from kg_explain.audits.folder import AuditFolder
+    from kg_explain.audits.reporting import one_file_report
+    from kg_explain.audits.summary import summarise
+    from viz.audit_terminal import summary_view
+
+    folder = AuditFolder(path)
+    audit = summarise(folder)
+    output.show(summary_view(audit.summary))
+    if html_file:
+        write_whole(html_file, one_file_report(folder, audit))
+        print(f"Wrote {printable(str(html_file))}")

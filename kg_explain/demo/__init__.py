@@ -27,9 +27,9 @@ def graph_path() -> Path:
     return Path(__file__).with_name("graph.tsv")
 
 
-TRACE_NOTE = "A language model wrote this trace for the demo. The company is invented."
+TRACE_NOTE = "The writer of this answer is a script, and no model. The company is invented."
 
 
 def trace_path() -> Path:
-    """The bundled log of a long answer, with one false claim and one invention."""
+    """The bundled log of a long answer, with a wrong count and an edge that its source denies."""
     return Path(__file__).with_name("trace.json")

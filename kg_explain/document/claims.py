@@ -12,6 +12,7 @@ ClaimVerdict = Literal[
 ]
 STATED = ("grounded", "supported", "memory")
 """The verdicts of a claim that the evidence supports."""
+FLAGGED = ("unsupported", "contradicted")
 Basis = Literal["stated", "computed", "inferred"]
 Stance = Literal["states", "contradicts", "nearest"]
 AsideKind = Literal["reasoning", "heading", "reference", "code", "refusal", "remark"]
@@ -147,6 +148,8 @@ class Claim(Part):
     """Whether this is the claim that answers the question."""
     verdict: ClaimVerdict
     reason: str
+    by_user: bool = False
+    """Whether a label of the user's took the place of the checker's verdict."""
     basis: Basis | None = None
     """How the facts bear on it. Null where no fact does, or `unknown` says why."""
     working: list[Working] = []

@@ -30,7 +30,7 @@ class Explanation(ExplanationFields):
         return explanation_page(self.to_dict())
 
     def to_frame(self, level: str = "edge") -> "pandas.DataFrame":
-        """A table with one row for each edge, node, path, relation or source."""
+        """A table with one row for each claim, edge, node, path, relation or source."""
         return to_frame(self, level)
 
     def to_shap(self, level: str = "edge") -> "shap.Explanation":

@@ -89,7 +89,9 @@ class ExplanationFields(Sections, _Findings):
         shown: list[Sequence[int] | None] = [self.sufficient, self.linking, self.necessary]
         shown.append(self.alignment.bridges)
         shown += _fact_lists([self.spans, self.citations, self.levels, self.steps])
-        shown += _fact_lists([self.claims, self.warnings, self.proof, self.row_tests], _CLAIM_FIELDS)
+        shown += _fact_lists(
+            [self.claims, self.warnings, self.proof, self.row_tests], _CLAIM_FIELDS
+        )
         shown += _fact_lists([self.minimal_context, self.removals])
         analyses = [getattr(self, name) for name in Sections.model_fields]
         shown += _fact_lists(analyses)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from graph_store.errors import InputError
+from kg_explain.document.claims import FLAGGED
 from kg_explain.document.fields import ExplanationFields
 from kg_explain.document.scores import Levels, LevelScores
 
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     import shap
 
 _EVIDENCE_COLUMNS = ["subject", "predicate", "object", "text", "rank", "relevance", "influence"]
+_CLAIM_COLUMNS = [
+    *("text", "statement", "start", "end", "main", "verdict", "flagged", "reason"),
+    *("by_user", "basis", "facts", "quotes", "warnings"),
+]
 _PROOF_COLUMNS = ["sufficient", "linking", "necessary"]
 _SCORE_COLUMNS = ["error", "leave_one_out", "attribution", "role", "reliance"]
 
@@ -20,6 +25,14 @@ def to_frame(explanation: ExplanationFields, level: str) -> "pandas.DataFrame":
     """One row a unit. The table of edges exists at every depth, and marks the proof."""
     import pandas
 
+    if level == "claim":
+        claims = [
+            claim.model_dump(include=set(_CLAIM_COLUMNS))
+            | {"flagged": claim.verdict in FLAGGED}
+            | {"warnings": None if claim.warnings is None else [w.kind for w in claim.warnings]}
+            for claim in explanation.claims
+        ]
+        return pandas.DataFrame(claims, columns=_CLAIM_COLUMNS)
     if level != "edge":
         return pandas.DataFrame([unit.model_dump() for unit in _scores(explanation, level).units])
     edges = explanation.levels.edge

@@ -89,7 +89,9 @@ def assemble(
             for i, fact in enumerate(prepared.facts)
         ],
         left_out=[Evidence.of(fact, prepared.ranks.get(fact.id)) for fact in prepared.left_out],
-        steps=stored_steps(prepared, claims, origins, levels, results.unneeded, refuses=results.refuses),
+        steps=stored_steps(
+            prepared, claims, origins, levels, results.unneeded, refuses=results.refuses
+        ),
         origins=origins,
         question_entities=[Entity(e.id, e.label) for e in prepared.retrieval.entities],
         answer_entities=[

@@ -48,6 +48,7 @@ def stored_claim(prepared: PreparedQuery, answer: str, tested: ClaimResult) -> s
         main=read.main,
         verdict=tested.verdict or finding.verdict,
         reason=f"{finding.reason or how} {tested.reason or untested}".strip(),
+        by_user=finding.by_user,
         basis=finding.basis,
         working=list(finding.working),
         facts=finding.facts,

@@ -71,7 +71,8 @@ def prepare_trace(explainer: Explainer, trace: Trace) -> PreparedQuery:
     """Take the evidence, and any prompt and answer, that the user's own system logged."""
     if not trace.has_context:
         found = evidence_from_graph(explainer, trace)
-        prepared = prepare_evidence(explainer.changed(depth="read"), trace.question, found)
+        reading = explainer.changed(depth="read").replaying(trace.logged, trace.answer)
+        prepared = prepare_evidence(reading, trace.question, found)
         return replace(prepared, logged_answer=trace.answer, retrieved_here=True)
     only_reads = explainer.settings.depth == "read"
     if only_reads and trace.answer is None:

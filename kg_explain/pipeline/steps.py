@@ -37,6 +37,7 @@ def stored_steps(
         values = {v for row in rows for v in _values(prepared.facts[row]) if v not in seen}
         seen += "\n".join(values)
         later = list(enumerate(prepared.steps))[at + 1 :]
+        feeds = [n for n, other in later if any(v in other.query for v in values)]
         warg, reason = _warg(prepared, step, rows, levels)
         steps.append(
             Step(
@@ -45,8 +46,8 @@ def stored_steps(
                 query=step.query,
                 facts=rows,
                 claims=sorted(resting),
-                wasted=None if is_open and not is_cause else not is_cause,
-                feeds=[n for n, other in later if any(v in other.query for v in values)],
+                wasted=False if is_cause or feeds else None if is_open else True,
+                feeds=feeds,
                 order=step.order,
                 warg=warg,
                 reason=reason,

@@ -14,7 +14,7 @@ from kg_explain.server.workbench import Workbench, progress_of
 from viz import workbench
 from viz.comparison import comparison_page
 from viz.impact import impact_page
-from viz.wording import plain
+from viz.wording import opening
 
 router = APIRouter(prefix="/views/audits/{id}", include_in_schema=False)
 
@@ -33,7 +33,7 @@ class Without(Body):
 def audit(bench: Bench, id: str) -> dict[str, Any]:
     view, found = routes.audit(bench, id), bench.audits.get(id)
     for row in view["rows"]:
-        row["main_claim"] = row["main_claim"] and plain(row["main_claim"])
+        row["opening"] = opening(row["answer"] or "", 120)
     return {**view, "own": found.own, "can_run": found.can_run}
 
 

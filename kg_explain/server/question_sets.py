@@ -184,6 +184,7 @@ class QuestionSets:
         return [item for item in items if item.question or item.problem]
 
     def _run(self, job: Job, sides: Sequence[QuestionSet], chosen: Sequence[Item]) -> None:
+        from kg_explain.audits.inputs import AuditInput
         from kg_explain.audits.running import run_audit
 
         wanted = {item.key for item in chosen}
@@ -206,7 +207,7 @@ class QuestionSets:
             record = self._record(side)
             record.save(side.folder.path)
             explainer = self._models.explainer(job, **record.options)
-            run_audit(explainer, items, side.folder, progress=report)
+            run_audit(explainer, AuditInput(items), side.folder, progress=report)
 
     def _record(self, run: QuestionSet) -> RunRecord:
         before = run.before and run.before.resolve()

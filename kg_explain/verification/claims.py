@@ -82,6 +82,8 @@ def _read_again(replay: Replay) -> Reading:
 
 def _read(replay: Replay, claim: Claim, finding: Finding) -> Check:
     e, name = replay.explanation, f'"{claim.text}"'
+    if claim.by_user:
+        return Check(name, True)  # It is no verdict of the checker's.
     quoted = len(claim.quotes) == len(claim.facts) and all(
         quote and quote in e.evidence[fact].text
         for fact, quote in zip(claim.facts, claim.quotes, strict=True)

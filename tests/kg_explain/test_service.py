@@ -58,7 +58,9 @@ def test_a_cancelled_task_makes_no_further_call():
         return "Ostby" if facts else "unknown"
 
     async def main():
-        task = asyncio.create_task(kg_explain.aexplain(QUESTION, evidence=FACTS, generator=generator))
+        task = asyncio.create_task(
+            kg_explain.aexplain(QUESTION, evidence=FACTS, generator=generator)
+        )
         while not calls:
             await asyncio.sleep(0.01)
         task.cancel()

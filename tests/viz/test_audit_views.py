@@ -10,7 +10,7 @@ from viz.audit import audit_page
 from viz.audit_terminal import summary_view
 
 ROW = {"question": "Why?", "answer": "So.", "main_claim": "So.", "gold_answers": "", "key": "k"}
-ROW |= dict.fromkeys(("correct", "stage", "flag", "error", "warg_edge"))
+ROW |= dict.fromkeys(("correct", "stage", "flag", "error", "warg_edge", "flagged_claim"))
 VERDICTS = ["supported", "supported", "supported", "unsupported"]
 
 
@@ -40,7 +40,9 @@ def test_the_report_leads_with_them_and_filters_by_them(browse, summary):
         "things": [],
         "drawn": [],
     }
-    page = browse.html(audit_page(report | {"summary": summary, "is_whole": True}))
+    page = browse.html(
+        audit_page(report | {"summary": summary, "is_whole": True, "inputs": [], "date": ""})
+    )
     stats = [text.split("\n")[:2] for text in page.locator(".stats > div").all_inner_texts()]
     assert stats[1:3] == [["Supported", "75%"], ["Unsupported", "25%"]]
     assert page.locator("#questions .tag.tone-blue").count() == 3

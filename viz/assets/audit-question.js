@@ -12,7 +12,7 @@
       title: document.querySelector("title").innerHTML.replace(/ · kg-explain$/, ""),
       main: [
         document.querySelector(".outcome")?.outerHTML ?? "",
-        '<div id="view"><noscript>This page needs JavaScript to unpack itself.</noscript></div>',
+        `<div id="view"><noscript>${document.getElementById("opening").innerHTML}</noscript></div>`,
         document.querySelector("[data-packed]").outerHTML,
       ].join("\n"),
     };

@@ -31,6 +31,33 @@
       if (control.value !== value) control.value = value;
     }
     for (const table of tables) table.draw();
+    showPage(state.get("open"));
+  }
+
+  // A one-file report holds its questions' pages. Any other has them beside it, unless it was moved.
+  let hasFolder = data.pages === null;
+  let opened = null;
+
+  function showPage(key) {
+    const [frame, isHeld] = [document.getElementById("question"), Object.hasOwn(data.pages ?? {}, key)];
+    document.getElementById("report").hidden = isHeld;
+    frame.hidden = !isHeld;
+    if (isHeld && key !== opened) KGExplain.unpack(data.pages[key], frame.lastElementChild).then(() => scrollTo(0, 0));
+    if (opened && !isHeld) questions.scrollIntoView();
+    opened = isHeld ? key : null;
+  }
+
+  function linkTo(row, words) {
+    const own = new URLSearchParams(state);
+    own.set("open", row.key);
+    const href = hasFolder ? `pages/${encodeURIComponent(row.key)}.html#${state}${state.size ? "&" : ""}questions` : data.pages?.[row.key] && `#${own}`;
+    return href ? make("a", { href, dir: "auto" }, words) : make("span", { dir: "auto" }, words);
+  }
+
+  function strand() {
+    hasFolder = false;
+    for (const part of document.querySelectorAll("[data-needs-folder], [data-stranded]")) part.hidden = !part.hidden;
+    show();
   }
 
   function choose(changes, { step = false } = {}) {
@@ -80,13 +107,17 @@
       const failure = make("td", { colSpan: 4, className: "warning" }, `Failed: ${short(row.error, 300)}`);
       return [make("th", { scope: "row" }, question, small(row.id)), failure];
     }
-    const link = make("a", { href: `pages/${encodeURIComponent(row.key)}.html#${state}${state.size ? "&" : ""}questions`, dir: "auto" }, question);
     const expected = row.correct === false ? [small(`expected ${short(row.gold_answers, 80)}`)] : [];
+    const isOther = row.flagged_claim && row.flagged_claim !== row.opening;
+    const flagged = isOther ? [make("span", { className: "small warning" }, `Not supported: ${short(row.flagged_claim, 200)}`)] : [];
+    // A wrong answer may well be grounded, and must not look sound for that.
+    const tag = (tone, words) => make("span", { className: `tag toned tone-${tone}` }, words);
+    const tags = row.correct === false ? [tag("red", "wrong"), tag("grey", row.verdict)] : [tag(data.tones[row.verdict], row.verdict)];
     const outcome = row.stage ? data.stages[row.stage] : row.correct ? data.flags[row.flag ?? ""] : "";
     return [
-      make("th", { scope: "row" }, link, small(row.id)),
-      make("td", { dir: "auto" }, short(row.main_claim, 160), ...expected),
-      make("td", {}, make("span", { className: `tag toned tone-${data.tones[row.verdict]}` }, row.verdict)),
+      make("th", { scope: "row" }, linkTo(row, question), small(row.id)),
+      make("td", { dir: "auto" }, row.opening, ...flagged, ...expected),
+      make("td", {}, ...tags),
       make("td", { className: row.stage || row.flag ? "warning" : "" }, outcome),
       number(row.warg_edge?.toFixed(2) ?? ""),
     ];
@@ -117,7 +148,10 @@
     const [examples, suspect] = [data.examples[state.get("finding")], data.suspects[state.get("suspect")]];
     if (thing) return dependants(thing);
     if (Array.isArray(suspect)) return [withIds(suspect[1]), `Answers that count against “${short(suspect[0], 200)}”.`];
-    if (!Array.isArray(examples)) return [rows, ""];
+    const claim = data.flagged[state.get("claim")];
+    if (Array.isArray(claim)) return [withIds(claim[1]), `Answers that claim “${short(claim[0], 200)}”`];
+    const isLost = ["on", "finding", "suspect", "claim"].some((name) => state.get(name)) || (state.get("show") && !outcome.value);
+    if (!Array.isArray(examples)) return isLost ? [[], "This address names something that the audit does not hold."] : [rows, ""];
     return [withIds(examples), `Examples of: ${document.querySelectorAll(".findings h3")[state.get("finding")].textContent}.`];
   }
 
@@ -127,7 +161,7 @@
     banner.firstElementChild.textContent = reason;
     const sign = Number(questions.querySelector("[data-order]").value);
     const found = within.filter(
-      (row) => (!outcome.value || outcomes(row).includes(outcome.value)) && matches(row, `${row.id} ${row.question} ${row.answer}`),
+      (row) => (!outcome.value || outcomes(row).includes(outcome.value)) && matches(row, `${row.id} ${row.question} ${row.answer} ${row.gold_answers}`),
     );
     const key = (row) => (row.warg_edge === null ? 2 : sign * row.warg_edge);
     return sign ? found.sort((a, b) => key(a) - key(b)) : found;
@@ -135,7 +169,7 @@
   const questionTable = pagedTable(questions, 25, selectQuestions, questionCells);
 
   function showQuestions(chosen = {}) {
-    choose({ on: "", finding: "", suspect: "", show: "", search: "", "questions-from": 0, ...chosen }, { step: true });
+    choose({ on: "", finding: "", suspect: "", claim: "", show: "", search: "", "questions-from": 0, ...chosen }, { step: true });
     questions.querySelector("h2").focus({ preventScroll: true });
     questions.scrollIntoView();
   }
@@ -173,18 +207,23 @@
 
   banner.lastElementChild.addEventListener("click", () => showQuestions());
   questions.querySelector("[data-export]").addEventListener("click", exportList);
-  for (const [attribute, name] of [["filter", "show"], ["finding", "finding"], ["suspect", "suspect"]]) {
-    for (const button of document.querySelectorAll(`[data-${attribute}]`)) {
+  for (const [attribute, name] of [["filter", "show"], ["finding", "finding"], ["suspect", "suspect"], ["claim", "claim"]]) {
+    for (const button of document.querySelectorAll(`#report [data-${attribute}]`)) {
       button.addEventListener("click", () => showQuestions({ [name]: button.dataset[attribute] }));
     }
   }
+  document.querySelector("[data-leave]").addEventListener("click", (event) => {
+    event.preventDefault();
+    choose({ open: "" }, { step: true });
+  });
+  if (hasFolder) document.head.append(make("script", { src: "pages/assets/here.js", onerror: strand }));
   addEventListener("popstate", show);
   // A browser puts its own memory of the controls back after the scripts have run.
   addEventListener("pageshow", show);
   addEventListener("beforeprint", () => questionTable.draw(true));
   addEventListener("afterprint", show);
   show();
-  if (["on", "finding", "suspect", "questions"].some((name) => state.has(name))) {
+  if (["on", "finding", "suspect", "claim", "questions"].some((name) => state.has(name))) {
     addEventListener("load", () => questions.scrollIntoView());
   }
   if (data.graph) {

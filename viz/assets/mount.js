@@ -47,18 +47,18 @@
     return view;
   }
 
-  async function unpack(script) {
-    const bytes = Uint8Array.from(atob(script.textContent), (byte) => byte.charCodeAt(0));
+  /** Show in `root` an explanation that was compressed, and written in base 64. */
+  async function unpack(packed, root) {
+    const bytes = Uint8Array.from(atob(packed), (byte) => byte.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     const { markup, data } = await new Response(stream).json();
-    const root = document.getElementById(script.dataset.packed);
     root.innerHTML = markup; // Escaped by the template that rendered it.
     mount(root, data);
   }
 
-  window.KGExplain = { ...window.KGExplain, mount, viewOf: (root) => views.get(root) };
+  window.KGExplain = { ...window.KGExplain, mount, unpack, viewOf: (root) => views.get(root) };
   for (const data of document.querySelectorAll("script[data-mount]")) {
     mount(data.parentElement, JSON.parse(data.textContent));
   }
-  document.querySelectorAll("script[data-packed]").forEach(unpack);
+  for (const script of document.querySelectorAll("script[data-packed]")) unpack(script.textContent, document.getElementById(script.dataset.packed));
 })();

@@ -78,6 +78,12 @@
       root.querySelector(`.answer [data-id="${claim?.id}"]`)?.scrollIntoView({ block: "nearest" });
     }
 
+    // Where the claim's card floats over the page, it would cover the facts that it lights.
+    function showOnGraph() {
+      claimPanel.hidden = getComputedStyle(claimPanel).position === "fixed";
+      root.querySelector("[data-graph]")?.scrollIntoView();
+    }
+
     function close() {
       const inside = [panel, claimPanel].some((open) => open?.contains(document.activeElement));
       const back = picked === claim ? null : claim;
@@ -94,8 +100,11 @@
       const dragged = event.detail > 0 && pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > 4;
       if (dragged && !getSelection().isCollapsed) return; // The reader is selecting words.
       if (event.target.closest("[data-close]")) close();
-      if (event.target.closest("[data-locate]")) root.querySelector("[data-graph]")?.scrollIntoView();
-      if (event.target.closest("[data-back]")) showInAnswer();
+      if (event.target.closest("[data-locate]")) showOnGraph();
+      if (event.target.closest("[data-back]")) {
+        showClaim(root, claim);
+        showInAnswer();
+      }
       if (!under(event)) return;
       const inCard = Boolean(claimPanel?.contains(event.target));
       if (!inCard) opener = document.activeElement;

@@ -1,16 +1,17 @@
 """A fact that does not state a claim is never shown as its source."""
 
+from pathlib import Path
+
 import pytest
 
 from kg_explain import explain
-from kg_explain.demo import trace_path
 from tests.kg_explain.answers.cases import read
 
 pytestmark = pytest.mark.model
 
 
-def test_the_demos_long_answer():
-    e = explain(trace=trace_path(), depth="read")
+def test_a_long_answer_over_edges_and_passages():
+    e = explain(trace=Path(__file__).parents[2] / "fixtures" / "ferries.json", depth="read")
     assert [(claim.verdict, claim.facts) for claim in e.claims] == [
         ("supported", [0]),
         ("supported", [0, 1]),

@@ -97,15 +97,15 @@ def test_a_hop_on_the_way_is_cleared_and_a_second_culprit_is_found():
     cases = [case(n, False, "hop", "bad") for n in range(8)]
     cases += [case(n, False, "worse") for n in range(8, 12)]
     cases += [case(n, True, "hop" if n < 15 else "other", f"doc {n % 9}") for n in range(12, 80)]
-    assert [suspect["source"] for suspect in find_suspects(cases, "a")] == ["bad", "worse"]
-    first = find_suspects([c for c in cases if not 12 <= c.position < 15], "a")[0]
+    assert [suspect["source"] for suspect in find_suspects(cases, ["a"])] == ["bad", "worse"]
+    first = find_suspects([c for c in cases if not 12 <= c.position < 15], ["a"])[0]
     assert (first["source"], first["inseparable_from"]) == ("bad", ["hop"])
 
 
 def test_errors_that_fall_at_random_seldom_accuse_a_source():
     def accuses(rng):
         cases = [case(n, rng.random() > 0.2, str(int(60 * rng.random() ** 2))) for n in range(200)]
-        return bool(find_suspects(cases, "a"))
+        return bool(find_suspects(cases, ["a"]))
 
     assert sum(accuses(random.Random(seed)) for seed in range(200)) <= 10
 

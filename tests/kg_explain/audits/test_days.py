@@ -35,10 +35,14 @@ def test_each_run_is_added_once_wherever_it_stands_in_its_log(tmp_path):
     for log in (TUESDAY, [*TUESDAY[::-1], *MONDAY], MONDAY[1:]):
         summary = audit(log, tmp_path, append=True, by="prompt")
         assert (summary["questions"], summary["completed"]) == (5, 5)
-    days = {day: (f["runs"], f["unsupported_claims"]["count"]) for day, f in summary["days"].items()}
+    days = {
+        day: (f["runs"], f["unsupported_claims"]["count"]) for day, f in summary["days"].items()
+    }
     assert days == {"2026-03-02": (2, 1), "2026-03-03": (3, 2)}
     assert summary["slices"]["v3"] == summary["days"]["2026-03-03"]
-    assert summary["days"]["2026-03-03"]["unsupported_claims"]["high"] == pytest.approx(0.94, abs=0.01)
+    assert summary["days"]["2026-03-03"]["unsupported_claims"]["high"] == pytest.approx(
+        0.94, abs=0.01
+    )
     groups = [(group["statement"], len(group["questions"])) for group in summary["flagged_claims"]]
     assert groups == [("=Vell is based in Paris.", 2), ("Orn is based in Rome.", 1)]
     with (tmp_path / "flagged_claims.csv").open(encoding="utf-8-sig") as file:

@@ -27,7 +27,8 @@ time.time_ns = lambda: clock() - int(float(hours) * 3600e9)
 
 def answer(question):
     firm = question.split()[2]
-    prompt = f"Facts:\\n{firm} -> based in -> Ostby\\nVell -> makes -> lamps\\n\\nQuestion: {question}"
+    facts = f"{firm} -> based in -> Ostby\\nVell -> makes -> lamps"
+    prompt = f"Facts:\\n{facts}\\n\\nQuestion: {question}"
     messages = [{"role": "user", "content": prompt}]
     client = openai.OpenAI(base_url=chat, api_key="none")
     return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
@@ -126,7 +127,9 @@ def test_two_days_against_a_real_phoenix(tmp_path, monkeypatch):
         for name in ("spans.csv", "spans.parquet"):
             trace = read_trace(tmp_path / name)
             assert (trace.answer, len(trace.facts)) == ("Orn is based in Ostby.", 2)
-    with pytest.raises(KGExplainError, match="Check PHOENIX_COLLECTOR_ENDPOINT and that the server"):
+    with pytest.raises(
+        KGExplainError, match="Check PHOENIX_COLLECTOR_ENDPOINT and that the server"
+    ):
         kg_explain.audit(**job)
     assert json.loads((out / "summary.json").read_text())["completed"] == 58
 
@@ -142,7 +145,11 @@ def test_a_real_mlflow_is_updated_and_gets_no_duplicate(tmp_path, monkeypatch):
         log_a_day(TO_MLFLOW, server, 0, "v1", "Lumo", "Badco", "Orn")
         assert kg_explain.audit(**job, out=tmp_path / "first")["completed"] == 3
         label = {"words": "Badco is based in Paris.", "label": True}
-        corrected = {"question": "Where is Badco based?", "answer": label["words"], "labels": [label]}
+        corrected = {
+            "question": "Where is Badco based?",
+            "answer": label["words"],
+            "labels": [label],
+        }
         corrected["evidence"] = ["Badco -> based in -> Ostby", "Vell -> makes -> lamps"]
         (tmp_path / "labels.json").write_text(json.dumps(corrected))
 
@@ -160,7 +167,7 @@ def test_a_real_mlflow_is_updated_and_gets_no_duplicate(tmp_path, monkeypatch):
 
 
 class LangfuseStandIn:
-    """The three routes that the real client asks. Its second page is empty, as a real one may be."""
+    """The three routes that the real client asks. A page is empty, as a real one may be."""
 
     def __init__(self, *firms):
         self.scores, self.status, self.rejects = {}, None, False
@@ -172,7 +179,12 @@ class LangfuseStandIn:
         if self.status:
             return self.status, {"message": "No"}, {"retry-after": "0.01"}
         if address.path.endswith("/projects"):
-            own = {"id": "p", "name": "qa", "metadata": {}, "organization": {"id": "o", "name": "o"}}
+            own = {
+                "id": "p",
+                "name": "qa",
+                "metadata": {},
+                "organization": {"id": "o", "name": "o"},
+            }
             return 200, {"data": [own]}, {}
         if address.path.endswith("/scores"):
             if self.rejects:

@@ -39,7 +39,9 @@ def test_stopping_a_queued_analysis_keeps_the_scores_and_the_running_one(browse,
 def test_a_question_says_what_it_waits_for_and_that_can_be_stopped(browse, client, model):
     model.delay = 2
     first = client.post("api/explanations", json={"question": QUESTION}).json()["id"]
-    second = client.post("api/explanations", json={"question": QUESTIONS[2]["question"]}).json()["id"]
+    second = client.post("api/explanations", json={"question": QUESTIONS[2]["question"]}).json()[
+        "id"
+    ]
     page = browse(client.address_of(second))
     expect(page.locator("#job")).to_contain_text(f" s for “{QUESTION}”")
     press(page, "Stop “Where was the director of Ronnie", "#other-jobs")
@@ -68,7 +70,9 @@ def test_a_bad_prompt_or_a_blank_subject_keeps_its_form_open(page):
     field = page.locator("#prompt-form textarea")
     field.fill("Only {question}")
     press(page, "Try this prompt")
-    page.wait_for_function("f => f.validationMessage.includes('has no {facts}')", arg=field.element_handle())
+    page.wait_for_function(
+        "f => f.validationMessage.includes('has no {facts}')", arg=field.element_handle()
+    )
     expect(page.locator("#history li")).to_have_count(1)
     field.fill("{facts}\nName the state. {question}")
     press(page, "Try this prompt")
@@ -92,14 +96,19 @@ def test_a_try_on_a_sample_is_not_shown_for_the_whole(browse, client):
     expect(page.locator("#questions tbody tr")).to_have_count(1)
 
 
-def test_failures_are_told_by_cause_and_runs_have_names_of_their_own(browse, start, model, tmp_path):
+def test_failures_are_told_by_cause_and_runs_have_names_of_their_own(
+    browse, start, model, tmp_path
+):
     rows = [f"{n},{QUESTION} ({n}),Missoula" for n in range(3)]
     (tmp_path / "q.csv").write_text("\n".join(["id,question,answers", *rows, "3,,Oslo", "4,,"]))
     client = start(items=read_items(tmp_path / "q.csv", traces=False, notices=[]))
     base = client.audits()["Questions"]
     for template in ("{facts}\n{question}", "Go.\n{facts}\n{question}"):
         client.run(base, template=template, ids=["0"])
-    assert list(client.audits())[1:] == ["Questions, another prompt", "Questions, another prompt (2)"]
+    assert list(client.audits())[1:] == [
+        "Questions, another prompt",
+        "Questions, another prompt (2)",
+    ]
 
     def refuse(prompts):
         raise kg_explain.KGExplainError("The key is wrong.")
@@ -125,7 +134,9 @@ def test_a_trace_needs_no_graph_and_its_verdicts_can_be_marked(browse, start, tm
     path, document = client.explain(None, trace=TRACE)
     assert [claim["verdict"] for claim in document["claims"]] == ["supported", "unsupported"]
     assert client.post("api/explanations", json={"trace": str(labels)}).status_code == 422
-    assert client.post("api/explanations", json={"trace": TRACE, "depth": "quick"}).status_code == 400
+    assert (
+        client.post("api/explanations", json={"trace": TRACE, "depth": "quick"}).status_code == 400
+    )
 
     page = browse(client.address_of(path), width=1400)
     page.locator(".claim-list [data-id='1']").click()

@@ -35,12 +35,13 @@ function tableRow({ row, score }) {
   const outcome = outcomeOf(row);
   const note = row.error ?? (outcome === "pending" ? "Not run yet" : (STAGES[row.stage] ?? row.verdict));
   const claims = row.claims > 1 && html("span", { class: "small" }, `${row.supported_claims} of ${row.claims} claims are stated by the evidence`);
+  const flagged = row.claims > 1 && row.flagged_claim && html("span", { class: "small warning", dir: "auto" }, `Not supported: ${shorten(row.flagged_claim, 160)}`);
   const gold = !row.correct && Boolean(row.gold_answers) && html("span", { class: "small" }, "Gold: ", html("bdi", {}, shorten(row.gold_answers, 60)));
   return html(
     "tr",
     { "data-key": row.key },
     html("th", { scope: "row" }, icon(outcome), html("a", { ...linkOf(row), dir: "auto", "data-focus": row.key }, shorten(row.question || row.id, 200)), html("span", { class: "small reason" }, note)),
-    html("td", {}, html("bdi", {}, shorten(row.main_claim ?? "", 120)), claims, gold),
+    html("td", {}, html("bdi", {}, row.opening), flagged, claims, gold),
     ...Object.keys(MEASURES).map((measure) => figure(row[measure], badness(row, measure))),
     figure(score),
   );
