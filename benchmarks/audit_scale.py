@@ -32,16 +32,38 @@ def answer(question, facts):
     return objects.get((director, "place of birth"), "Nowhere")
 
 
+def question(number):
+    film = number % FILMS
+    gold = film_facts(film + (number % 10 == 0))[2][2]
+    return {
+        "question": f"({number}) Where was the director of Film {film} born?",
+        "answers": [gold],
+    }
+
+
+def seconds_to_append(questions, folder):
+    """Until the last result is stored, so without the report."""
+    from kg_explain.audits.folder import AuditFolder
+    from kg_explain.audits.inputs import audit_input
+    from kg_explain.audits.running import explainer_of, run_audit
+
+    marks = [time.process_time()]
+    with explainer_of(None, answer, retrieve, None, {"depth": "quick"}) as explainer:
+        run_audit(
+            explainer,
+            audit_input(questions, None, []),
+            AuditFolder(folder),
+            append=True,
+            progress=lambda done, total: marks.append(time.process_time()),
+        )
+    return marks[-1] - marks[0]
+
+
 def measure(count, folder):
     import kg_explain
 
     questions = folder / "questions.jsonl"
-    with questions.open("w") as lines:
-        for number in range(count):
-            film = number % FILMS
-            gold = film_facts(film + (number % 10 == 0))[2][2]
-            asked = f"({number}) Where was the director of Film {film} born?"
-            lines.write(json.dumps({"question": asked, "answers": [gold]}) + "\n")
+    questions.write_text("".join(json.dumps(question(n)) + "\n" for n in range(count)))
     audit, started = kg_explain.audit, time.perf_counter()
     summary = audit(
         questions, out=folder / "audit", retriever=retrieve, generator=answer, depth="quick"
@@ -49,9 +71,11 @@ def measure(count, folder):
     seconds = time.perf_counter() - started
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     report = (folder / "audit" / "report.html").stat().st_size / 1e6
+    alone = seconds_to_append([question(count + n) for n in range(100)], folder / "alone")
+    added = seconds_to_append([question(count + 100 + n) for n in range(100)], folder / "audit")
     print(
         f"| {summary['completed']:,} | {seconds:.0f} s | {1000 * seconds / count:.1f} ms "
-        f"| {megabytes:.0f} MB | {report:.1f} MB |"
+        f"| {megabytes:.0f} MB | {report:.1f} MB | {alone:.2f} s | {added:.2f} s |"
     )
 
 
@@ -64,7 +88,8 @@ def main():
         arguments.into.mkdir(parents=True, exist_ok=True)
         measure(arguments.sizes[0], arguments.into)
         return
-    print("| questions | time | each | peak memory | report |\n|---|---|---|---|---|", flush=True)
+    print("| questions | time | each | peak memory | report | 100 alone | 100 appended |")
+    print("|---" * 7 + "|", flush=True)
     for size in arguments.sizes:
         # A process of its own for each size, since peak memory never goes down.
         with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graph_store.errors import InputError
@@ -51,9 +51,9 @@ class Item:
     gold_facts: tuple[Triple, ...] = ()
     trace: Mapping[str, Any] | None = None
     problem: str | None = None
-    digest: str = ""
+    digest: str = field(default="", compare=False)
     """The same for the same run, wherever it stands in whichever log."""
-    is_named: bool = True
+    is_named: bool = field(default=True, compare=False)
     """Whether its id is its own, and not its position."""
 
     @property

@@ -89,7 +89,7 @@ def test_days_slices_and_recurring_claims_are_shown(browse, folder):
 
 def test_on_a_phone_the_claims_card_leaves_the_graph_in_view(browse, folder):
     page = browse(next((folder / "pages").glob("long-*.html")), width=390)
-    page.locator(".claim-list [data-id='0']").click()
+    page.locator(".answer [data-id='0']").first.click()
     page.get_by_role("button", name="Show on graph").click()
     expect(page.locator("[data-claim-panel]")).to_be_hidden()
     page.get_by_role("button", name="Back to the claim").click()
