@@ -16,7 +16,8 @@ def claim_cards(document: Document, claim: Document) -> dict[str, Card]:
     is_stated, path = claims.is_stated(claim), claim["path"]
     stating = _BY_BASIS.get(claim["basis"], "Stated by") if is_stated else "Only partly stated by"
     against = "Computed from" if claim["working"] else "Contradicted by"
-    causing = "Needs" if claim["verdict"] == "undetermined" else "Caused by, but not stated in"
+    is_needed = claim["verdict"] == "undetermined" or claim["working"]
+    causing = "Needs" if is_needed else "Caused by, but not stated in"
     parts = [Line(quotes=copies) for copies in claims.parts(claim)]
     cards = {
         "path": Card("Along the path", lines=[Line(path=path)] if path[1:] else []),

@@ -25,8 +25,8 @@ def scripted_writer(question: str, facts: Sequence[Fact]) -> str:
     fleet = [f"{_COMPANY} operates {_NUMBERS[len(ships) + 1]} ships."] if ships else []
     fleet += [f"The MF Tern was built by {yard}." for yard in values("MF Tern", "built by")]
     fleet += [said for cue, said in _FROM_PASSAGES.items() if any(cue in f.text for f in facts)]
-    if not about and not fleet:
-        return "I do not know."
+    if not fleet:
+        return " ".join(about) or "I do not know."
     items = "\n".join(f"- {item}" for item in fleet)
     return f"## {_COMPANY}\n\n{' '.join(about)}\n\n### Fleet and service\n\n{items}"
 

@@ -73,7 +73,7 @@ def with_warnings(
     inspector = Inspector(
         prepared.reader, prepared.steps, store, is_logged=not prepared.retrieved_here
     )
-    checked = inspector.with_warnings(claims, results.proof_facts or ())
+    checked = inspector.with_warnings(claims, results.main_facts)
     return checked, inspector.of_refusal() if results.refuses else []
 
 

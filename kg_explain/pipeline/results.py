@@ -101,7 +101,11 @@ class RunResults:
         """The facts of the proof's sets and hops, and all those that the claims need."""
         if self.chain is None:
             return None
+        return sorted(self.main_facts.union(*(need.facts or () for need in self.needs)))
+
+    @property
+    def main_facts(self) -> set[int]:
+        """The facts of the proof's sets and hops, which are about the main claim alone."""
         proof = self.proof
-        groups = (proof.sufficient, proof.linking, proof.necessary, *(t.facts for t in self.needs))
-        hops = (test.fact for test in proof.hop_tests if test.outcome == "followed")
-        return sorted({*hops, *(index for group in groups for index in group or ())})
+        hops = {test.fact for test in proof.hop_tests if test.outcome == "followed"}
+        return hops.union(proof.sufficient or (), proof.linking or (), proof.necessary or ())

@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import shutil
 
 import pytest
@@ -154,3 +156,14 @@ def test_the_command_fails_on_a_dead_server_then_passes_its_gate(poisoned, tmp_p
     assert done.returncode == 0, done.stderr
     assert "4 changed (4 fixed, 0 broken), 1 unchanged" in done.stdout
     assert json.loads(saved.read_text())["changed"] == MOVED
+
+
+def test_the_command_that_a_narrow_terminal_suggests_tests_a_hosted_model(tmp_path):
+    log = tmp_path / "log.jsonl"
+    log.write_text("\n".join(map(json.dumps, firms.logged_essays())))
+    with ChatServer(firms.essay) as server:
+        hosted = ["--base-url", server.url, "--model", "m", "--checker", "local"]
+        flags = ["--traces", log, "--out", tmp_path / "audit", "--depth", "read", *hosted]
+        done = run("audit", *flags, env=os.environ | {"COLUMNS": "50"})
+        command = next(line for line in done.stdout.splitlines() if "kg-explain impact" in line)
+        assert "(4 fixed, 0 broken)" in " ".join(run(*shlex.split(command)[1:]).stdout.split())

@@ -74,3 +74,26 @@ def test_an_agents_log_that_was_only_read_is_tried_without_a_step(browse, start,
     sent = server.requests[-1].body["messages"]
     assert sent[:4] == MESSAGES[:4]
     assert "Griffith" not in sent[-1]["content"]
+
+
+def test_a_suspect_is_tried_without_its_copies_too(browse, start, tmp_path):
+    traces = firms.traces()
+    traces[1]["evidence"].insert(1, firms.fact(firms.FIRMS[1], "city", "Caracas", "mirror.md"))
+    kg_explain.audit(traces=traces, out=tmp_path / "log", generator=first_city, depth="quick")
+    client = start(store=None, generator=first_city, items=[], saved=[tmp_path / "log"])
+    page = browse(f"{client.address}#view=many", width=1400)
+    press(page, "Try without this source")
+    expect(page.locator("#impact h2").first).to_contain_text("mirror.md")
+    expect(page.locator("#impact [data-group=Fixed] .move")).to_have_count(4)
+
+
+def test_a_graph_that_is_not_open_is_not_said_to_have_moved(browse, start, tmp_path):
+    graph, model = firms.write_graph(tmp_path / "firms.tsv"), firms.graph_model()
+    questions = [firms.question(firm) for firm in firms.FIRMS]
+    options = {"graph": graph, "generator": model, "depth": "quick", "top_k": 3}
+    kg_explain.audit(questions, out=tmp_path / "asked", **options)
+    client = start(store=None, generator=model, items=[], saved=[tmp_path / "asked"])
+    page = browse(f"{client.address}#view=many", width=1400)
+    press(page, "Try without this source")
+    expect(page.locator("#impact")).to_contain_text("--graph")
+    expect(page.locator("#impact")).not_to_contain_text("has moved")
