@@ -82,3 +82,9 @@ def test_a_policy_is_not_applied_through_a_row_that_only_shares_a_word(data):
     assert "Policy 4.2" in policy.text
     assert (policy.verdict, policy.facts) == ("undetermined", [])
     assert {claim.verdict for claim in rest} == {"supported"}
+
+
+def test_a_count_of_one_edge_does_not_contradict_a_comparison(data):
+    runs = json.loads((data / "logs" / "cognee" / "short-answers.json").read_text())
+    comparison = explain(trace=runs[2], depth="read").claims[-1]
+    assert "more species" in comparison.text and comparison.verdict in ("supported", "undetermined")

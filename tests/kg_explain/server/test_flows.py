@@ -188,7 +188,7 @@ def test_many_questions_are_run_ranked_opened_and_compared(browse, client):
     expect(page.locator("#map .dot-pending")).to_have_count(3)
     press(page, "Run all 3")
     expect(page.locator("#audit-line")).to_contain_text("2 of 3 right")
-    expect(rows.first).to_contain_text(re.compile("Vertigo.*Not in the graph"))
+    expect(rows.first).to_contain_text(re.compile("Vertigo.*Not in the documents"))
     # Both in one step, since the chart is drawn anew when the run ends.
     wrong, right = page.evaluate(
         """["wrong", "right"].map(

@@ -182,6 +182,8 @@ def _not_supported(
         is_sure = False  # Whether numbers are equal is not for the model to say.
     elif any(n.computation and n.computation.kind in _DERIVATIONS for n in last.premise.lines):
         is_sure = False  # These are offered only where they give a number of the claim.
+    elif _counts_one_edge_for_no_number(claim, last.used):
+        is_sure = False  # That only repeats the edge. A comparison needs both of its sides.
     elif is_computed and first.judged.needs_computing >= _LIKELY:
         is_sure = last.denial >= cuts.flagged
     else:
@@ -214,6 +216,11 @@ def _gives_every_number(claim: BoundClaim, used: Sequence[Line]) -> bool:
     picked = (line.computation for line in used if line.computation)
     results = [c.results[0] for c in picked if c.kind in ("count", "sum")]
     return bool(claim.numbers) and all(any(map(n.equals, results)) for n in claim.numbers)
+
+
+def _counts_one_edge_for_no_number(claim: BoundClaim, used: Sequence[Line]) -> bool:
+    picked = [(c.kind, c.results) for line in used if (c := line.computation)]
+    return not claim.numbers and picked == [("count", (1,))]
 
 
 def _repeated(claim: BoundClaim, selection: Selection) -> list[Item]:
