@@ -18,7 +18,12 @@ _MODES: tuple[tuple[str, Tone, str, str], ...] = (
     ("critical", "orange", "Single points", "Removing this fact alone changes answers."),
     ("wrong", "red", "Wrong answers", "Facts that wrong answers rest on."),
     ("bridge", "green", "Bridges", "Facts that proofs need and the retriever ranks low."),
-    ("idle", "purple", "Never used", "Facts that were often retrieved and never mattered."),
+    (
+        "idle",
+        "purple",
+        "Not relied on",
+        "Facts that were often retrieved, and that no claim rests on.",
+    ),
 )
 
 

@@ -79,7 +79,9 @@ def drawing(nodes: Sequence[Node], links: Sequence[Link], modes: Sequence[Mode])
     lines = [_wrapped(n.label, _TEXT_CELLS if n.kind == "text" else _LINE_CELLS) for n in nodes]
     labels = [_wrapped(link.label, _LINK_CELLS, 1)[0] for link in links]
     ends = [(position[link.source], position[link.target]) for link in links]
-    label_widths = [cell_len(label) * _LINK_CELL_WIDTH + 34 for label in labels]
+    # A capital is about two fifths wider than the average letter.
+    cells = (cell_len(label) + 0.4 * sum(map(str.isupper, label)) for label in labels)
+    label_widths = [count * _LINK_CELL_WIDTH + 34 for count in cells]
     widths = [max(map(cell_len, label)) * _CELL_WIDTH + 20 for label in lines]
     for (source, target), width in zip(ends, label_widths, strict=True):
         if source == target:  # A loop stands on its node, which must be as wide as its label.

@@ -195,9 +195,11 @@ def _by_relation(rows: Sequence[Row], usage: GraphUsage) -> Iterator[Finding]:
             advice = "Rank whole paths, or give this relation a label closer to how people ask."
             yield Finding(WASTE, title, evidence, advice, ids)
     # What a wrong answer did not use may be just what it should have.
-    if not any(row.stage not in (None, *GRAPH_STAGES) for row in rows):
+    is_sound = not any(row.stage not in (None, *GRAPH_STAGES) for row in rows)
+    # An answer that was only read may need facts that it does not repeat.
+    if is_sound and not any(row.verdict == "supported" for row in rows):
         for top in usage.top("relation", "never_used", 1):
             title = "A relation is retrieved and never used"
             evidence = f"“{top.label}” was in {top.retrieved} prompts, and no answer rests on it."
-            advice = "If these questions are typical, leave it out of retrieval."
+            advice = "If these questions are typical, leave it out of retrieval, and compare."
             yield Finding(WASTE / 2, title, evidence, advice, [], questions=top.retrieved)

@@ -71,3 +71,9 @@ def test_a_field_that_no_run_has_is_named_and_costs_nothing(tmp_path):
     assert list(audit(MONDAY, tmp_path, by="prompt")["slices"]) == ["v2"]
     stored = json.loads(next((tmp_path / "explanations").iterdir()).read_text())
     assert stored["logged"]["time"] == "2026-03-02T08:00:00+00:00"
+
+
+def test_reading_alone_never_advises_to_drop_a_relation(tmp_path):
+    evidence = [["Lumo", "based in", "Ostby"], ["Vell", "makes", "lamps"]]
+    log = [logged("Lumo", "Ostby", day, evidence=evidence) for day in range(1, 6)]
+    assert audit(log, tmp_path)["findings"] == []

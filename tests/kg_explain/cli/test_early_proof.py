@@ -2,14 +2,12 @@
 
 import json
 import sys
-from functools import partial
 
 import pytest
 
 from kg_explain import load
 from kg_explain.cli import output
 from kg_explain.cli.explain import run_explain
-from kg_explain.pipeline import explainer
 from kg_explain.pipeline.run import Run
 from kg_explain.settings import Settings
 from tests.films import EVIDENCE, QUESTION, Scoring, essay, walk
@@ -17,13 +15,13 @@ from viz.terminal import explanation_view
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch):
+def command(tmp_path):
     def run(answer, **options):
-        own = partial(explainer.Explainer, generator=Scoring(answer))
-        monkeypatch.setattr(explainer, "Explainer", own)
         trace, saved = tmp_path / "trace.json", tmp_path / "saved.json"
         trace.write_text(json.dumps({"question": QUESTION, "evidence": EVIDENCE}))
-        run_explain(Settings(**options), None, None, trace=trace, json_file=saved)
+        run_explain(
+            Settings(**options), None, None, trace=trace, json_file=saved, generator=Scoring(answer)
+        )
         return load(saved)
 
     return run
