@@ -27,7 +27,7 @@ def graph_path() -> Path:
     return Path(__file__).with_name("graph.tsv")
 
 
-TRACE_NOTE = "The writer of this answer is a script, and no model. The company is invented."
+TRACE_NOTE = "The writer of this answer is a script, not a model. The company is invented."
 
 
 def trace_path() -> Path:
