@@ -1,13 +1,21 @@
-"""Time and peak memory of an audit as the number of questions grows, with a scripted generator."""
+"""What it costs to add 100 questions to a large audit, with a scripted generator.
+
+The checker needs about a second for each question, so the large audit is filled with copies of
+the first hundred results.
+"""
 
 import argparse
-import json
 import resource
-import subprocess
-import sys
 import tempfile
 import time
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
+
+from kg_explain.api import explainer_of
+from kg_explain.audits.folder import AuditFolder
+from kg_explain.audits.inputs import audit_input
+from kg_explain.audits.running import run_audit
 
 FILMS, DIRECTORS, CITIES = 1000, 200, 50
 
@@ -41,60 +49,47 @@ def question(number):
     }
 
 
-def seconds_to_append(questions, folder):
-    """Until the last result is stored, so without the report."""
-    from kg_explain.audits.folder import AuditFolder
-    from kg_explain.audits.inputs import audit_input
-    from kg_explain.audits.running import explainer_of, run_audit
-
+def append(numbers, folder):
+    """The processor's seconds until the last result is stored, and those for the report."""
     marks = [time.process_time()]
-    with explainer_of(None, answer, retrieve, None, {"depth": "quick"}) as explainer:
+    with explainer_of(None, answer, retrieve, None, {"depth": "quick", "cache": False}) as own:
         run_audit(
-            explainer,
-            audit_input(questions, None, []),
-            AuditFolder(folder),
+            own,
+            audit_input([question(number) for number in numbers], None, []),
+            folder,
             append=True,
             progress=lambda done, total: marks.append(time.process_time()),
         )
-    return marks[-1] - marks[0]
+    return marks[-1] - marks[0], time.process_time() - marks[-1]
 
 
-def measure(count, folder):
-    import kg_explain
-
-    questions = folder / "questions.jsonl"
-    questions.write_text("".join(json.dumps(question(n)) + "\n" for n in range(count)))
-    audit, started = kg_explain.audit, time.perf_counter()
-    summary = audit(
-        questions, out=folder / "audit", retriever=retrieve, generator=answer, depth="quick"
-    )
-    seconds = time.perf_counter() - started
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    report = (folder / "audit" / "report.html").stat().st_size / 1e6
-    alone = seconds_to_append([question(count + n) for n in range(100)], folder / "alone")
-    added = seconds_to_append([question(count + 100 + n) for n in range(100)], folder / "audit")
-    print(
-        f"| {summary['completed']:,} | {seconds:.0f} s | {1000 * seconds / count:.1f} ms "
-        f"| {megabytes:.0f} MB | {report:.1f} MB | {alone:.2f} s | {added:.2f} s |"
-    )
+def fill(folder, size):
+    items = folder.items()
+    first = [(item, folder.result(key), folder.explanation(key)) for key, item in items.items()]
+    for number, (item, result, e) in zip(range(len(items), size), cycle(first), strict=False):
+        copy = replace(item, id=f"copy-{number}", digest=f"copy-{number}")
+        items[copy.key] = copy
+        folder.store(result.model_copy(update={"id": copy.id, "key": copy.key}), e)
+    folder.begin(folder.manifest().model_copy(update={"keys": list(items)}), items)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000])
-    parser.add_argument("--into", type=Path, help="run one size in this folder, and keep it")
-    arguments = parser.parse_args()
-    if arguments.into:
-        arguments.into.mkdir(parents=True, exist_ok=True)
-        measure(arguments.sizes[0], arguments.into)
-        return
-    print("| questions | time | each | peak memory | report | 100 alone | 100 appended |")
-    print("|---" * 7 + "|", flush=True)
-    for size in arguments.sizes:
-        # A process of its own for each size, since peak memory never goes down.
-        with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "benchmarks.audit_scale", str(size), "--into", folder]
-            subprocess.run(command, check=True)
+    parser.add_argument("size", nargs="?", type=int, default=10_000)
+    size = parser.parse_args().size
+    with tempfile.TemporaryDirectory() as scratch:
+        append([FILMS - 1], AuditFolder(Path(scratch, "loading")))
+        folder = AuditFolder(Path(scratch, "audit"))
+        print(
+            "100 alone: {:.1f} s, and {:.1f} s for the report".format(*append(range(100), folder))
+        )
+        fill(folder, size)
+        added, reported = append(range(100, 200), folder)
+        held = sum(map(folder.finished, folder.manifest().keys))
+        print(f"100 more, to make {held:,}: {added:.1f} s, and {reported:.1f} s for the report")
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        report = (folder.path / "report.html").stat().st_size / 1e6
+        print(f"Peak memory {memory:.0f} MB, with the checker. The report has {report:.1f} MB.")
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ def test_an_agents_log_that_was_only_read_is_tried_without_a_step(browse, start,
         settings = Settings(base_url=server.url, model="scripted", checker="local")
         client = start(settings, store=None, generator=None, items=[], saved=[tmp_path / "log"])
         page = browse(f"{client.address}#view=many", width=1400)
+        expect(page.locator("#questions thead th:visible")).to_have_count(2)
         page.locator("#questions tbody a").click()
         page.locator(".agent-steps button").nth(1).click()
         expect(page.locator("#trial-state")).to_have_text("The same")

@@ -52,12 +52,22 @@ function filtered() {
   return audit.rows.filter((row) => matches(row, chosen) && (!scope || scope.has(row.id)));
 }
 
+/** Once every question has run, a measure that none of them has is only noise. */
+function hideUnmeasured() {
+  const isPending = audit.rows.some((row) => outcomeOf(row) === "pending");
+  const idle = Object.keys(MEASURES).map((measure) => !isPending && audit.rows.every((row) => row[measure] === null));
+  const columns = [false, false, ...idle, idle.every(Boolean)];
+  for (const row of byId("questions").rows) [...row.cells].forEach((cell, at) => (cell.hidden = columns[at]));
+  byId("questions").tHead.querySelector(".small").hidden = idle.every(Boolean);
+}
+
 function showRows() {
   const [weights, kept] = [Object.fromEntries(new FormData(filters)), filtered()];
   const unstated = ({ row }) => row.claims - row.supported_claims;
   const ranked = kept.map((row) => ({ row, score: trouble(row, weights) })).sort((a, b) => (b.score ?? -1) - (a.score ?? -1) || unstated(b) - unstated(a));
   byId("sample-note").textContent = kept.length < audit.rows.length ? `Drawn from the ${counted(kept.length, "question")} that the filter shows.` : "";
   redraw(byId("questions").tBodies[0], ranked.slice(0, shownRows).map(tableRow));
+  hideUnmeasured();
   byId("more").hidden = ranked.length <= shownRows;
   byId("shown-count").textContent = `${grouped(kept.length)} of ${counted(audit.rows.length, "question")}`;
   const keys = new Set(kept.map((row) => row.key));
