@@ -15,7 +15,6 @@ from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.document.loading import load
 from kg_explain.pipeline.explainer import Explainer
-from kg_explain.pipeline.past_answers import explainer_for_query
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_question, prepare_trace, retrieved_trace
 from kg_explain.pipeline.restore import explainer_for, restore_query
@@ -173,7 +172,7 @@ def explain_prepared(
         progress: Told of each stage and each request.
         on_proof: Gets an early explanation, if more calls are still to come.
     """
-    run = AnalysedRun(explainer_for_query(explainer, prepared), prepared, progress)
+    run = AnalysedRun(explainer, prepared, progress)
     run.prove()
     if on_proof is not None and run.plan.asks_more:
         on_proof(run.document())

@@ -21,7 +21,7 @@ from kg_explain.document.explanation import Explanation
 from kg_explain.document.record import GeneratorSetup
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
-from kg_explain.pipeline.past_answers import explainer_for_query, is_past_answer
+from kg_explain.pipeline.past_answers import is_past_answer
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
 from kg_explain.retrieval.linking import named_entities
@@ -70,7 +70,7 @@ def prepare_item(explainer: Explainer, item: Item) -> PreparedQuery:
 
 def _examine(explainer: Explainer, item: Item) -> Outcome:
     prepared = prepare_item(explainer, item)
-    run = AnalysedRun(explainer_for_query(explainer, prepared), prepared)
+    run = AnalysedRun(explainer, prepared)
     run.prove()
     answer, reader = run.results.answer, prepared.reader
     correct = None

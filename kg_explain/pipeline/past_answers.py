@@ -38,11 +38,6 @@ def evidence_from_graph(explainer: Explainer, trace: Trace) -> Retrieval:
     return Retrieval(tuple(facts.values()), entities, order="none", notes=(_NOT_SEEN, *trace.notes))
 
 
-def explainer_for_query(explainer: Explainer, prepared: PreparedQuery) -> Explainer:
-    """A prompt that the model never saw is only read, whatever depth was asked for."""
-    return explainer.changed(depth="read") if is_past_answer(prepared) else explainer
-
-
 def is_past_answer(prepared: PreparedQuery) -> bool:
     """Nothing else is both logged by the user and retrieved by us."""
     return prepared.retrieved_here and prepared.logged_answer is not None

@@ -13,6 +13,7 @@ from kg_explain.pipeline.caveats import why_stopped
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import share_of_claims, with_target_claim
 from kg_explain.pipeline.levels import units_of
+from kg_explain.pipeline.past_answers import is_past_answer
 from kg_explain.pipeline.plan import Plan, budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
@@ -39,8 +40,9 @@ class Run:
     def __init__(
         self, explainer: Explainer, prepared: PreparedQuery, progress: Progress | None = None
     ) -> None:
-        self.explainer = explainer
-        self.settings = explainer.settings
+        # A prompt that the model never saw is only read, whatever depth was asked for.
+        self.explainer = explainer.changed(depth="read") if is_past_answer(prepared) else explainer
+        self.settings = self.explainer.settings
         self.prepared = prepared
         self._progress = progress or (lambda stage, calls: None)
         self._started = time.perf_counter()

@@ -157,7 +157,7 @@ class ExplanationStore:
         job.total = budget_for(explainer.settings, prepared)
         run = AnalysedRun(explainer, prepared, job.report)
         run.prove()
-        if explainer.settings.depth in ("read", "quick"):
+        if run.settings.depth in ("read", "quick"):
             run.measure()
             entry.publish(job, run.document())
             return
@@ -166,7 +166,7 @@ class ExplanationStore:
         job.urgency = Urgency.SCORES
         try:
             run.measure()
-            if explainer.settings.depth == "deep":
+            if run.settings.depth == "deep":
                 entry.publish(job, run.document())
                 run.deepen()
         except (Cancelled, Exception):

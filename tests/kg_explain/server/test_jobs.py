@@ -151,3 +151,9 @@ def test_an_agents_rows_are_readable_in_the_list_of_facts(browse, start):
     client = start(store=None, items=[])
     page = browse(client.address_of(client.explain(None, trace=TRACE, depth="read")[0]), width=1400)
     expect(page.locator("#facts label")).to_have_text("firm: Lumo · town: Ostby")
+
+
+def test_an_answer_with_no_context_is_only_read_whatever_the_depth(client):
+    _, document = client.explain(None, trace={"question": QUESTION, "answer": "Missoula"})
+    assert (document["setup"]["depth"], document["cost"]["calls"]) == ("read", 0)
+    assert "not what the model saw" in " ".join(document["notes"])
