@@ -1,7 +1,6 @@
 """What every live adapter shares: the framework's own model, behind the prompt that it sent."""
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from graph_store.errors import InputError, ServiceError
@@ -68,17 +67,6 @@ def _was_filtered(error: BaseException | None) -> bool:
     while error is not None and getattr(error, "code", None) != FILTER_CODE:
         error = error.__cause__ or error.__context__
     return error is not None
-
-
-def require(module: str, extra: str) -> Any:
-    """A framework's module, or an error that says how to install it."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"This adapter needs a package that is missing ({error.name or module}). "
-            f'Run: pip install "kg-explain[{extra}]"'
-        ) from error
 
 
 def check_kind(given: object, kinds: type | tuple[type, ...], wanted: str) -> None:

@@ -13,9 +13,10 @@ from typing import Any
 from graph_store.errors import InputError, ServiceError
 from graph_store.facts import NO_RELATION
 from kg_explain.adapters.evidence import Item, taking_turns
-from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
+from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
+from kg_explain.runtime.extras import require
 from kg_explain.traces.trace import check_question
 
 _BEFORE_QUESTION = "\n\n---User Query---\n\n"

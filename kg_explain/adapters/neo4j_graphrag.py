@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kg_explain.adapters.evidence import Item, split_text, triple_of_row
-from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with, require
+from kg_explain.adapters.framework import FrameworkModel, Written, check_kind, explain_with
 from kg_explain.document.explanation import Explanation
 from kg_explain.generators.messages import Messages
+from kg_explain.runtime.extras import require
 from kg_explain.runtime.user_code import call_user_code
 from kg_explain.traces.trace import check_question
 

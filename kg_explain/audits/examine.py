@@ -23,7 +23,7 @@ from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.levels import LEVELS
 from kg_explain.pipeline.past_answers import is_past_answer
 from kg_explain.pipeline.prepared import PreparedQuery
-from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace, prompt_of_reading
 from kg_explain.retrieval.linking import named_entities
 from kg_explain.traces.trace import parse_trace
 from perturb.games.oracle import BudgetExhaustedError
@@ -134,19 +134,13 @@ def _examine(explainer: Explainer, item: Item) -> Outcome:
         calls=e.cost.calls,
         **support,
     )
-    return Outcome(result, e, prompt=None if prepared.generator else _logged_prompt(prepared))
+    return Outcome(result, e, prompt=prompt_of_reading(prepared))
 
 
 def _tool_calls(e: Explanation) -> dict[str, tuple[int, int]]:
     calls = Counter(step.name for step in e.steps if step.kind == "tool")
     empty = Counter(step.name for step in e.steps if step.kind == "tool" and not step.facts)
     return {name: (empty[name], count) for name, count in calls.items()}
-
-
-def _logged_prompt(prepared: PreparedQuery) -> GeneratorSetup | None:
-    if (logged := prepared.logged_prompt) is None:
-        return None
-    return GeneratorSetup(kind="hosted", name="logged", **recorded_prompt(logged))
 
 
 def _critical_facts(run: AnalysedRun) -> set[int]:

@@ -160,7 +160,14 @@ def prepare_evidence(
     )
 
 
-def recorded_prompt(logged: LoggedPrompt) -> dict[str, Any]:
+def prompt_of_reading(prepared: PreparedQuery) -> GeneratorSetup | None:
+    """The logged prompt of a query that asks no generator, whose document does not hold it."""
+    if prepared.generator or prepared.logged_prompt is None:
+        return None
+    return GeneratorSetup(kind="hosted", name="logged", **_recorded_prompt(prepared.logged_prompt))
+
+
+def _recorded_prompt(logged: LoggedPrompt) -> dict[str, Any]:
     """The `messages` and `places` with which a `GeneratorSetup` holds a logged prompt."""
     return {
         "messages": [
@@ -180,7 +187,7 @@ def _generator_setup(
     setup = {key: oracle.identity.get(key) for key in ("name", "dtype", "max_new_tokens")}
     setup["name"] = getattr(explainer.generator, "shown_name", setup["name"])
     if logged is not None:
-        setup |= recorded_prompt(logged)
+        setup |= _recorded_prompt(logged)
     elif explainer.reads_prompts:
         setup["template"] = explainer.template.text
     return GeneratorSetup.model_validate(

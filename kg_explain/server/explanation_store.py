@@ -11,10 +11,9 @@ from kg_explain.analyses.running import AnalysedRun, analyse_with
 from kg_explain.analyses.table import options_for
 from kg_explain.audits.result import Result
 from kg_explain.document.explanation import Explanation
-from kg_explain.document.record import GeneratorSetup
 from kg_explain.pipeline.plan import budget_for
 from kg_explain.pipeline.prepared import PreparedQuery
-from kg_explain.pipeline.preparing import prepare_question, prepare_trace, recorded_prompt
+from kg_explain.pipeline.preparing import prepare_question, prepare_trace, prompt_of_reading
 from kg_explain.server.bodies import Analysis, Ask
 from kg_explain.server.jobs import Cancelled, Job, MissingError, Urgency
 from kg_explain.server.models import Models
@@ -178,9 +177,8 @@ class ExplanationStore:
 
 def with_logged_prompt(document: Explanation, prepared: PreparedQuery) -> Explanation:
     """A document that was only read does not hold its prompt, which a trial needs."""
-    if document.setup.generator or prepared.logged_prompt is None:
+    if (logged := prompt_of_reading(prepared)) is None:
         return document
-    logged = GeneratorSetup(kind="hosted", name="logged", **recorded_prompt(prepared.logged_prompt))
     return document.model_copy(
         update={"setup": document.setup.model_copy(update={"generator": logged})}
     )

@@ -9,8 +9,9 @@ from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from graph_store.errors import InputError, ServiceError
-from kg_explain.audits.servers.server import TIMEOUT, Mark, asking, client_module, finished
+from kg_explain.audits.servers.server import TIMEOUT, Mark, asking, finished
 from kg_explain.document.logged import Logged
+from kg_explain.runtime.extras import require
 from kg_explain.traces.formats.operations import moment
 
 _KEYS = ("LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY")
@@ -23,7 +24,7 @@ class Langfuse:
     """Marks are scores. The keys choose the project, so its name is only checked."""
 
     def __init__(self, project: str) -> None:
-        module = client_module("langfuse", "langfuse")
+        module = require("langfuse", "langfuse")
         if not all(map(os.environ.get, _KEYS)):
             raise InputError(f"--from langfuse needs {' and '.join(_KEYS)}. Set both.")
         with _asking():
@@ -43,7 +44,7 @@ class Langfuse:
         return finished(traces, _is_root, itemgetter("startTime"), end, notices)
 
     def write(self, run: Logged, marks: Sequence[Mark]) -> None:
-        score = client_module("langfuse.api", "langfuse").CreateScoreRequest
+        score = require("langfuse.api", "langfuse").CreateScoreRequest
         # A score is replaced only by one with the same id and the same time.
         scores = [
             score(

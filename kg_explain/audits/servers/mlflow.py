@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from graph_store.errors import InputError
-from kg_explain.audits.servers.server import Mark, asking, client_module, note_unfinished
+from kg_explain.audits.servers.server import Mark, asking, note_unfinished
 from kg_explain.document.logged import Logged
+from kg_explain.runtime.extras import require
 
 _asking = partial(
     asking, "MLflow", "MLFLOW_TRACKING_URI", "MLFLOW_TRACKING_TOKEN, or the user name and password"
@@ -23,7 +24,7 @@ class MLflow:
     def __init__(self, project: str) -> None:
         # By default the client waits four minutes for a server that is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-        self._mlflow = client_module("mlflow", "mlflow")
+        self._mlflow = require("mlflow", "mlflow")
         if not self._mlflow.is_tracking_uri_set():
             raise InputError("--from mlflow needs the server's address. Set MLFLOW_TRACKING_URI.")
         with _asking():

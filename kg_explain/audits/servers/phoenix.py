@@ -13,11 +13,11 @@ from kg_explain.audits.servers.server import (
     TIMEOUT,
     Mark,
     asking,
-    client_module,
     finished,
     status_of,
 )
 from kg_explain.document.logged import Logged
+from kg_explain.runtime.extras import require
 
 _asking = partial(asking, "Phoenix", "PHOENIX_COLLECTOR_ENDPOINT", "PHOENIX_API_KEY")
 _TRACES_IN_A_REQUEST = 50
@@ -29,7 +29,7 @@ class Phoenix:
     def __init__(self, project: str) -> None:
         self._project = project
         with _asking():
-            self._spans = client_module("phoenix.client", "phoenix").Client().spans
+            self._spans = require("phoenix.client", "phoenix").Client().spans
 
     def records(self, start: datetime, end: datetime, notices: list[str]) -> list[Any]:
         traces = _by_trace(self._get(start_time=start, end_time=end))

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
-from graph_store.errors import InputError, KGExplainError, ServiceError
+from graph_store.errors import KGExplainError, ServiceError
 from graph_store.secrets import without_secrets
 from kg_explain.document.logged import Logged
 from kg_explain.traces.formats.operations import moment
@@ -33,16 +32,6 @@ class TracingServer(Protocol):
 
     def write(self, run: Logged, marks: Sequence[Mark]) -> None:
         """Put the marks on the run's trace, or on its span if the trace holds several runs."""
-
-
-def client_module(module: str, extra: str) -> Any:
-    """The official client, or an error that says how to install it."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f'--from {extra} needs its client. Run: pip install "kg-explain[{extra}]"'
-        ) from error
 
 
 @contextmanager
