@@ -1,6 +1,7 @@
 """The command line. Exit status: 0 done, 1 failed, 2 bad usage or input."""
 
 import errno
+import gc
 import sys
 import warnings
 from typing import NoReturn
@@ -8,10 +9,14 @@ from typing import NoReturn
 from kg_explain.runtime.shadowing import check_packages
 
 _INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main() -> None:
     """Run a command, and turn every error meant for a user into one line."""
+    # Loading torch and the models makes a million lasting objects. By default Python takes
+    # seconds to search them for garbage, again and again.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         check_packages()
     except ImportError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -11,7 +12,7 @@ from graph_store.errors import InputError
 from perturb.estimators import regression
 from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
-from perturb.estimators.gaussian_process.adaptive import adaptive
+from perturb.estimators.gaussian_process.adaptive import LEADING, adaptive, leaders
 from perturb.estimators.players import Estimate, Floats, Players, value_cost
 from perturb.estimators.reliance import answer_share, reliance_game
 from perturb.games.game import Context, Game
@@ -28,7 +29,8 @@ _USUAL_CALLS = 64
 _CALLS_PER_UNIT = 6
 """Fewer calls than this for each unit is a tight budget."""
 _ALL_REMOVALS_UP_TO = 40
-_LEADING = 3
+_SETTLED = 3.0
+"""The standard errors by which the leading score must stand clear of zero."""
 
 Measured = tuple[float | None, ...]
 """One figure per unit; None where the call that it needs was not made."""
@@ -99,10 +101,15 @@ class _Run:
         edges, *others = levels
         self.progress("Measuring the influence of edges")
         shares = self._shares(edges, others)
+        if self._settles:
+            # These levels are small and exact. If they come first, the fit learns from them.
+            for players in shares:
+                self._estimate(players)
         with self.game.allow(self.game.remaining - sum(shares.values())):
             if self._exact_cost(edges, self.game.remaining) is None:
                 self._measure_ends(others)
-                self._measure_removals(edges, others)
+                if not self._settles:
+                    self._measure_removals(edges, others)
             fit = self._estimate(edges)
         if fit is None:
             return {}
@@ -123,6 +130,23 @@ class _Run:
                 )
                 for p, own, derived in estimates
             }
+
+    @property
+    def _settles(self) -> bool:
+        """Whether to stop once the leading scores are settled, and not remove every unit in turn.
+
+        Those removals are the longest prompts. They are kept where they share prefixes, and where
+        only answers can be compared, since short prompts then tell too little.
+        """
+        oracle = self.game.oracle
+        is_costly = oracle.can_score and not oracle.shares_prefixes
+        return self.save_tokens and self.method == "adaptive" and is_costly
+
+    def _is_settled(self, players: Players, fit: Estimate) -> bool:
+        if self.with_reliance:
+            fit = self._reliance(players, fit, reliance_game(players, fit, self.known))
+        first = fit.values.argmax()
+        return fit.errors is None or bool(fit.values[first] >= _SETTLED * fit.errors[first])
 
     def _shares(self, edges: Players, others: list[Players]) -> dict[Players, int]:
         """The calls set aside for each level that can have its own. Edges get the rest."""
@@ -187,10 +211,10 @@ class _Run:
 
     def _measure_leaders(self, players: Players, values: Floats) -> None:
         """Make sure of the removals that a reader will look at: those of the leading units."""
-        leaders = np.argsort(-np.abs(values), kind="stable")[:_LEADING]
-        wanted = [players.units.removing([leader]) for leader in leaders]
+        first = leaders(values, 1 if self._settles and players.units.level != "edge" else LEADING)
+        wanted = [players.units.removing([leader]) for leader in first]
         if players.units.level == "path":
-            paths = [players.units.members[leader].facts for leader in leaders]
+            paths = [players.units.members[leader].facts for leader in first]
             wanted += [*map(self.game.without, paths), *(tuple(sorted(path)) for path in paths)]
         with suppress(BudgetExhaustedError):
             self.game.values(wanted)
@@ -207,9 +231,14 @@ class _Run:
                 return None
             if self.method == "adaptive":
                 saving = self.save_tokens
-                for_probability = self.with_reliance and self.game.oracle.can_score and not saving
+                relies = self.with_reliance and self.game.oracle.can_score
                 return adaptive(
-                    players, self.known, rng, save_tokens=saving, for_probability=for_probability
+                    players,
+                    self.known,
+                    rng,
+                    save_tokens=saving,
+                    for_probability=relies and (self._settles or not saving),
+                    is_settled=partial(self._is_settled, players) if self._settles else None,
                 )
             players.values(players.ends)
             usual = _USUAL_CALLS + (0 if self.method == "contextcite" else 2 * players.count)

@@ -1,7 +1,8 @@
 """The default estimator: fit what is known, ask what would teach the most, and fit again."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from perturb.estimators.regression import fit_pairs, sample_pairs
 
 _ROUNDS, _SAVING_ROUNDS = 4, 3
 """Batches, with a new fit after each: with a set budget, and when saving tokens."""
+_UNSETTLED_ROUNDS = 9
+"""The most batches for a run that waits until its leading scores are settled."""
+LEADING = 3
+"""The units that a reader looks at first."""
 _SAVING_PROMPTS, _USUAL_FACTS = 11.0, 20
 """With no set budget, a run on this many facts spends the tokens of so many full prompts."""
 _PROMPTS_PER_FACT, _HINTED_PROMPTS = 0.3, (6.0, 9.0)
@@ -40,10 +45,12 @@ def adaptive(
     *,
     save_tokens: bool,
     for_probability: bool = False,
+    is_settled: Callable[[Estimate], bool] | None = None,
 ) -> Estimate:
     """Spend the budget, or with `save_tokens` a few prompts' worth. `known` are proof facts.
 
-    `for_probability` gives the last batch to the game of the values' exponentials.
+    `for_probability` gives the last batch to the game of the values' exponentials. With
+    `is_settled`, that batch also removes each leading unit, and more like it follow while needed.
     """
     classes = _prior_classes(players, known)
     rounds = _SAVING_ROUNDS if save_tokens else _ROUNDS
@@ -52,7 +59,7 @@ def adaptive(
     hint = take_hint(players, rng)
     prompts, fewest = _allowance(players, hinted=hint is not None) if save_tokens else (0.0, 0)
     screened = False
-    for rounds_left in range(rounds, -1, -1):
+    for done in count():
         masks, values = players.observed()
         if not screened and has_ties(values):
             screened = True
@@ -62,17 +69,27 @@ def adaptive(
         posterior = Posterior(*_newest(masks, values), classes, hint or Hint.blank(players.count))
         estimate = record.estimate(players, posterior)
         room = min(players.affordable, _MOST_ROWS - len(masks))
-        if not rounds_left or room <= 0 or (save_tokens and record.is_good_enough(estimate)):
+        if room <= 0 or (save_tokens and record.is_good_enough(estimate)):
             break
-        allowance = prompts / rounds if save_tokens else None
+        if done >= rounds and (not is_settled or done == _UNSETTLED_ROUNDS or is_settled(estimate)):
+            break
+        allowance, rounds_left = prompts / rounds if save_tokens else None, max(rounds - done, 1)
         guide = posterior
         if for_probability and rounds_left == 1:
             chances = np.exp(values.clip(max=0))
             guide = Posterior(*_newest(masks, chances), classes, Hint.blank(players.count))
         batch = choose_batch(players, guide, rng, -(-room // rounds_left), allowance, fewest)
+        if is_settled and rounds_left == 1:
+            without = np.arange(players.count) != leaders(estimate.values)[:, None]
+            batch = np.unique(np.concatenate([batch, without[~_seen(without, masks)]]), axis=0)
         players.measure(batch)
         record.add(players, posterior, batch)
     return estimate if save_tokens else _with_residual(players, estimate, rng)
+
+
+def leaders(values: Floats, most: int = LEADING) -> np.typing.NDArray[np.intp]:
+    """The units with the largest values, whatever their sign."""
+    return np.argsort(-np.abs(values), kind="stable")[:most]
 
 
 def fit_to(
@@ -179,6 +196,10 @@ def _screen(
     probes = int(np.clip(room // 6, 4, 10 if save_tokens else 64))
     with players.game.allow(players.game.remaining * 4 // 5):
         return screen(players, np.flatnonzero(classes == KNOWN).tolist(), rng, most, probes)
+
+
+def _seen(masks: Masks, among: Masks) -> Masks:
+    return np.asarray((masks[:, None] == among).all(axis=2).any(axis=1))
 
 
 def _newest(masks: Masks, values: Floats) -> tuple[Masks, Floats]:
