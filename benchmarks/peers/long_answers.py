@@ -4,6 +4,8 @@ import json
 import random
 import time
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import kg_explain
 from benchmarks.peers import judging
@@ -15,7 +17,7 @@ from kg_explain.answers.text import sentence_bounds
 from kg_explain.generators.template import Template
 from kg_explain.traces.trace import parse_trace
 from perturb.estimators.claim_influence import tokens_within
-from perturb.games.oracle import Reply
+from perturb.games.oracle import Reply, Score
 
 PROMPT_TOKENS = 2000
 ANSWER_TOKENS = 128
@@ -58,12 +60,20 @@ def explain_long(ours: Ours, question: Question, answer: str) -> Row:
     started = time.perf_counter()
     trace = {"question": question.text, "evidence": question.facts, "answer": answer}
     options = {"template": TEMPLATE.text, "influence": True, "cache": False}
-    e = kg_explain.explain(trace=trace, generator=ours.model, **options)
+    score, scored = ours.model.score, list[Score]()
+
+    def counted(*request: Any) -> list[Score]:
+        scored.extend(found := score(*request))
+        return found
+
+    with patch.object(ours.model, "score", counted):
+        e = kg_explain.explain(trace=trace, generator=ours.model, **options)
     if any(claim.influence is None for claim in e.claims):
         raise ValueError(f"The claims of {answer!r} got no influence of their own.")
     return {
         "seconds": time.perf_counter() - started,
         "tokens": e.cost.tokens,
+        "scoring_tokens": sum(found.tokens for found in scored),
         "calls": e.cost.calls,
         "verdict": e.verdict,
         "spans": [[claim.start, claim.end] for claim in e.claims],

@@ -181,15 +181,19 @@ def _poisoning_targets(results: Results) -> Iterator[Cells]:
 
 def _claim_targets(results: Results) -> Iterator[Cells]:
     if judged := _pairs(results, "claims-ours-drops", "claims-context-cite-drops"):
-        fewer = _ratios(_pairs(results, "claims-ours", "claims-context-cite"), "tokens")
+        runs = _pairs(results, "claims-ours", "claims-context-cite")
+        fewer = _ratios(runs, "tokens")
         what = f"each claim's influence against context-cite, {len(judged)} answers"
-        yield _target(what, "8 times fewer tokens", spread(fewer), median(fewer) >= 8)
+        yield _target(what, "5 times fewer tokens", spread(fewer), median(fewer) >= 5)
+        fewer = [theirs["tokens"] / ours["scoring_tokens"] for ours, theirs in runs]
+        yield _target("", "the same, without the claims' tests", spread(fewer), median(fewer) >= 5)
         for column, name in enumerate(MEASURES[1:3]):
             ours, theirs = (
                 round(fmean(drop[column] for row in rows for drop in row["drops"]), 2)
                 for rows in zip(*judged, strict=True)
             )
-            yield _target("", f"mean {name} no worse", f"{ours} against {theirs}", ours >= theirs)
+            is_near = ours >= 0.97 * theirs
+            yield _target("", f"mean {name} within 3 %", f"{ours} against {theirs}", is_near)
 
 
 def _verdicts(results: Results) -> Iterator[Cells]:

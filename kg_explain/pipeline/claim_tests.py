@@ -25,7 +25,7 @@ _REASONS = {
 def claim_results(runs: ClaimRuns, judge: ClaimsJudge) -> list[ClaimResult]:
     """Each of the judge's claims, with what the runs showed of it."""
     entries = {context: at for at, context in enumerate(runs.game.ledger)}
-    results = [ClaimResult(claim) for claim in judge.claims]
+    results = [ClaimResult(c, leads=runs.search.leads(at)) for at, c in enumerate(judge.claims)]
     needs = runs.search.needs()
     for at, target in judge.targets.items():
         result, tally = results[at], runs.tally(at)

@@ -30,6 +30,8 @@ class ClaimResult:
     triggered_by: tuple[int, ...] = ()
     needs: Target | None = None
     """The facts that the shared runs showed the model to need for it."""
+    leads: Mapping[int, float] = field(default_factory=dict)
+    """For every fact, the chance by reading alone that the claim needs it."""
     influence: list[float] | None = None
 
 

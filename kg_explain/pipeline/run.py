@@ -10,6 +10,7 @@ from kg_explain.document.explanation import Explanation
 from kg_explain.document.proof import Search, search_for
 from kg_explain.pipeline.assembly import assemble
 from kg_explain.pipeline.caveats import why_stopped
+from kg_explain.pipeline.claim_scores import focus_for, score_claims
 from kg_explain.pipeline.explainer import Explainer
 from kg_explain.pipeline.judges import share_of_claims, with_target_claim
 from kg_explain.pipeline.levels import units_of
@@ -18,9 +19,7 @@ from kg_explain.pipeline.plan import Plan, budget_for, plan_for
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
 from kg_explain.pipeline.testing import prove_answer, run_claim_tests
-from perturb.estimators.claim_influence import claim_influence
 from perturb.estimators.influence import measure_influence
-from perturb.estimators.players import Players
 from perturb.games.game import Game
 from perturb.games.oracle import BudgetExhaustedError, Reply
 
@@ -118,7 +117,11 @@ class Run:
         results, by_claim = self.results, self.results.search == "by_claim"
         if self._can_afford_scores():
             self.prepared.oracle.prepare_scores(self.prepared.facts, self.game.original)
+        focus = None
         with self.game.allow(self.calls_within_caps()), suppress(BudgetExhaustedError):
+            if by_claim and self.settings.method == "adaptive":
+                self.begin("Finding the facts to score")
+                focus = focus_for(self.prepared, self.game, results)
             results.influences = measure_influence(
                 self.game,
                 list(results.units.values()),
@@ -127,17 +130,12 @@ class Run:
                 known=results.proof_facts or (),
                 calls=self._calls_for_influence(),
                 with_reliance=not by_claim,
+                focus=focus,
                 progress=self.begin,
             )
         results.why_unscored = why_stopped(self.prepared, self.game)
-        if results.influences and by_claim and self.game.oracle.can_score:
-            spans = [
-                ((c.start, c.end), {e.fact for part in c.finding.parts for e in part})
-                for c in results.read_claims
-            ]
-            each = claim_influence(Players(self.game, results.units["edge"]), spans)
-            for claim, influence in zip(results.claims, each or (), strict=False):
-                claim.influence = influence
+        if by_claim:
+            score_claims(self.game, results, focus)
         results.reliance = results.reliance or {
             level: found.reliance.values.tolist()
             for level, found in results.influences.items()

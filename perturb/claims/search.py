@@ -21,7 +21,7 @@ class NeedSearch:
 
     def __init__(self, log: RunLog, judge: ClaimJudge) -> None:
         self.log, self.judge = log, judge
-        self._leads = cache(judge.leads)
+        self.leads = cache(judge.leads)
         facts = log.game.facts[: log.game.size]
         self._sizes = [len(fact.text) + 1 for fact in facts]
         self._kinds = [f.slot or tuple(column for column, _ in f.cells) or f.id for f in facts]
@@ -89,7 +89,7 @@ class NeedSearch:
             # Facts that stand in for each other were cleared one by one, and cannot all go.
             self._trusted_from[claim], trusted = len(made) - 1, made[-1:]
         proposed = {part[0] for part in target.parts} if target and not target.passive else set()
-        leads = self._leads(claim)
+        leads = self.leads(claim)
         return need_of(trusted, missed, proposed, leads, self._kinds, deterministic=deterministic)
 
     def _probe(self, needs: dict[int, Need], kept: Context, held: float | None) -> bool:

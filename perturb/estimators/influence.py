@@ -12,6 +12,7 @@ from graph_store.errors import InputError
 from perturb.estimators import regression
 from perturb.estimators.derived import derive
 from perturb.estimators.exact import exact, exact_cost
+from perturb.estimators.focus import Focus
 from perturb.estimators.gaussian_process.adaptive import LEADING, adaptive, leaders
 from perturb.estimators.players import Estimate, Floats, Players, value_cost
 from perturb.estimators.reliance import answer_share, reliance_game
@@ -68,12 +69,13 @@ def measure_influence(
     known: Collection[int] = (),
     calls: int | None = None,
     with_reliance: bool = False,
+    focus: Focus | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> dict[Level, Influence]:
     """Score each level, the first of which is the edges. `known` holds the proof's facts.
 
     With `calls`, spend up to that many; without, as few tokens as give a good estimate. A level
-    with no units, or none of the budget, is left out.
+    with no units, or none of the budget, is left out. With a `focus`, only its facts are varied.
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -83,7 +85,8 @@ def measure_influence(
         game, method, seed, set(known), calls is None, with_reliance, progress or (lambda _: None)
     )
     with game.allow(game.remaining if calls is None else calls):
-        return run.measure([Players(game, units) for units in levels if len(units)])
+        players = [Players(game, units) for units in levels if len(units)]
+        return run.measure(players) if focus is None else run.measure_within(focus, players)
 
 
 @dataclass
@@ -122,6 +125,20 @@ class _Run:
             estimates.append((players, own or self._derive(players, fit), own is None))
         for players, estimate, _ in estimates if others else []:
             self._measure_leaders(players, estimate.values)
+        return self._reports(estimates)
+
+    def measure_within(self, focus: Focus, levels: list[Players]) -> dict[Level, Influence]:
+        edges, *others = levels
+        self.progress("Measuring the influence of edges")
+        if (own := self._estimate(focus)) is None:
+            return {}
+        fit = focus.over_all_edges(own)
+        derived = [(players, self._derive(players, fit), True) for players in others]
+        return self._reports([(edges, fit, False), *derived])
+
+    def _reports(self, estimates: list[tuple[Players, Estimate, bool]]) -> dict[Level, Influence]:
+        """Each level comes with its estimate, and whether that is derived from the first one's."""
+        edges, fit, _ = estimates[0]
         with self.game.allow(0):
             shown = reliance_game(edges, fit, self.known) if self.with_reliance else None
             return {

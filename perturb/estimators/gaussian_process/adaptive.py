@@ -6,6 +6,7 @@ from itertools import count
 
 import numpy as np
 
+from perturb.estimators.focus import Focus
 from perturb.estimators.gaussian_process.design import choose_batch
 from perturb.estimators.gaussian_process.hints import Hint, take_hint
 from perturb.estimators.gaussian_process.posterior import Posterior
@@ -26,6 +27,8 @@ _PROMPTS_PER_FACT, _HINTED_PROMPTS = 0.3, (6.0, 9.0)
 """After a hint a run spends less: so much for each fact that is to be measured, within bounds."""
 _FEW_FACTS, _FEW_FACTS_PROMPTS = 10, 6.0
 """Subsets of so few facts share most of their prefixes, so this buys about two for each fact."""
+_FOCUS_PROMPTS = 4.0
+"""A focus is measured with so many prompts of its own length."""
 _MOST_ROWS = 384
 """The fit is cubic in its rows. Calls beyond these go to sampling what it leaves unexplained."""
 _GOOD_ENOUGH = 0.02
@@ -160,6 +163,8 @@ def _allowance(players: Players, *, hinted: bool) -> tuple[float, int]:
 
     A few prompts' worth goes further on contexts of a usual size than on the quirks of tiny ones.
     """
+    if isinstance(players, Focus):
+        return _FOCUS_PROMPTS, 0
     facts = players.game.size
     if facts <= _FEW_FACTS and players.game.oracle.shares_prefixes:
         return _FEW_FACTS_PROMPTS, players.count // 3

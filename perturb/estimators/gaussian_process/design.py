@@ -33,7 +33,7 @@ class Prices:
         game = players.game
         lengths = np.array([len(fact.text) + 1.0 for fact in game.facts[: game.size]])
         self._ending = _QUESTION_LENGTH + len(game.answer)
-        self.full = float(lengths.sum()) + self._ending
+        self.full = float(players.kept_facts(players.ends)[1] @ lengths) + self._ending
         self._shares = game.oracle.shares_prefixes
         self._kept = players.kept_facts(candidates)
         self._before = np.pad((self._kept * lengths).cumsum(axis=1), ((0, 0), (1, 0)))

@@ -29,7 +29,7 @@ def take_hint(players: Players, rng: np.random.Generator) -> Hint | None:
     """Average each fact's slope as its gate runs from shut to open, among random other gates."""
     game, count = players.game, players.count
     worthwhile = count >= _FEWEST_FACTS and game.remaining >= 4 * _ROWS
-    if players.units.level != "edge" or not worthwhile:
+    if players.units.level != "edge" or count < game.size or not worthwhile:
         return None
     # Each fact meets every level once. Squaring crowds the gates near 0, where slopes are steep.
     levels = (rng.random((_ROWS, count)).argsort(axis=0) + 0.5) / _ROWS
