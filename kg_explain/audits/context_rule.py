@@ -28,8 +28,10 @@ from perturb.games.oracle import BudgetExhaustedError
 
 _FILE = "context.json"
 _MOST_READ, _MOST_TRIED, _FEWEST = 200, 20, 6
+_TRIAL_CALLS = 2
 _LEAST_SAVING = 0.1
 _TOO_FEW = f"A rule needs {_FEWEST} questions whose minimal context is known."
+_NO_CALLS = "Too few questions had calls left to try a rule. Raise --budget, or leave it out."
 _NO_SAVING = "The needed facts are ranked too low for a cut to save a tenth of the tokens."
 
 
@@ -109,7 +111,10 @@ def _rule(
 ) -> tuple[Rule | None, str | None]:
     if len(prompts) < _FEWEST:
         return None, _TOO_FEW
-    tried = list(prompts)[1::2][:_MOST_TRIED]
+    spare = (key for key in list(prompts)[1::2] if _has_calls_left(folder.explanation(key)))
+    tried = list(islice(spare, _MOST_TRIED))
+    if len(tried) < _FEWEST // 2:
+        return None, _NO_CALLS
     chosen = [prompt for key, prompt in prompts.items() if key not in tried]
     limits = choose_limits(chosen)
     kept = sum(prompt[at].tokens for prompt in chosen for at in within(prompt, limits))
@@ -119,6 +124,10 @@ def _rule(
     for key in tried:
         total.update(_try(explainer, folder.explanation(key), within(prompts[key], limits)))
     return Rule(limits=limits, chosen_on=len(chosen), trial=cast(Trial, dict(total))), None
+
+
+def _has_calls_left(e: Explanation) -> bool:
+    return e.cost.calls + _TRIAL_CALLS <= e.setup.budget
 
 
 def _try(explainer: Explainer, e: Explanation, kept: Sequence[int]) -> dict[str, int]:

@@ -36,16 +36,21 @@ _WARNINGS = {
 
 
 def rank_findings(
-    rows: Sequence[Row], usage: GraphUsage, suspects: Sequence[Suspect], settings: Mapping[str, Any]
+    rows: Sequence[Row],
+    usage: GraphUsage,
+    suspects: Sequence[Suspect],
+    settings: Mapping[str, Any],
+    *,
+    tried_a_cut: bool = False,
 ) -> list[Advice]:
-    """All that the audit advises, the most urgent first."""
+    """All that the audit advises, the most urgent first. A cut that was tried replaces a guess."""
     controls = Controls.of(settings)
     blamed = {question for suspect in suspects for question in suspect["questions"]}
     others = [
         *by_stage(rows, blamed, controls),
         *_by_question(rows, controls),
         *_by_warning(rows),
-        *_smallest_top_k(rows, controls),
+        *(() if tried_a_cut else _smallest_top_k(rows, controls)),
         *_by_fact(rows, usage, blamed),
         # With no context, what the user's own retriever does was not seen.
         *(() if any(row.without_context for row in rows) else _by_relation(rows, usage)),

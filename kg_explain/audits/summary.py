@@ -51,6 +51,8 @@ def summarise(folder: AuditFolder) -> Audit:
     done = [row for row in rows if row.error is None]
     wrong = [row for row in done if row.correct is False]
     warned = [row.warnings.split() for row in done if row.warnings is not None]
+    context = stored_context(folder)
+    has_rule = context is not None and context["rule"] is not None
     summary: Summary = {
         "format_version": AUDIT_VERSION,
         "questions": len(manifest.keys),
@@ -81,8 +83,8 @@ def summarise(folder: AuditFolder) -> Audit:
         "slices": trends.slices(),
         "flagged_claims": trends.flagged_claims(),
         "suspects": suspects,
-        "findings": rank_findings(rows, usage, suspects, manifest.settings),
-        "context": stored_context(folder),
+        "findings": rank_findings(rows, usage, suspects, manifest.settings, tried_a_cut=has_rule),
+        "context": context,
         "graph": usage.summary(),
     }
     return Audit(summary, rows, usage, trends, manifest)

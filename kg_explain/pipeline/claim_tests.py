@@ -1,6 +1,7 @@
 """What the shared runs show of each claim, as the document holds it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from kg_explain.document.claims import ClaimRun, ClaimTest, Count, Swap
 from kg_explain.pipeline.judges import ClaimsJudge
@@ -41,6 +42,14 @@ def claim_results(runs: ClaimRuns, judge: ClaimsJudge) -> list[ClaimResult]:
     for at, need in needs.items():
         _credit(results[at], judge.targets.get(at), need, runs.search.prompts_with(at))
     return results
+
+
+def credit_row_test(runs: ClaimRuns, claim: int, result: ClaimResult) -> None:
+    """A result that followed its rows settles a claim, as a swapped value does."""
+    if result.test is not None:
+        tally = replace(runs.tally(claim), follows_rows=True)
+        if tally.verdict == "grounded":
+            result.verdict, result.reason = tally.verdict, _REASONS["grounded"]
 
 
 def _credit(

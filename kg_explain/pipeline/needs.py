@@ -28,6 +28,7 @@ def measure_needs(
     """Go on from the claims' tests, and write what the answer needs into `results`."""
     game, search = runs.game, runs.search
     with game.allow(min(_SEARCH_CALLS, game.remaining - min(_REMOVAL_CALLS, game.remaining // 4))):
+        runs.ask_for_lost_claims()
         search.narrow()
     results.claims, minimal = claim_results(runs, judge), search.minimal()
     tested = sorted(search.needs())
@@ -69,3 +70,5 @@ def _facts_of_lost(
             yield from runs.game.full
         elif claim.read.finding.is_supported:
             yield from (*judge.targets[at].facts, *judge.targets[at].links)
+        else:
+            yield from claim.read.finding.facts

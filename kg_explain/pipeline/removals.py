@@ -10,6 +10,7 @@ from kg_explain.answers.reader import Reader
 from kg_explain.answers.recurrence import Recurrence
 from kg_explain.answers.text import roots, sentence_bounds
 from kg_explain.document.needs import Removal, RowOutcome, RowTest
+from kg_explain.pipeline.claim_tests import credit_row_test
 from kg_explain.pipeline.prepared import PreparedQuery
 from kg_explain.pipeline.results import RunResults
 from perturb.claims.runs import ClaimRuns
@@ -64,6 +65,8 @@ def remove_rows(
             if not made:
                 said = _less_by_row(reader, claim, row[0], run) or _new_result(reader, claim, run)
                 outcome = "followed" if said else "unclear"
+            if outcome == "followed":
+                credit_row_test(runs, at, results.claims[at])
             where = _stored(runs, base, run)
             results.row_tests.append(
                 RowTest(claim=at, fact=row[0], outcome=outcome, said=said, **where)

@@ -126,7 +126,9 @@ def _check_saved_runs(replay: Replay, claim: Claim) -> Check:
         seen.append(
             Observation(Run((), frozenset(), run.whole_prompt, ""), run.condition, run.made)
         )
-    tally = Tally(seen, replay.prepared.oracle.deterministic)
+    e = replay.explanation
+    follows = any(t.outcome == "followed" and e.claims[t.claim] is claim for t in e.row_tests)
+    tally = Tally(seen, replay.prepared.oracle.deterministic, follows)
     counts = [Count(made=m, runs=n) for m, n in (tally.count("kept"), tally.count("removed"))]
     holds = tally.verdict == claim.verdict and counts == [test.with_facts, test.without_facts]
     return Check(name, holds, f"they give {tally.verdict}")

@@ -14,6 +14,7 @@ from perturb.games.swaps import made_up, swap_value
 VERDICT_CALLS, _GROWTH_CALLS = 24, 36
 _CONTROLS, _WHOLE_RUNS = 4, 2
 MOST_CALLS = VERDICT_CALLS + _GROWTH_CALLS + _CONTROLS + _WHOLE_RUNS
+_RARE_CLAIM_RUNS = 3
 _SMALL_SHARE = 0.08
 _HELD_FOR_VERDICTS, _HELD_FOR_NEEDS = 1.0, 1.0
 """In whole prompts."""
@@ -46,6 +47,12 @@ class ClaimRuns:
                     self._test(self.base)
             return bool(game.remaining) or not self._unsettled()
         return False
+
+    def ask_for_lost_claims(self) -> None:
+        """Give rare claims more tries, on a short prompt. Only they can show what they need."""
+        if not self.log.is_large:
+            with suppress(BudgetExhaustedError):
+                self._ask(self.game.full, _RARE_CLAIM_RUNS)
 
     def tally(self, claim: int) -> Tally:
         """What the runs so far show of a claim."""

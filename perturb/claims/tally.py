@@ -157,6 +157,8 @@ class Tally:
 
     observations: Sequence[Observation]
     deterministic: bool = False
+    follows_rows: bool = False
+    """Whether a computed claim gave the new result when one of its rows was removed."""
 
     def count(self, condition: Condition, *, whole: bool | None = None) -> tuple[int, int]:
         """In how many runs under the condition the claim was made, and of how many."""
@@ -175,7 +177,8 @@ class Tally:
         # A deterministic generator's answers are no sample: what was seen is what it does.
         is_clean = self.deterministic and made == runs > 0 and removals > 0
         is_clear = is_clean or fisher_p(made, runs, despite, removals) <= SIGNIFICANCE
-        return "grounded" if not despite and (is_clear or self.count("swapped")[0]) else "supported"
+        follows = self.follows_rows or self.count("swapped")[0]
+        return "grounded" if not despite and (is_clear or follows) else "supported"
 
     @property
     def needs_other_evidence(self) -> bool:

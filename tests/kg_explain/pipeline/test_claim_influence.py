@@ -48,6 +48,18 @@ def test_each_claim_has_the_influence_of_its_own_tokens(filler, within):
     assert "most raise the probability" in e.to_html()
 
 
+def test_a_long_prompt_is_scored_on_a_few_of_its_facts():
+    model = ByToken()
+    filler = [{"text": f"Box {n} holds {'pens and ' * 30}ink."} for n in range(30)]
+    e = explain(QUESTION, evidence=EVIDENCE + filler, generator=model, influence=True)
+    director, birth = (claim.influence for claim in e.claims)
+    assert director == pytest.approx([4, *[0] * 34], abs=0.4)
+    assert birth[:4] == pytest.approx([0, 0, 0, 2], abs=0.4)
+    assert sum(birth) == pytest.approx(3, abs=0.05)
+    boxes = sum(prompt[-1].content.count("Box") for prompt in model.scored)
+    assert boxes < 4 * len(filler)
+
+
 def test_without_a_method_or_a_budget_nothing_is_scored():
     model = ByToken()
     e = explain(QUESTION, evidence=EVIDENCE, generator=model)

@@ -143,6 +143,40 @@ def test_what_a_small_budget_leaves_untested_is_unknown_and_so_is_warg(budget):
         assert "not known" in e.to_html()
 
 
+def test_a_claim_that_is_seldom_made_still_credits_what_it_needs():
+    asked = []
+
+    def forgetful(question, facts):
+        asked.append(facts)
+        is_late = len(asked) > 2
+        return compliance(question, [f for f in facts if is_late or "Policy" not in f.text])
+
+    e = explain(trace=logged(FINANCE), generator=forgetful, cache=False)
+    assert e.evidence[17].text.startswith("Policy 4.2")
+    assert e.evidence[17].reliance > 0
+    assert 17 in e.claims[0].triggered_by
+
+
+def test_a_sum_that_follows_its_rows_is_grounded_and_one_that_is_recalled_is_not():
+    rows = [{"text": json.dumps({"payee": "Orsa", "amount": n})} for n in (120, 340, 75)]
+
+    def explained(total_of):
+        def write(question, facts):
+            amounts = [json.loads(f.text)["amount"] for f in facts if f.text.startswith("{")]
+            if not amounts:
+                return "I cannot answer that from the context."
+            based = "".join(f"Orsa is based in {f.object}. " for f in facts if f.subject == "Orsa")
+            return f"{based}The total amount paid to Orsa is {total_of(amounts)}."
+
+        evidence = [("Orsa", "based in", "Bergen"), *rows]
+        e = explain("Where is Orsa based?", evidence=evidence, generator=write, cache=False)
+        assert verify(e, generator=write)
+        return e.row_tests[0].outcome, e.claims[1].verdict
+
+    assert explained(sum) == ("followed", "grounded")
+    assert explained(lambda amounts: 535) == ("kept", "supported")
+
+
 @pytest.mark.parametrize(("recalled", "outcome"), [(None, "followed"), (12, "kept")])
 def test_a_count_is_told_from_a_recalled_figure(data, recalled, outcome):
     path = data.parent / "cases" / "reliance" / "hanks.json"

@@ -133,6 +133,20 @@ def test_facts_on_no_path_stay_in_every_subset(calls):
     assert sum(paths.values) == pytest.approx(graded(game.full) - graded((20,)))
 
 
+def test_scoring_goes_on_only_while_the_leading_score_is_unsettled():
+    def spent(value):
+        game = scripted_game(WIDE, both_hops, value)
+        edges = measure_influence(game, levels_of(WIDE), known=[0, 1], with_reliance=True)["edge"]
+        return edges, sum(map(len, game.ledger)) / len(WIDE)
+
+    edges, clear = spent(graded)
+    assert set(np.argsort(edges.reliance.values)[-2:]) == {0, 1}
+    assert edges.leave_one_out[:2] == pytest.approx([8, 7.95])
+    assert edges.leave_one_out_status == "cut_short"
+    _, erratic = spent(lambda context: -np.random.default_rng([1, *context]).uniform(0, 4))
+    assert clear < len(WIDE) < erratic
+
+
 def test_the_seed_decides_the_result():
     def run(seed):
         game = scripted_game(WIDE, both_hops, graded)
