@@ -22,6 +22,8 @@ class Statement(NamedTuple):
     """Whether it is a reply to the question, whose side details do not count."""
     edge: tuple[str, str, str] | None = None
     """The subject, relation and object, where the statement is an edge and not a sentence."""
+    labels: tuple[str, ...] = ()
+    """The graph's nodes that it names, where the evidence is another answer and has no nodes."""
 
 
 @dataclass(frozen=True)

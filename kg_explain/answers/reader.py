@@ -40,6 +40,7 @@ class Reader:
         self.read = cache(self._read)
         self.refuses = cache(self._refuses)
         self._as_evidence = cache(partial(as_evidence, question))
+        self._labelled = cache(self._with_labels)
         self._found: dict[tuple[Statement, tuple[Fact, ...]], Finding] = {}
 
     def with_facts(self, facts: Sequence[Fact]) -> "Reader":
@@ -74,7 +75,7 @@ class Reader:
 
     def made_in(self, answer: str, statements: Sequence[str]) -> list[Finding]:
         """Whether an answer makes each of these claims."""
-        return self.against(self._as_evidence(answer), list(map(Statement, statements)))
+        return self.against(self._as_evidence(answer), list(map(self._labelled, statements)))
 
     def same(self, first: str, second: str) -> bool:
         """Whether two answers give one answer. Doubt is never taken for sameness."""
@@ -120,6 +121,15 @@ class Reader:
         if _is_empty(answer):
             return True
         return not self.is_value(answer) and self.checker.refuses(self.question, answer)
+
+    def _with_labels(self, text: str) -> Statement:
+        held, asked = roots(text), roots(self.question)
+        named = (label for label, own in self._label_roots.items() if own <= held and own - asked)
+        return Statement(text, labels=tuple(label for label in named if not quantities(label)))
+
+    @cached_property
+    def _label_roots(self) -> dict[str, frozenset[str]]:
+        return {label: roots(label) for fact in self.facts for label in fact.nodes.values()}
 
     def _states_answer_of(self, answer: str, other: str) -> bool:
         return self.against(self._as_evidence(answer), [_as_reply(other)])[0].is_supported

@@ -85,7 +85,7 @@ class ChatChecker:
             task = Task(question, None, {**waiting, **_CONTROL}, list(problems.items()))
             asked, problems = self._asker.ask(task, evidence, tables.schema), {}
             lines = {line.id: line for line in reversed(asked.lines)}
-            for name, (text, is_reply, _) in waiting.items():
+            for name, (text, is_reply, *_) in waiting.items():
                 outcome = _outcome(confirmer, asked, lines.get(name), text, is_reply=is_reply)
                 if isinstance(outcome, Finding):
                     found[name] = outcome

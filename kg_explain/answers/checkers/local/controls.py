@@ -10,11 +10,13 @@ from kg_explain.answers.checkers.local.model import Judgement, Pair
 from kg_explain.answers.checkers.local.premises import Line, items_in, premise_of
 from kg_explain.answers.checkers.local.selection import mentions_in
 from kg_explain.answers.evidence import Item
+from kg_explain.answers.text import content_words, roots
 
 _CLEARLY = 2.0
 """The ratio of odds by which one direction must beat the other."""
 _PASSES = 0.5
 _NOT_ABOUT = "The closest evidence is not about {} itself."
+_NOT_NAMED = "Some sentences are similar, but none mentions {}."
 _OTHER_WAY = "The edge seems to point the other way."
 
 
@@ -22,6 +24,8 @@ def failed_control(
     claim: BoundClaim, used: Sequence[Line]
 ) -> Generator[list[Pair], list[Judgement | None], str | None]:
     """Why these lines cannot be trusted to state the claim, or None."""
+    if absent := next((label for label in claim.labels if not _is_held(claim, label)), None):
+        return _NOT_NAMED.format(absent)
     if any(line.computation for line in used):
         return None
     items = items_in(used)
@@ -41,6 +45,12 @@ def only_edge(items: Sequence[Item]) -> Item | None:
     """The one item, if that is an edge with no sentence of its own."""
     is_edge = len(items) == 1 and items[0].kind == "edge" and not items[0].sentence
     return items[0] if is_edge else None
+
+
+def _is_held(claim: BoundClaim, label: str) -> bool:
+    """Whether the evidence has a label's words. Of a proper name, one word is enough."""
+    held = [claim.evidence.holds(root) for root in roots(label) - roots(claim.question)]
+    return any(held) if all(word.is_capitalised for word in content_words(label)) else all(held)
 
 
 def _shares(judged: Sequence[Judgement | None]) -> list[float]:

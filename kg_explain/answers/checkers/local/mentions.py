@@ -35,6 +35,7 @@ class BoundClaim:
 
     def __init__(self, evidence: IndexedEvidence, question: str, statement: Statement) -> None:
         self.evidence, self.question, self.is_reply = evidence, question, statement.is_reply
+        self.labels = statement.labels
         context, _, own = statement.text.rpartition(CONTEXT_MARK)
         if statement.is_reply:
             context, own = question, statement.text[:_LONGEST_REPLY]
