@@ -9,7 +9,7 @@ from graph_store.errors import InputError
 from graph_store.facts import has_own_text
 from kg_explain.generators.template import Template
 from kg_explain.server import trials
-from kg_explain.server.bodies import Ask, Changes, Progress, Started, Trial
+from kg_explain.server.bodies import Analysis, Ask, Changes, Progress, Started, Trial
 from kg_explain.server.jobs import MissingError
 from kg_explain.server.routes import Bench
 from kg_explain.server.workbench import main_claim, progress_of
@@ -75,6 +75,14 @@ def start_trial(bench: Bench, id: str, body: Trial) -> Progress:
 @router.post("/views/explanations/{id}/again", status_code=202)
 def ask_again(bench: Bench, id: str, body: Ask) -> Started:
     entry = bench.explanations.ask_again(bench.entry(id), body)
+    return Started(id=entry.id, job=Progress.model_validate(entry.job))
+
+
+@router.post("/views/explanations/{id}/analyses", status_code=202)
+def add_analysis(bench: Bench, id: str, body: Analysis) -> Started:
+    # The page may not have seen the latest analysis yet, and its card must not be lost.
+    latest = bench.explanations.family(bench.entry(id))[-1]
+    entry = bench.explanations.analyse(latest, body)
     return Started(id=entry.id, job=Progress.model_validate(entry.job))
 
 

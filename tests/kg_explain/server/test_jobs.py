@@ -1,6 +1,7 @@
 """Every job is shown and can be stopped, and no form or try misleads. In Chromium."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -34,6 +35,20 @@ def test_stopping_a_queued_analysis_keeps_the_scores_and_the_running_one(browse,
     expect(page.locator("td.influence").first).to_be_visible()
     expect(page.locator("[data-analysis=orders]")).to_have_count(0)
     expect(page.locator("#other-jobs")).to_be_hidden()
+
+
+def test_an_analysis_that_is_begun_before_the_page_has_caught_up_keeps_the_last(page, client):
+    held = []
+    press(page, "Analyses")
+    page.route(re.compile(r"views/explanations/\w+$"), lambda route: held.append(route))
+    for name in ("Rules", "Order tests"):
+        with page.expect_response(re.compile("/analyses$")):
+            press(page, name, "#analyses")
+    wait_until(lambda: not live(client))
+    page.unroute_all()
+    page.reload()
+    expect(page.locator("[data-analysis=orders]")).to_be_visible()
+    expect(page.locator("[data-analysis=rules]")).to_be_visible()
 
 
 def test_a_question_says_what_it_waits_for_and_that_can_be_stopped(browse, client, model):

@@ -176,7 +176,7 @@ export async function openQuestion({ e: id }, signal) {
 
 async function analyse(kind, options = {}) {
   say(null);
-  const { id } = await start(`api/explanations/${view.id}/analyses`, { kind, ...options });
+  const { id } = await start(`views/explanations/${view.origin}/analyses`, { kind, ...options });
   wantedCard = { id, kind };
   unfold(false);
   go({ view: "question", e: id });
