@@ -63,6 +63,10 @@ class PacedModel(WordModel):
 class WordEncoder(Encoder):
     """Texts are as close as the words that they share."""
 
+    def _own_prompt(self, *names):
+        # Else the real model is loaded, only to be asked for its prefix.
+        return ""
+
     def _encode(self, texts):
         rows = np.zeros((len(texts), 4099), np.float32)
         for row, text in zip(rows, texts, strict=True):

@@ -42,8 +42,9 @@ def test_the_first_time_out_is_told_and_cancel_stops_the_question(browse, start,
     hang(server)
     page = browse(hosted(start, server, timeout=0.7).address)
     press(page, QUESTION)
-    wait_until(lambda: server.requests)
-    expect(page.locator("#job")).to_contain_text("did not answer within 0.7 seconds. Retry")
+    notice = "did not answer within 0.7 seconds. Retry"
+    expect(page.locator("#job")).to_contain_text(notice, timeout=90_000)
+    assert server.requests
     press(page, "Cancel", "#job")
     expect(page.locator("#explanation")).to_contain_text("Cancelled before")
 
